@@ -1,0 +1,102 @@
+"""Crosses the tests with the back ends, and gives each random case a seed of its own."""
+
+import functools
+import random
+import zlib
+
+import litejet
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.draw import Draw  # noqa: E402
+from tests.support.gpu import Check, CompileCheck, Gpu  # noqa: E402
+
+BACKENDS = ("cuda", "opencl", "opengl")
+# PoCL is slow to compile, so it gets each test's first case and one in this many of the others.
+SOFTWARE_OPENCL_SHARE = 8
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("litejet").addoption
+    add("--backend", action="append", choices=BACKENDS, help="test this back end (repeatable)")
+    add("--seeds", type=int, default=1, metavar="N", help="run N times as many random cases")
+    add("--all-cases", action="store_true", help="run every case on a software OpenCL device too")
+    add("--compile-only", action="store_true", help="build each graph for CUDA, compare nothing")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cases(**counts): random cases for each kind of data")
+
+
+@functools.cache
+def gpus_under_test(config):
+    if config.option.compile_only:
+        return [Gpu("cuda", software=False)]
+    devices = litejet.devices()
+    present = [name for name in BACKENDS if any(d["backend"] == name for d in devices)]
+    wanted = config.option.backend or present
+    if not wanted or not set(wanted) <= set(present):
+        raise pytest.UsageError(f"no device for {wanted or BACKENDS}; found {devices}")
+    return [Gpu(b, all(d["software"] for d in devices if d["backend"] == b)) for b in wanted]
+
+
+def pytest_generate_tests(metafunc):
+    if "gpu" in metafunc.fixturenames:
+        metafunc.parametrize("gpu", gpus_under_test(metafunc.config), ids=lambda gpu: gpu.backend)
+    if marker := metafunc.definition.get_closest_marker("cases"):
+        cases = [
+            (kind, number)
+            for kind, count in marker.kwargs.items()
+            for number in range(count * metafunc.config.option.seeds)
+        ]
+        metafunc.parametrize("case", cases, ids=[f"{kind}-{number}" for kind, number in cases])
+
+
+def seed_of(item):
+    """Depends on the test's name alone, so a case is the same on every back end and machine."""
+    name = functools.reduce(lambda text, backend: text.replace(backend, ""), BACKENDS, item.name)
+    return zlib.crc32(name.encode())
+
+
+def is_selected(item):
+    option = item.config.option
+    if option.compile_only:
+        return "check" in item.fixturenames
+    marker = item.get_closest_marker("cases")
+    if option.all_cases or not marker:
+        return True
+    parameters = item.callspec.params
+    return (
+        parameters["gpu"] != Gpu("opencl", software=True)
+        or parameters["case"] == (next(iter(marker.kwargs)), 0)
+        or seed_of(item) % SOFTWARE_OPENCL_SHARE == 0
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not is_selected(item)])
+    items[:] = filter(is_selected, items)
+
+
+@pytest.fixture
+def gpus(request):
+    return gpus_under_test(request.config)
+
+
+@pytest.fixture
+def case():
+    """The kind and number of a test that has no `cases` mark."""
+    return "float32", 0
+
+
+@pytest.fixture
+def draw(request, case):
+    seed = seed_of(request.node)
+    print(f"seed {seed}")
+    return Draw(random.Random(seed), kind=case[0])
+
+
+@pytest.fixture
+def check(request, gpu, draw):
+    return (CompileCheck if request.config.option.compile_only else Check)(gpu, draw)

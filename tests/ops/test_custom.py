@@ -1,0 +1,80 @@
+"""MediaPipe's custom ops, against NumPy."""
+
+import numpy as np
+import pytest
+
+from modelkit import custom
+from modelkit.layers import pool, transpose_conv
+from tests.support.compare import assert_agrees
+from tests.support.custom_ops import REFERENCES, SAME, VALID, pack_options
+from tests.support.kinds import cases
+
+NO_ACTIVATION = 0
+PADDINGS = {"SAME": SAME, "VALID": VALID}
+
+
+def check_custom(check, name, options, inputs, constants=(), **limit):
+    def reference(feed):
+        return REFERENCES[name](options, *feed, *(tensor.value for tensor in constants))
+
+    results = reference([tensor.value for tensor in inputs])
+    outputs = custom(name, *inputs, *constants, results=results, options=options)
+    check(*outputs, reference=reference, **limit)
+
+
+def pool_options(padding, stride, window):
+    return pack_options(padding, *stride[::-1], *window[::-1], NO_ACTIVATION)
+
+
+@cases(float32=6, f16=1)
+def test_convolution_2d_transpose_bias(draw, check):
+    stride = draw.pair(1, 3)
+    x = draw.input(draw.image_shape())
+    window = [step + draw.integer(0, 2) for step in stride]
+    weights = draw.weights([draw.channels(), *window, x.shape[3]])
+    options = pack_options(draw.pick(SAME, VALID), *stride[::-1])
+    check_custom(
+        check, "Convolution2DTransposeBias", options, [x], [weights, draw.bias(x, weights)]
+    )
+
+
+@cases(float32=5)
+def test_max_pooling_with_argmax(draw, check):
+    window = draw.pick((2, 2), draw.pair(1, 3))
+    options = pool_options(draw.pick(SAME, VALID), draw.pick(window, draw.pair(1, 3)), window)
+    x = draw.input(draw.image_shape(3))
+    check_custom(check, "MaxPoolingWithArgmax2D", options, [x], limit=0)
+
+
+@cases(float32=4)
+def test_max_unpooling(draw, check):
+    window = draw.pick((2, 2), draw.pair(1, 3))
+    x = draw.input(draw.image_shape())
+    positions = draw.sampled(
+        x.shape, lambda shape: np.floor(draw.values(shape, (0, np.prod(window))))
+    )
+    options = pool_options(draw.pick(SAME, VALID), window, window)
+    check_custom(check, "MaxUnpooling2D", options, [x, positions], limit=0)
+
+
+@cases(float32=4)
+def test_resampler(draw, check):
+    image = draw.input(draw.image_shape(3))
+    warp = draw.input([image.shape[0], *draw.pair(3, 9), 2], (-2, max(image.shape[1:3]) + 1))
+    check_custom(check, "Resampler", b"", [image, warp])
+
+
+@pytest.mark.parametrize("padding", PADDINGS)
+@pytest.mark.parametrize("window", [(2, 3), (3, 6)], ids=["abutting", "overlapping"])
+def test_references_agree_with_their_builtin_relatives(draw, padding, window):
+    x, stride = draw.input([2, 7, 8, 3]), (2, 3)
+    weights = draw.weights([4, *window, 3])
+    bias = draw.bias(x, weights)
+    options = pool_options(PADDINGS[padding], stride, window)
+
+    [spread] = REFERENCES["Convolution2DTransposeBias"](options, x.value, weights.value, bias.value)
+    builtin = transpose_conv(spread.shape, weights, x, bias, stride=stride, padding=padding)
+    assert_agrees(spread, builtin.value)
+
+    maxima, _ = REFERENCES["MaxPoolingWithArgmax2D"](options, x.value)
+    assert_agrees(maxima, pool("MAX_POOL_2D", x, window, stride, padding).value, limit=0)

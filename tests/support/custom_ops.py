@@ -1,0 +1,91 @@
+"""NumPy references for MediaPipe's custom ops, which the stock runtime has no kernels for.
+
+Each takes the op's options, a C struct of int32 fields, and then its operands.
+"""
+
+import itertools
+
+import numpy as np
+
+SAME, VALID = 1, 2
+
+
+def pack_options(*fields):
+    return np.int32(fields).tobytes()
+
+
+def _fields(options, count):
+    return np.frombuffer(options, np.int32, count).tolist()
+
+
+def _upsampled(size, window, stride, padding):
+    """The size after a transposed window op, and how much is cut off before its start."""
+    if padding == VALID:
+        return (size - 1) * stride + window, 0
+    return size * stride, max(window - stride, 0) // 2
+
+
+def _spread(patches, stride, padding):
+    """Adds patches[row, column], a [batch, h, w, channels] array each, at their window offsets."""
+    window, (batch, *size, channels) = patches.shape[:2], patches.shape[2:]
+    (height, top), (width, left) = map(_upsampled, size, window, stride, [padding] * 2)
+    reach = np.multiply(size, stride)
+    canvas = np.zeros([batch, *(reach + window), channels])
+    for row, column in np.ndindex(*window):
+        rows = slice(row, row + reach[0], stride[0])
+        columns = slice(column, column + reach[1], stride[1])
+        canvas[:, rows, columns] += patches[row, column]
+    return canvas[:, top : top + height, left : left + width]
+
+
+def convolution_2d_transpose_bias(options, x, weights, bias):
+    padding, stride_w, stride_h = _fields(options, 3)
+    patches = np.einsum("nhwi,oyxi->yxnhwo", x.astype(np.float64), weights, optimize=True)
+    return [(_spread(patches, (stride_h, stride_w), padding) + bias).astype(np.float32)]
+
+
+def max_pooling_with_argmax_2d(options, x):
+    """The second result is each maximum's row-major position in its window, as a float."""
+    padding, stride_w, stride_h, window_w, window_h = _fields(options, 5)
+    margins = [
+        max(window - 1 - (size - 1) % stride, 0) if padding == SAME else 0
+        for size, window, stride in (
+            (x.shape[1], window_h, stride_h),
+            (x.shape[2], window_w, stride_w),
+        )
+    ]
+    table = [(0, 0), *((margin // 2, margin - margin // 2) for margin in margins), (0, 0)]
+    padded = np.pad(x, table, constant_values=-np.inf)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (window_h, window_w), (1, 2))
+    windows = windows[:, ::stride_h, ::stride_w]
+    windows = windows.reshape(*windows.shape[:4], -1)
+    return [windows.max(-1), windows.argmax(-1).astype(np.float32)]
+
+
+def max_unpooling_2d(options, x, positions):
+    padding, stride_w, stride_h, window_w, window_h = _fields(options, 5)
+    offsets = np.arange(window_h * window_w).reshape(window_h, window_w, 1, 1, 1, 1)
+    patches = np.where(positions == offsets, x, 0)
+    return [_spread(patches, (stride_h, stride_w), padding).astype(np.float32)]
+
+
+def resampler(_options, image, warp):
+    """Bilinear samples at the warp's (x, y) positions, with zeros outside the image."""
+    batch = np.arange(len(image)).reshape(-1, 1, 1)
+    height, width = image.shape[1:3]
+    x, y = warp[..., 0].astype(np.float64), warp[..., 1].astype(np.float64)
+    total = 0
+    for down, right in itertools.product((0, 1), repeat=2):
+        row, column = np.floor(y).astype(int) + down, np.floor(x).astype(int) + right
+        inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        weight = (1 - abs(y - row)) * (1 - abs(x - column)) * inside
+        total = total + weight[..., None] * image[batch, row % height, column % width]
+    return [total.astype(np.float32)]
+
+
+REFERENCES = {
+    "Convolution2DTransposeBias": convolution_2d_transpose_bias,
+    "MaxPoolingWithArgmax2D": max_pooling_with_argmax_2d,
+    "MaxUnpooling2D": max_unpooling_2d,
+    "Resampler": resampler,
+}

@@ -1,0 +1,38 @@
+"""Pieces of graphs that several tests use."""
+
+import numpy as np
+
+from modelkit import Graph, op, run
+from modelkit.layers import conv
+from tests.support.compare import LIMITS, assert_calls_agree
+from tests.support.gpu import open_reference
+
+CPU_ONLY_OP = "REVERSE_SEQUENCE"
+
+
+def convolved(draw, x, channels, size=3, **options):
+    weights = draw.weights([channels, size, size, x.shape[3]])
+    return conv(x, weights, draw.bias(x, weights), **options)
+
+
+def dense(draw, x, units, **options):
+    weights = draw.weights([units, x.shape[-1]])
+    return op("FULLY_CONNECTED", x, weights, draw.bias(x, weights), keep_num_dims=True, **options)
+
+
+def cpu_only(x):
+    """Swaps the first two entries of axis 1, with an op that the delegate leaves alone."""
+    lengths = np.full(x.shape[-1], 2, np.int32)
+    return op(CPU_ONLY_OP, x, lengths, seq_dim=1, batch_dim=x.rank - 1)
+
+
+def small_network(draw):
+    hidden = convolved(draw, draw.input([1, 8, 8, 8]), 16, activation="RELU")
+    return Graph([convolved(draw, hidden, 8)])
+
+
+def assert_runs_like_the_cpu(interpreter, graph, feeds, limit=LIMITS["f32"]):
+    reference = open_reference(graph)
+    got, want = ([run(side, feed) for feed in feeds] for side in (interpreter, reference))
+    quantized = [position for position, y in enumerate(graph.outputs) if y.quantization]
+    assert_calls_agree(got, want, limit, quantized)
