@@ -1,0 +1,1 @@
+"""Times models through the stock interpreter: `python -m bench --help`."""
