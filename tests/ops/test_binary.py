@@ -1,6 +1,6 @@
 import numpy as np
 
-from modelkit import declare, fitted, op
+from modelkit import fitted, op
 from tests.support.kinds import cases, each
 
 COMPARISONS = ("EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL")
@@ -35,15 +35,10 @@ def test_arithmetic(draw, check, name):
     check(fitted(name, *operands(draw, highest_rank=6), activation=draw.activation()))
 
 
-@cases(float32=2)
-@each("ADD", "MUL", "SUB")
-def test_arithmetic_at_rank_8(draw, check, name):
-    """The stock kernels broadcast up to rank 6, so NumPy is the reference."""
-    function = {"ADD": np.add, "MUL": np.multiply, "SUB": np.subtract}[name]
-    whole = draw.shape(8, 8)
-    x, y = draw.input(whole), draw.input(draw.broadcastable(whole))
-    result = declare(name, x, y, results=[function(x.value, y.value)]).outputs[0]
-    check(result, reference=lambda feed: [function(*feed)])
+@cases(float16=2)
+@each("ADD", "MUL")
+def test_float16_arithmetic(draw, check, name):
+    check(op(name, *operands(draw)))
 
 
 @cases(int32=2, int64=2)

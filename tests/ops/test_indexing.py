@@ -21,7 +21,7 @@ def coordinates(draw, shape, bounds, dtype=np.int32):
     )
 
 
-@cases(float32=8, uint8=1, int8=2, int16=1, int32=1, int64=1, bool=1)
+@cases(float32=8, float16=1, uint8=1, int8=2, int16=1, int32=1, int64=1, bool=1)
 def test_gather(draw, check):
     x = draw.input(draw.shape())
     axis = draw.axis(x.rank)

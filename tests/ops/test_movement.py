@@ -30,7 +30,7 @@ def parts(draw, count):
     return inputs, axis
 
 
-@cases(float32=6, bool=1, **EVERY_TYPE)
+@cases(float32=6, float16=1, bool=1, **EVERY_TYPE)
 def test_concatenation(draw, check):
     inputs, axis = parts(draw, draw.pick(1, 2, 2, 3, 5))
     check(op("CONCATENATION", *draw.operands(*inputs), axis=axis), limit=0)

@@ -7,7 +7,7 @@ from modelkit import op
 from tests.support.kinds import cases
 
 
-@cases(float32=5, uint8=1, int8=2, int16=1, int32=1, int64=1, bool=1)
+@cases(float32=5, float16=1, uint8=1, int8=2, int16=1, int32=1, int64=1, bool=1)
 def test_slice(draw, check):
     x = draw.input(draw.shape())
     begin = [draw.integer(0, size // 2) for size in x.shape]

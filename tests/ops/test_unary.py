@@ -90,6 +90,12 @@ def test_quantized_sigmoid(draw, check, name):
     check(op(name, argument(draw, name, 4), quantization=output))
 
 
+@cases(float16=1)
+@each("LOGISTIC", "TANH")
+def test_float16_function(draw, check, name):
+    check(op(name, argument(draw, name, 4)))
+
+
 @cases(int32=1)
 @each("ABS", "NEG", "SIGN")
 def test_integer_function(draw, check, name):
