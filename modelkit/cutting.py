@@ -1,7 +1,7 @@
-"""Cuts single layers out of an existing model."""
+"""Looks inside an existing model: cuts out its layers, or exposes its inner tensors."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,3 +88,10 @@ class Layer:
 def layers_of(model: bytes) -> Iterator[Layer]:
     source = flatbuffer_utils.read_model_from_bytearray(model)
     return (Layer(source, index) for index in range(len(source.subgraphs[0].operators)))
+
+
+def with_outputs(model: bytes, tensors: Sequence[int]) -> bytes:
+    """The model with some of its inner tensors as further outputs."""
+    source = flatbuffer_utils.read_model_from_bytearray(model)
+    source.subgraphs[0].outputs += tensors
+    return pack(source)

@@ -1,0 +1,55 @@
+"""Streaming and recurrent models over consecutive calls."""
+
+import numpy as np
+import pytest
+
+from modelkit import Kernels, open_model, run
+from modelkit.cutting import layers_of, with_outputs
+from tests.support.compare import relative_error
+from tests.support.data import long, model_feed, model_path
+from tests.support.gpu import declined_ops
+
+CALLS = 12
+VARIABLE_OPS = {"CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}
+FLOAT_LIMIT, QUANTIZED_LIMIT = 1e-4, 5e-2
+
+
+def with_features(model):
+    """Exposes the last dense layer's input, since noise barely moves a classifier's scores."""
+    dense = [layer for layer in layers_of(model) if layer.name == "FULLY_CONNECTED"]
+    return with_outputs(model, [layer.inputs[0] for layer in dense[-1:]])
+
+
+def worst_error(got, want, outputs):
+    errors = []
+    for place, detail in enumerate(outputs):
+        zero_point = detail["quantization"][1]
+        pair = (
+            np.array([call[place] for call in side], float) - zero_point for side in (got, want)
+        )
+        errors.append(relative_error(*pair))
+    return np.max(errors)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "on_cpu"),
+    [
+        ("mnist_lstm_f32", FLOAT_LIMIT, set()),
+        long("micro_speech_lstm_int8", QUANTIZED_LIMIT, {"UNIDIRECTIONAL_SEQUENCE_LSTM"}),
+        long("micro_wake_word_okay_nabu_int8", QUANTIZED_LIMIT, VARIABLE_OPS),
+        long("lyra_soundstream_encoder_mixed", QUANTIZED_LIMIT, VARIABLE_OPS),
+    ],
+)
+def test_state_carries_over(gpu, name, limit, on_cpu):
+    model = with_features(model_path(name).read_bytes())
+    interpreter, delegate = gpu.open(model, max_delegated_partitions=64)
+    reference = open_model(model, Kernels.REFERENCE)
+    feeds = [model_feed(reference, number) for number in range(CALLS)]
+    got, want = ([run(side, feed) for feed in feeds] for side in (interpreter, reference))
+    forgetful = [run(open_model(model, Kernels.REFERENCE), feed) for feed in feeds]
+
+    outputs = reference.get_output_details()
+    assert declined_ops(delegate.report()) <= on_cpu
+    assert delegate.report()["ops_taken"] > 0
+    assert worst_error(got, want, outputs) <= limit
+    assert worst_error(forgetful, want, outputs) > 2 * limit
