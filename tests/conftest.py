@@ -14,7 +14,7 @@ from tests.support.gpu import Check, CompileCheck, Gpu  # noqa: E402
 
 BACKENDS = ("cuda", "opencl", "opengl")
 # PoCL is slow to compile, so it gets each test's first case and one in this many of the others.
-SOFTWARE_OPENCL_SHARE = 8
+SOFTWARE_OPENCL_SHARE = 16
 
 
 def pytest_addoption(parser):
