@@ -1,0 +1,2 @@
+/* The path that LiteRT gives this header. */
+#include "../../../tensorflow/lite/delegates/gpu/delegate.h"

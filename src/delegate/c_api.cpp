@@ -1,0 +1,90 @@
+// Every exported function. No exception leaves this file.
+#include <cstdlib>
+#include <cstring>
+
+#include "delegate/delegate.h"
+#include "litejet/litejet.h"
+
+namespace {
+
+using litejet::Delegate;
+
+/// What `make` returns, or null after telling `report` why not.
+template <typename Make>
+auto or_null(const Make& make, void (*report)(const char*) = nullptr) noexcept -> decltype(make()) {
+  try {
+    return make();
+  } catch (const std::exception& error) {
+    if (report != nullptr) report(error.what());
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+static_assert(sizeof(TfLiteGpuDelegateOptionsV2) == 56 && offsetof(TfLiteGpuDelegateOptionsV2, serialization_dir) == 40);
+
+extern "C" {
+
+TfLiteGpuDelegateOptionsV2 TfLiteGpuDelegateOptionsV2Default() {
+  return {.is_precision_loss_allowed = -1,
+          .inference_preference = TFLITE_GPU_INFERENCE_PREFERENCE_FAST_SINGLE_ANSWER,
+          .inference_priority1 = TFLITE_GPU_INFERENCE_PRIORITY_MAX_PRECISION,
+          .experimental_flags = TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT,
+          .max_delegated_partitions = 1};
+}
+
+TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegateOptionsV2* options) {
+  return LitejetDelegateCreate(options, nullptr);
+}
+
+void TfLiteGpuDelegateV2Delete(TfLiteDelegate* delegate) { delete Delegate::from(delegate); }
+
+TfLiteDelegate* LitejetDelegateCreate(const TfLiteGpuDelegateOptionsV2* options, const char* keys) {
+  return or_null([&] {
+    try {
+      return (new Delegate(litejet::read_options(options, litejet::parse_keys(keys != nullptr ? keys : ""), false)))->handle();
+    } catch (const litejet::Error& error) {
+      return (new Delegate(error.what()))->handle();
+    }
+  });
+}
+
+char* LitejetDelegateReport(const TfLiteDelegate* delegate) {
+  Delegate* own = Delegate::from(delegate);
+  return or_null([&] { return own != nullptr ? strdup(to_json(own->engine().report()).c_str()) : nullptr; });
+}
+
+char* LitejetDevices() {
+  return or_null([] { return strdup(to_json(litejet::list_devices()).c_str()); });
+}
+
+void LitejetFreeText(char* text) { std::free(text); }
+
+void LitejetSetLogCallback(LitejetLogCallback callback, void* user_data) {
+  const auto forward = [=](litejet::LogLevel level, const std::string& message) {
+    callback(static_cast<LitejetLogLevel>(level), message.c_str(), user_data);
+  };
+  litejet::set_log_sink(callback != nullptr ? litejet::LogSink(forward) : nullptr);
+}
+
+/// Python passes `count` as a C int, so only its low half can be trusted.
+LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
+                                                             size_t count, void (*report_error)(const char*)) {
+  const auto create = [&] {
+    litejet::KeyValues pairs;
+    for (uint32_t i = 0; i < static_cast<uint32_t>(count); ++i) {
+      litejet::require(keys[i] != nullptr && values[i] != nullptr, "option {} is null", i);
+      pairs.emplace_back(keys[i], values[i]);
+    }
+    auto delegate = std::make_unique<Delegate>(litejet::read_options(nullptr, pairs, true));
+    // Programs fall back to the CPU when loading fails, and not when applying does.
+    delegate->engine().device();
+    return delegate.release()->handle();
+  };
+  return or_null(create, report_error);
+}
+
+LITEJET_EXPORT void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) { TfLiteGpuDelegateV2Delete(delegate); }
+
+}  // extern "C"

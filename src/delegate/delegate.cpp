@@ -1,0 +1,82 @@
+#include "delegate/delegate.h"
+
+#include "delegate/claim.h"
+#include "delegate/partition_kernel.h"
+#include "host/int_array.h"
+
+namespace litejet {
+namespace {
+
+/// The host initialises kernels during the call that replaces nodes, and passes them no state.
+struct Replacement {
+  const Claim& claim;
+  const std::shared_ptr<Engine>& engine;
+};
+thread_local const Replacement* replacement = nullptr;
+
+template <typename Body>
+host::Status guarded(host::Context* context, const Body& body) noexcept {
+  try {
+    body();
+    return host::Status::Ok;
+  } catch (const std::exception& error) {
+    context->report_error(context, "Litejet: %s", error.what());
+    return host::Status::Error;
+  }
+}
+
+void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/) {
+  const auto& params = *reinterpret_cast<const host::DelegateParams*>(buffer);
+  PartitionKernel* kernel = nullptr;
+  // Older hosts cannot be told of a failure here, so a null kernel fails when it is prepared.
+  guarded(context, [&] {
+    import::Partition partition(replacement->claim.ops_for(params.nodes->items()), host::to_vector(params.outputs));
+    kernel = new PartitionKernel(replacement->engine, std::move(partition));
+  });
+  return kernel;
+}
+
+template <void (PartitionKernel::*step)(host::Context&)>
+host::Status call_kernel(host::Context* context, host::Node* node) {
+  if (node->user_data == nullptr) return host::Status::Error;
+  return guarded(context, [&] { (static_cast<PartitionKernel*>(node->user_data)->*step)(*context); });
+}
+
+constexpr host::Registration kRegistration{
+    .init = init_kernel,
+    .free = [](host::Context*, void* kernel) { delete static_cast<PartitionKernel*>(kernel); },
+    .prepare = call_kernel<&PartitionKernel::prepare>,
+    .invoke = call_kernel<&PartitionKernel::invoke>,
+    .custom_name = "TfLiteGpuDelegateV2",
+    .version = 1};
+
+}  // namespace
+
+Delegate::Delegate(Options options) : engine_(std::make_shared<Engine>(std::move(options))) {
+  if (engine_->options().is_dynamic) handle_.flags = host::kAllowDynamicTensors;
+}
+
+Delegate::Delegate(std::string problem) : engine_(std::make_shared<Engine>(Options())), problem_(std::move(problem)) {}
+
+Delegate* Delegate::from(const TfLiteDelegate* handle) {
+  return handle != nullptr && handle->prepare == apply ? static_cast<Delegate*>(handle->data) : nullptr;
+}
+
+host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
+  return guarded(context, [&] {
+    const Delegate& self = *from(handle);
+    require(self.problem_.empty(), "{}", self.problem_);
+    Engine& engine = *self.engine_;
+    const Claim claim(*context, engine.options(), engine.device().capabilities());
+    engine.note_claim(context, claim.ops_taken(), claim.declined(), claim.partitions());
+
+    const host::OwnedIntArray nodes = host::make_int_array(claim.nodes());
+    const Replacement current{claim, self.engine_};
+    replacement = &current;
+    const host::Status status = context->replace_nodes(context, kRegistration, nodes.get(), handle);
+    replacement = nullptr;
+    require(status == host::Status::Ok, "the host could not replace the nodes");
+  });
+}
+
+}  // namespace litejet

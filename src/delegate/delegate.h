@@ -1,0 +1,31 @@
+// The object that the host holds, and the callbacks that it makes.
+#pragma once
+
+#include "delegate/engine.h"
+
+namespace litejet {
+
+class Delegate {
+ public:
+  explicit Delegate(Options options);
+  /// A delegate that fails with `problem` when it is applied, as the stock one does.
+  explicit Delegate(std::string problem);
+  Delegate(const Delegate&) = delete;
+  Delegate& operator=(const Delegate&) = delete;
+  ~Delegate() = default;
+
+  /// Null for null, and for another library's delegate.
+  static Delegate* from(const TfLiteDelegate* handle);
+
+  TfLiteDelegate* handle() { return &handle_; }
+  Engine& engine() { return *engine_; }
+
+ private:
+  static host::Status apply(host::Context* context, TfLiteDelegate* handle);
+
+  TfLiteDelegate handle_{.data = this, .prepare = apply};
+  std::shared_ptr<Engine> engine_;
+  std::string problem_;
+};
+
+}  // namespace litejet

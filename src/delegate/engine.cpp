@@ -1,0 +1,107 @@
+#include "delegate/engine.h"
+
+#include <set>
+
+#include "plan/planner.h"
+#include "plan/probe.h"
+
+namespace litejet {
+namespace {
+
+void log_plan(const Log& log, const Plan& plan, const import::Partition& partition) {
+  for (const Plan::Step& step : plan.steps) {
+    std::vector<std::string> ops;
+    for (const int origin : step.origins) ops.push_back(partition.op_name(origin));
+    log(LogLevel::Debug, "dispatch {}: {} ({})", &step - plan.steps.data(), step.schedule, join(ops));
+  }
+}
+
+}  // namespace
+
+Engine::Engine(Options options) : options_(std::move(options)), log_(options_.log_level) {
+  totals_.precision = name_of(options_.plan.precision);
+  if (options_.cache) cache_.emplace(options_.cache->folder, log_);
+}
+
+Device& Engine::device() {
+  const std::lock_guard lock(opening_);
+  if (device_ == nullptr) {
+    device_ = &open_device(options_.device, [this](Device& candidate) { probe(candidate); });
+    const DeviceInfo& info = device_->info();
+    log_(LogLevel::Info, "running on {} through {} ({}), in {}", info.name, name_of(info.backend), info.driver, name_of(options_.plan.precision));
+    const std::lock_guard tally(tallies_);
+    totals_.device = info;
+  }
+  return *device_;
+}
+
+void Engine::probe(Device& device) {
+  // Guarded by the search, which runs one at a time.
+  static auto* const proven = new std::set<const Device*>;
+  // With a cache the probe runs anyway, so that the next process finds it there.
+  if (proven->contains(&device) && !cache_) return;
+  ProgramPool pool(device);
+  bool was_cached = false;
+  run_probe(*obtain(pool, Hash().add("probe"), [&] { return make_probe_plan(pool); }, was_cached));
+  proven->insert(&device);
+  const std::lock_guard lock(tallies_);
+  totals_.compilations += pool.compilations();
+}
+
+std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key, const std::function<Plan()>& make, bool& was_cached) {
+  if (std::unique_ptr<Executable> cached = cache_ ? cache_->load(key, pool.device()) : nullptr) {
+    was_cached = true;
+    return cached;
+  }
+  Plan plan = make();
+  const Programs programs = pool.compile(plan.sources);
+  auto executable = std::make_unique<Executable>(plan, pool.device(), programs);
+  if (cache_) cache_->store(key, pool.device(), plan, programs);
+  return executable;
+}
+
+std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
+                                          const std::vector<import::Argument>& arguments, const Hash& arguments_key) {
+  ProgramPool pool(device());
+  Hash key = arguments_key;
+  if (options_.cache) key.add(options_.cache->token).add(options_.plan).add(partition.fingerprint());
+  bool was_cached = false;
+  auto executable = obtain(pool, key, [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); }, was_cached);
+  log_plan(log_, executable->plan(), partition);
+  log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
+       executable->plan().steps.size(), executable->plan().device_bytes());
+  const std::lock_guard lock(tallies_);
+  ++(was_cached ? totals_.cache_hits : totals_.plans_built);
+  totals_.compilations += pool.compilations();
+  return executable;
+}
+
+void Engine::note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined, int64_t partitions) {
+  for (const DeclinedOp& op : declined) log_(LogLevel::Info, "{} (node {}) stays on the CPU: {}", op.op, op.node, op.reason);
+  const std::lock_guard lock(tallies_);
+  parts_[subgraph] = {.ops_taken = ops_taken, .ops_declined = std::move(declined), .partitions = partitions};
+}
+
+void Engine::note_plan(const void* kernel, const Plan* plan) {
+  const std::lock_guard lock(tallies_);
+  if (plan == nullptr) {
+    parts_.erase(kernel);
+  } else {
+    parts_[kernel] = {.kernels = std::ssize(plan->steps), .device_bytes = plan->device_bytes()};
+  }
+}
+
+Report Engine::report() const {
+  const std::lock_guard lock(tallies_);
+  Report report = totals_;
+  for (const auto& [owner, part] : parts_) {
+    report.ops_taken += part.ops_taken;
+    report.ops_declined.insert(report.ops_declined.end(), part.ops_declined.begin(), part.ops_declined.end());
+    report.partitions += part.partitions;
+    report.kernels += part.kernels;
+    report.device_bytes += part.device_bytes;
+  }
+  return report;
+}
+
+}  // namespace litejet

@@ -1,0 +1,52 @@
+// What a delegate shares with its kernels: options, the device, the cache and the tallies.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "cache/plan_cache.h"
+#include "delegate/options.h"
+#include "delegate/report.h"
+#include "import/partition.h"
+#include "plan/executable.h"
+#include "plan/program_pool.h"
+
+namespace litejet {
+
+class Engine {
+ public:
+  explicit Engine(Options options);
+
+  const Options& options() const { return options_; }
+  const Log& log() const { return log_; }
+
+  /// Opens the device on first use. Throws if there is none.
+  Device& device();
+
+  /// From the cache if it is there. `arguments_key` is a hash of `arguments`.
+  std::unique_ptr<Executable> build(const import::Partition& partition,
+                                    const std::vector<import::Argument>& arguments, const Hash& arguments_key);
+
+  /// These replace what was noted before for the same subgraph or kernel. Null forgets a kernel.
+  void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined, int64_t partitions);
+  void note_plan(const void* kernel, const Plan* plan);
+  Report report() const;
+
+ private:
+  void probe(Device& device);
+  /// Gets an executable from the cache, or else makes one and stores it there.
+  std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key, const std::function<Plan()>& make, bool& was_cached);
+
+  Options options_;
+  Log log_;
+  std::optional<PlanCache> cache_;
+
+  std::mutex opening_;
+  Device* device_ = nullptr;
+
+  mutable std::mutex tallies_;
+  Report totals_;
+  std::map<const void*, Report> parts_;
+};
+
+}  // namespace litejet

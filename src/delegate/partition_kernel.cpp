@@ -1,0 +1,102 @@
+#include "delegate/partition_kernel.h"
+
+#include <algorithm>
+
+#include "host/int_array.h"
+
+namespace litejet {
+namespace {
+
+constexpr size_t kPlansKept = 8;
+
+std::span<const int> dims_of(const host::Tensor& tensor) {
+  return tensor.dims != nullptr ? tensor.dims->items() : std::span<const int>();
+}
+
+ByteView bytes_of(const host::Tensor& tensor) {
+  require(tensor.data != nullptr || tensor.bytes == 0, "a tensor has no memory; allocate the tensors first");
+  return {static_cast<const std::byte*>(tensor.data), tensor.bytes};
+}
+
+}  // namespace
+
+PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, import::Partition partition)
+    : engine_(std::move(engine)),
+      partition_(std::move(partition)),
+      inputs_(partition_.inputs().size()),
+      outputs_(partition_.outputs().size()) {}
+
+PartitionKernel::~PartitionKernel() { engine_->note_plan(this, nullptr); }
+
+Hash PartitionKernel::key_for(const host::Context& context) const {
+  Hash key;
+  for (const import::Partition::Input& input : partition_.inputs()) {
+    const host::Tensor& tensor = context.tensors[input.tensor];
+    key.add_all(dims_of(tensor));
+    if (input.decides_shapes) key.add_bytes(bytes_of(tensor));
+  }
+  return key;
+}
+
+void PartitionKernel::specialize(host::Context& context) {
+  const Hash key = key_for(context);
+  const auto known = std::ranges::find(plans_, key, &Specialization::key);
+  if (known != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, known);
+  } else {
+    std::vector<import::Argument> arguments;
+    for (const import::Partition::Input& input : partition_.inputs()) {
+      const host::Tensor& tensor = context.tensors[input.tensor];
+      arguments.push_back({host::to_vector<int64_t>(tensor.dims), input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
+    }
+    if (plans_.size() == kPlansKept) plans_.pop_back();
+    plans_.push_front({key, engine_->build(partition_, arguments, key)});
+  }
+  const Plan& plan = plans_.front().executable->plan();
+  engine_->note_plan(this, &plan);
+  resize_outputs(context, plan);
+}
+
+void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) const {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
+    const auto& [shape, constant] = plan.outputs[i];
+    require(std::ranges::all_of(shape, [](int64_t size) { return size <= INT32_MAX; }), "an output of shape {} is too large", describe(shape));
+    const bool owns_memory = tensor.allocation == host::Allocation::Dynamic || tensor.allocation == host::Allocation::KnownAtPrepare;
+    if (tensor.dims == nullptr || !std::ranges::equal(dims_of(tensor), shape) || (owns_memory && tensor.data == nullptr)) {
+      const host::Status status = context.resize_tensor(&context, &tensor, host::make_int_array(shape).release());
+      require(status == host::Status::Ok, "the host could not resize an output to {}", describe(shape));
+    }
+    // CPU ops read such a tensor while they prepare, before any call.
+    if (constant && tensor.allocation == host::Allocation::KnownAtPrepare) {
+      std::ranges::copy(constant->view, static_cast<std::byte*>(tensor.data));
+    }
+  }
+}
+
+void PartitionKernel::prepare(host::Context& context) {
+  specializes_late_ = std::ranges::any_of(partition_.inputs(), [&](const import::Partition::Input& input) {
+    return input.decides_shapes && context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
+  });
+  if (!specializes_late_) {
+    specialize(context);
+    return;
+  }
+  for (const int output : partition_.outputs()) {
+    host::Tensor& tensor = context.tensors[output];
+    if (tensor.is_variable || tensor.allocation == host::Allocation::Dynamic) continue;
+    // Memory from the host's arena is not the tensor's to keep.
+    if (tensor.allocation != host::Allocation::KnownAtPrepare) tensor.data = nullptr;
+    tensor.allocation = host::Allocation::Dynamic;
+  }
+}
+
+void PartitionKernel::invoke(host::Context& context) {
+  if (specializes_late_) specialize(context);
+  require(!plans_.empty() && plans_.front().key == key_for(context), "an input was resized; allocate the tensors again");
+  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
+  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = context.tensors[partition_.outputs()[i]].data;
+  plans_.front().executable->run(inputs_, outputs_, engine_->options().wait);
+}
+
+}  // namespace litejet

@@ -1,0 +1,40 @@
+// The host's node for one partition. It keeps a plan for each recent set of shapes.
+#pragma once
+
+#include <list>
+
+#include "delegate/engine.h"
+
+namespace litejet {
+
+class PartitionKernel {
+ public:
+  PartitionKernel(std::shared_ptr<Engine> engine, import::Partition partition);
+  PartitionKernel(const PartitionKernel&) = delete;
+  PartitionKernel& operator=(const PartitionKernel&) = delete;
+  ~PartitionKernel();
+
+  void prepare(host::Context& context);
+  void invoke(host::Context& context);
+
+ private:
+  struct Specialization {
+    Hash key;
+    std::unique_ptr<Executable> executable;
+  };
+
+  /// Of the inputs' shapes, and the values of those that decide shapes.
+  Hash key_for(const host::Context& context) const;
+  /// Puts the plan for the current inputs first, and sizes the outputs for it.
+  void specialize(host::Context& context);
+  void resize_outputs(host::Context& context, const Plan& plan) const;
+
+  std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
+  import::Partition partition_;
+  std::list<Specialization> plans_;  ///< The most recently used first
+  bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
+  std::vector<const void*> inputs_;
+  std::vector<void*> outputs_;
+};
+
+}  // namespace litejet

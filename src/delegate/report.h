@@ -1,0 +1,32 @@
+// What a delegate tells its user about its work.
+#pragma once
+
+#include <optional>
+
+#include "device/device.h"
+
+namespace litejet {
+
+struct DeclinedOp {
+  int node = 0;
+  std::string op;
+  std::string reason;
+};
+
+struct Report {
+  std::optional<DeviceInfo> device;
+  std::string precision;
+  int64_t ops_taken = 0;
+  std::vector<DeclinedOp> ops_declined;
+  int64_t partitions = 0;
+  int64_t kernels = 0;
+  int64_t device_bytes = 0;
+  int64_t plans_built = 0;
+  int64_t compilations = 0;
+  int64_t cache_hits = 0;
+};
+
+std::string to_json(const Report& report);
+std::string to_json(const std::vector<DeviceInfo>& devices);
+
+}  // namespace litejet

@@ -1,0 +1,134 @@
+// The part of CUDA's driver API that Litejet uses. It is declared here so that building needs no
+// CUDA toolkit.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/shared_library.h"
+
+namespace litejet::cuda {
+
+using Result = int;
+using Pointer = uint64_t;
+using Context = struct OpaqueContext*;
+using Module = struct OpaqueModule*;
+using Function = struct OpaqueFunction*;
+using Stream = struct OpaqueStream*;
+using Graph = struct OpaqueGraph*;
+using GraphNode = struct OpaqueGraphNode*;
+using GraphExec = struct OpaqueGraphExec*;
+
+inline constexpr Result kNotReady = 600;
+inline constexpr int kMultiprocessorCount = 16;
+inline constexpr int kComputeCapabilityMajor = 75;
+inline constexpr int kComputeCapabilityMinor = 76;
+inline constexpr int kMaxSharedBytesOptIn = 97;
+inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
+inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kHostAllocDeviceMap = 2;
+
+struct KernelNodeParams {
+  Function function = nullptr;
+  std::array<unsigned, 3> grid{1, 1, 1};
+  std::array<unsigned, 3> block{1, 1, 1};
+  unsigned shared_bytes = 0;
+  void** arguments = nullptr;
+  void** extra = nullptr;
+};
+static_assert(sizeof(KernelNodeParams) == 56);
+
+struct CopySide {
+  enum MemoryType : int { Host = 1, Device = 2 };  // NOLINT(performance-enum-size)
+  std::array<size_t, 4> origin{};
+  MemoryType type = Host;
+  const void* host = nullptr;
+  Pointer device = 0;
+  std::array<void*, 2> unused{};
+  size_t pitch = 0;
+  size_t height = 0;
+};
+
+struct Copy3d {
+  CopySide from;
+  CopySide to;
+  size_t width_bytes = 0;
+  size_t height = 1;
+  size_t depth = 1;
+};
+static_assert(sizeof(Copy3d) == 200);
+
+/// An edge along which the later kernel may start before the earlier one ends.
+struct ProgrammaticEdge {
+  uint8_t from_port = 1;
+  uint8_t to_port = 0;
+  uint8_t type = 1;
+  std::array<uint8_t, 5> reserved{};
+};
+
+#define LITEJET_CUDA_FUNCTIONS(X)                                                                  \
+  X(cuInit, unsigned)                                                                              \
+  X(cuDriverGetVersion, int*)                                                                      \
+  X(cuGetErrorString, Result, const char**)                                                        \
+  X(cuDeviceGetCount, int*)                                                                        \
+  X(cuDeviceGet, int*, int)                                                                        \
+  X(cuDeviceGetName, char*, int, int)                                                              \
+  X(cuDeviceGetAttribute, int*, int, int)                                                          \
+  X(cuDevicePrimaryCtxRetain, Context*, int)                                                       \
+  X(cuCtxPushCurrent_v2, Context)                                                                  \
+  X(cuCtxPopCurrent_v2, Context*)                                                                  \
+  X(cuModuleLoadData, Module*, const void*)                                                        \
+  X(cuModuleUnload, Module)                                                                        \
+  X(cuModuleGetFunction, Function*, Module, const char*)                                           \
+  X(cuFuncSetAttribute, Function, int, int)                                                        \
+  X(cuMemAlloc_v2, Pointer*, size_t)                                                               \
+  X(cuMemFree_v2, Pointer)                                                                         \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                      \
+  X(cuMemFreeHost, void*)                                                                          \
+  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned)                                       \
+  X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Stream)                                    \
+  X(cuStreamCreate, Stream*, unsigned)                                                             \
+  X(cuStreamDestroy_v2, Stream)                                                                    \
+  X(cuStreamQuery, Stream)                                                                         \
+  X(cuStreamSynchronize, Stream)                                                                   \
+  X(cuGraphCreate, Graph*, unsigned)                                                               \
+  X(cuGraphDestroy, Graph)                                                                         \
+  X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*)    \
+  X(cuGraphAddMemcpyNode, GraphNode*, Graph, const GraphNode*, size_t, const Copy3d*, Context)     \
+  X(cuGraphInstantiateWithFlags, GraphExec*, Graph, uint64_t)                                      \
+  X(cuGraphExecDestroy, GraphExec)                                                                 \
+  X(cuGraphLaunch, GraphExec, Stream)
+
+struct Api {
+  SharedLibrary library{{"libcuda.so.1"}};
+
+#define LITEJET_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = library.get<Result(__VA_ARGS__)>(#name);
+  LITEJET_CUDA_FUNCTIONS(LITEJET_DECLARE)
+#undef LITEJET_DECLARE
+
+  using AddEdges = Result(Graph, const GraphNode*, const GraphNode*, const ProgrammaticEdge*, size_t);
+  /// Null before CUDA 12.3.
+  AddEdges* add_edges = reinterpret_cast<AddEdges*>(library.find("cuGraphAddDependencies_v2"));
+
+  /// Throws the driver's description of a failure.
+  void check(Result result, const char* action) const;
+};
+
+/// Makes a context current for a scope, and leaves the caller's as it was.
+class CurrentContext {
+ public:
+  CurrentContext(const Api& api, Context context) : api_(api), pushed_(api.cuCtxPushCurrent_v2(context) == 0) {}
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+  ~CurrentContext() {
+    Context popped = nullptr;
+    if (pushed_) api_.cuCtxPopCurrent_v2(&popped);
+  }
+
+ private:
+  const Api& api_;
+  bool pushed_;
+};
+
+}  // namespace litejet::cuda

@@ -1,0 +1,123 @@
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "device/cuda/nvrtc.h"
+#include "device/cuda/recording.h"
+#include "device/quirks.h"
+
+namespace litejet {
+namespace cuda {
+
+void Api::check(Result result, const char* action) const {
+  if (result == 0) return;
+  const char* description = nullptr;
+  cuGetErrorString(result, &description);
+  fail("CUDA could not {}: {} (error {})", action, description != nullptr ? description : "unknown", result);
+}
+
+namespace {
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(const Api& api, DeviceInfo info, int driver_major)
+      : info_(std::move(info)), session_{api}, driver_major_(driver_major) {
+    int handle = 0;
+    api.check(api.cuDeviceGet(&handle, info_.index), "find the device");
+    const auto attribute = [&](int which) {
+      int value = 0;
+      api.check(api.cuDeviceGetAttribute(&value, which, handle), "query the device");
+      return value;
+    };
+    architecture_ = attribute(kComputeCapabilityMajor) * 10 + attribute(kComputeCapabilityMinor);
+    capabilities_ = {.max_threads = 1024,
+                     .max_shared_bytes = attribute(kMaxSharedBytesOptIn),
+                     .max_buffers = 32,
+                     .max_buffer_bytes = int64_t{1} << 33,
+                     .compute_units = attribute(kMultiprocessorCount),
+                     .async_copy = architecture_ >= 80};
+    add_ptx_capabilities(architecture_, capabilities_);
+    session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr && !getenv("LJ_NOPDL");
+    // The primary context is the one that other libraries in the process use too.
+    api.check(api.cuDevicePrimaryCtxRetain(&session_.context, handle), "create a context");
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  Dialect dialect() const override { return Dialect::Cuda; }
+  const Capabilities& capabilities() const override { return capabilities_; }
+
+  Programs compile(std::span<const Source> sources) override {
+    const Nvrtc& compiler = nvrtc();
+    Programs programs(sources.size());
+    parallel_for(sources.size(), [&](size_t i) {
+      programs[i] = std::make_shared<CudaProgram>(session_, sources[i], compiler.compile(sources[i], architecture_));
+    });
+    return programs;
+  }
+
+  Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) override {
+    Programs programs;
+    for (size_t i = 0; i < sources.size(); ++i) {
+      programs.push_back(std::make_shared<CudaProgram>(session_, sources[i], Bytes(binaries[i].begin(), binaries[i].end())));
+    }
+    return programs;
+  }
+
+  std::unique_ptr<Recording> record(const Commands& commands, Programs programs) override {
+    return cuda::record(session_, commands, std::move(programs));
+  }
+
+ private:
+  /// Loaded on first use: it is large, and a start from the cache does not need it.
+  const Nvrtc& nvrtc() {
+    const std::lock_guard lock(mutex_);
+    if (!nvrtc_) nvrtc_.emplace(driver_major_);
+    return *nvrtc_;
+  }
+
+  DeviceInfo info_;
+  Session session_;
+  int driver_major_;
+  int architecture_ = 0;
+  Capabilities capabilities_;
+  std::mutex mutex_;
+  std::optional<Nvrtc> nvrtc_;
+};
+
+class CudaDriver final : public Driver {
+ public:
+  CudaDriver() {
+    api_.check(api_.cuInit(0), "start");
+    api_.check(api_.cuDriverGetVersion(&version_), "tell its version");
+    api_.check(api_.cuDeviceGetCount(&count_), "count its devices");
+  }
+
+  int device_count() const override { return count_; }
+
+  DeviceInfo describe(int index) override {
+    int handle = 0;
+    std::array<char, 256> name{};
+    api_.check(api_.cuDeviceGet(&handle, index), "find the device");
+    api_.check(api_.cuDeviceGetName(name.data(), name.size() - 1, handle), "name the device");
+    return {Backend::Cuda, index, name.data(), text("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10)};
+  }
+
+  Device& open(int index) override {
+    return devices_.try_emplace(index, api_, describe(index), version_ / 1000).first->second;
+  }
+
+ private:
+  Api api_;
+  int version_ = 0;
+  int count_ = 0;
+  std::map<int, CudaDevice> devices_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::unique_ptr<Driver> load_cuda() { return std::make_unique<cuda::CudaDriver>(); }
+
+}  // namespace litejet

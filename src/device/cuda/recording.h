@@ -1,0 +1,33 @@
+#pragma once
+
+#include "device/cuda/api.h"
+#include "device/device.h"
+
+namespace litejet::cuda {
+
+/// An open device, as its programs and recordings see it.
+struct Session {
+  const Api& api;
+  Context context = nullptr;
+  bool overlaps_kernels = false;
+};
+
+class CudaProgram final : public Program {
+ public:
+  CudaProgram(const Session& session, const Source& source, Bytes binary);
+  ~CudaProgram() override;
+
+  Bytes binary() const override { return binary_; }
+  KernelNodeParams launch() const { return launch_; }
+
+ private:
+  const Session& session_;
+  Bytes binary_;
+  Module module_ = nullptr;
+  KernelNodeParams launch_;
+};
+
+/// Records the commands as a CUDA graph.
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs);
+
+}  // namespace litejet::cuda

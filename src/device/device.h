@@ -1,0 +1,111 @@
+// The one interface that every back end implements.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "shader/target.h"
+
+namespace litejet {
+
+/// In the order that `auto` tries them: fastest first.
+enum class Backend : uint8_t { Cuda, OpenCl, OpenGl };
+
+enum class Wait : uint8_t { Spin, Block };
+
+struct DeviceInfo {
+  Backend backend = Backend::Cuda;
+  int index = 0;  ///< Within its back end
+  std::string name;
+  std::string driver;
+  bool is_software = false;
+};
+
+/// One allocation.
+struct Block {
+  enum class Kind : uint8_t {
+    Private,  ///< The host never sees it
+    Input,
+    Output,
+    WriteOnlyOutput,  ///< No kernel reads it, so it may lie in host memory
+  };
+  Kind kind = Kind::Private;
+  int64_t bytes = 0;
+  SharedBytes contents;  ///< All of its first contents, or none
+};
+
+struct Region {
+  size_t block = 0;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+};
+
+struct Dispatch {
+  size_t program = 0;
+  int64_t groups = 1;
+  std::vector<Region> arguments;
+};
+
+/// One inference: copy the inputs in, run the dispatches in order, copy the outputs out.
+struct Commands {
+  std::vector<Block> blocks;
+  std::vector<Dispatch> dispatches;
+  std::vector<Region> inputs;
+  std::vector<Region> outputs;
+};
+
+/// Interfaces are held by pointer, and never copied.
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
+class Program : public Interface {
+ public:
+  /// What `Device::load` takes. Empty where the driver offers none.
+  virtual Bytes binary() const = 0;
+};
+
+using Programs = std::vector<std::shared_ptr<Program>>;
+
+/// Commands with their memory, ready to replay. One thread at a time may use it.
+class Recording : public Interface {
+ public:
+  virtual void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) = 0;
+};
+
+/// Any thread may call. Failures are thrown as Error.
+class Device : public Interface {
+ public:
+  virtual const DeviceInfo& info() const = 0;
+  virtual Dialect dialect() const = 0;
+  virtual const Capabilities& capabilities() const = 0;
+
+  /// In parallel, where the driver allows.
+  virtual Programs compile(std::span<const Source> sources) = 0;
+  /// The sources' code is not used.
+  virtual Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) = 0;
+  virtual std::unique_ptr<Recording> record(const Commands& commands, Programs programs) = 0;
+};
+
+/// A GPU API, loaded at run time.
+class Driver : public Interface {
+ public:
+  virtual int device_count() const = 0;
+  virtual DeviceInfo describe(int index) = 0;
+  /// The driver keeps the device, so that a process has one context on it.
+  virtual Device& open(int index) = 0;
+};
+
+/// Each throws where its API is missing.
+std::unique_ptr<Driver> load_cuda();
+std::unique_ptr<Driver> load_opencl();
+std::unique_ptr<Driver> load_opengl();
+
+}  // namespace litejet

@@ -1,0 +1,67 @@
+// OpenCL 1.2, loaded at run time.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "base/error.h"
+#include "base/shared_library.h"
+
+namespace litejet::opencl {
+
+#define LITEJET_OPENCL_FUNCTIONS(X) \
+  X(clGetPlatformIDs)               \
+  X(clGetPlatformInfo)              \
+  X(clGetDeviceIDs)                 \
+  X(clGetDeviceInfo)                \
+  X(clCreateContext)                \
+  X(clCreateCommandQueue)           \
+  X(clReleaseCommandQueue)          \
+  X(clCreateBuffer)                 \
+  X(clReleaseMemObject)             \
+  X(clCreateProgramWithSource)      \
+  X(clCreateProgramWithBinary)      \
+  X(clBuildProgram)                 \
+  X(clGetProgramBuildInfo)          \
+  X(clGetProgramInfo)               \
+  X(clReleaseProgram)               \
+  X(clCreateKernel)                 \
+  X(clSetKernelArg)                 \
+  X(clReleaseKernel)                \
+  X(clEnqueueMapBuffer)             \
+  X(clEnqueueUnmapMemObject)        \
+  X(clEnqueueWriteBuffer)           \
+  X(clEnqueueReadBuffer)            \
+  X(clEnqueueNDRangeKernel)         \
+  X(clGetEventInfo)                 \
+  X(clReleaseEvent)                 \
+  X(clFlush)                        \
+  X(clFinish)
+
+struct Api {
+  SharedLibrary library{{"libOpenCL.so.1", "libOpenCL.so"}};
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define LITEJET_DECLARE(name) decltype(&::name) name = library.get<decltype(::name)>(#name);
+  LITEJET_OPENCL_FUNCTIONS(LITEJET_DECLARE)
+#undef LITEJET_DECLARE
+};
+
+inline void check(cl_int status, const char* action) {
+  const bool lacks_memory = status <= CL_MEM_OBJECT_ALLOCATION_FAILURE && status >= CL_OUT_OF_HOST_MEMORY;
+  require(status == CL_SUCCESS, "OpenCL could not {}: {}error {}", action,
+          lacks_memory ? "out of memory or resources, " : "", status);
+}
+
+/// The text that a clGet...Info function gives for `subject`.
+template <typename Query, typename... Subject>
+std::string query_text(Query query, Subject... subject) {
+  size_t size = 0;
+  check(query(subject..., 0, nullptr, &size), "answer a query");
+  std::string answer(size + 1, '\0');
+  check(query(subject..., size, answer.data(), nullptr), "answer a query");
+  answer.resize(answer.find('\0'));
+  return answer;
+}
+
+}  // namespace litejet::opencl

@@ -1,0 +1,142 @@
+#include "device/opencl/recording.h"
+
+#include "device/cleanups.h"
+#include "device/staging.h"
+#include "device/waiting.h"
+
+namespace litejet::opencl {
+namespace {
+
+/// Kernels take their offsets in these units.
+constexpr int64_t kOffsetBytes = 16;
+
+class ClRecording final : public Recording {
+ public:
+  ClRecording(const Session& session, const Commands& commands, Programs programs)
+      : session_(session), api_(session.api), programs_(std::move(programs)), staging_(commands) {
+    cl_int status = CL_SUCCESS;
+    queue_ = api_.clCreateCommandQueue(session.context, session.device, 0, &status);
+    check(status, "create a queue");
+    cleanups_.add([this] { api_.clReleaseCommandQueue(queue_); });
+    for (size_t i = 0; i < commands.blocks.size(); ++i) allocate(i, commands.blocks[i]);
+    for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
+  }
+
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
+    staging_.copy_in(inputs);
+    for (const Transfer& upload : uploads_) {
+      check(api_.clEnqueueWriteBuffer(queue_, upload.buffer, CL_FALSE, 0, upload.bytes, upload.host, 0, nullptr, nullptr), "copy an input");
+    }
+    for (const Launch& launch : launches_) {
+      check(api_.clEnqueueNDRangeKernel(queue_, launch.kernel, 1, nullptr, &launch.threads, &launch.group_threads, 0, nullptr, nullptr), "launch a kernel");
+    }
+    cl_event done = nullptr;
+    for (const Transfer& download : downloads_) {
+      cl_event* event = &download == &downloads_.back() ? &done : nullptr;
+      check(api_.clEnqueueReadBuffer(queue_, download.buffer, CL_FALSE, 0, download.bytes, download.host, 0, nullptr, event), "copy an output");
+    }
+    finish(done, wait);
+    staging_.copy_out(outputs);
+  }
+
+ private:
+  struct Transfer {
+    cl_mem buffer;
+    void* host;
+    size_t bytes;
+  };
+
+  struct Launch {
+    cl_kernel kernel;
+    size_t threads;
+    size_t group_threads;
+  };
+
+  void finish(cl_event done, Wait wait) const {
+    // A software device needs the core that polling would take.
+    const bool polls = done != nullptr && !session_.is_software && !getenv("LJ_FINISH");
+    cl_int status = polls ? api_.clFlush(queue_) : api_.clFinish(queue_);
+    if (done != nullptr) {
+      cl_int state = CL_QUEUED;
+      wait_until(wait, [&] {
+        if (status == CL_SUCCESS) {
+          status = api_.clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, nullptr);
+        }
+        return status != CL_SUCCESS || state <= CL_COMPLETE;
+      });
+      api_.clReleaseEvent(done);
+      if (status == CL_SUCCESS) status = state;
+    }
+    check(status, "run the kernels");
+  }
+
+  cl_mem create_buffer(cl_mem_flags flags, size_t bytes, const void* contents) {
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = api_.clCreateBuffer(session_.context, flags | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0),
+                                        bytes, const_cast<void*>(contents), &status);
+    check(status, "allocate memory");
+    cleanups_.add([this, buffer] { api_.clReleaseMemObject(buffer); });
+    return buffer;
+  }
+
+  void allocate(size_t index, const Block& block) {
+    const auto bytes = static_cast<size_t>(block.bytes);
+    buffers_.push_back(create_buffer(CL_MEM_READ_WRITE, bytes, block.contents.view.data()));
+    if (block.kind == Block::Kind::Private) return;
+
+    // A mapped host buffer is pinned memory, which copies without a stop in the driver.
+    cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
+    cl_int status = CL_SUCCESS;
+    void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status);
+    check(status, "map memory");
+    cleanups_.add([this, pinned, host] {
+      api_.clEnqueueUnmapMemObject(queue_, pinned, host, 0, nullptr, nullptr);
+      api_.clFinish(queue_);
+    });
+    staging_.set_block(index, host);
+    (block.kind == Block::Kind::Input ? uploads_ : downloads_).push_back({buffers_.back(), host, bytes});
+  }
+
+  void add_launch(const Dispatch& dispatch) {
+    const auto& program = static_cast<const ClProgram&>(*programs_[dispatch.program]);
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = api_.clCreateKernel(program.handle(), program.name().c_str(), &status);
+    check(status, "create a kernel");
+    cleanups_.add([this, kernel] { api_.clReleaseKernel(kernel); });
+    cl_uint position = 0;
+    for (const Region& argument : dispatch.arguments) {
+      const auto offset = static_cast<cl_uint>(argument.offset / kOffsetBytes);
+      check(api_.clSetKernelArg(kernel, position++, sizeof(cl_mem), static_cast<const void*>(&buffers_[argument.block])), "bind a buffer");
+      check(api_.clSetKernelArg(kernel, position++, sizeof(offset), &offset), "bind a buffer");
+    }
+    launches_.push_back({kernel, static_cast<size_t>(dispatch.groups) * program.threads(), program.threads()});
+  }
+
+  const Session& session_;
+  const Api& api_;
+  Programs programs_;
+  Staging staging_;
+  cl_command_queue queue_ = nullptr;
+  std::vector<cl_mem> buffers_;
+  std::vector<Transfer> uploads_;
+  std::vector<Launch> launches_;
+  std::vector<Transfer> downloads_;
+  Cleanups cleanups_;
+};
+
+}  // namespace
+
+Bytes ClProgram::binary() const {
+  size_t size = 0;
+  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr), "size a program");
+  Bytes bytes(size);
+  std::byte* target = bytes.data();
+  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARIES, sizeof(target), static_cast<void*>(&target), nullptr), "save a program");
+  return bytes;
+}
+
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs) {
+  return std::make_unique<ClRecording>(session, commands, std::move(programs));
+}
+
+}  // namespace litejet::opencl

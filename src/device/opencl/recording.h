@@ -1,0 +1,38 @@
+#pragma once
+
+#include "device/device.h"
+#include "device/opencl/api.h"
+
+namespace litejet::opencl {
+
+/// An open device, as its programs and recordings see it.
+struct Session {
+  const Api& api;
+  cl_device_id device = nullptr;
+  cl_context context = nullptr;
+  bool is_software = false;
+};
+
+class ClProgram final : public Program {
+ public:
+  /// Takes over `handle`.
+  ClProgram(const Api& api, cl_program handle, const Source& source)
+      : api_(api), handle_(handle), name_(source.name), threads_(static_cast<size_t>(source.threads)) {}
+  ~ClProgram() override { api_.clReleaseProgram(handle_); }
+
+  Bytes binary() const override;
+  cl_program handle() const { return handle_; }
+  const std::string& name() const { return name_; }
+  size_t threads() const { return threads_; }
+
+ private:
+  const Api& api_;
+  cl_program handle_;
+  std::string name_;
+  size_t threads_;
+};
+
+/// Makes a queue, and a kernel object with its arguments set for each dispatch.
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs);
+
+}  // namespace litejet::opencl

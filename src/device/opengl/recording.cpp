@@ -1,0 +1,142 @@
+#include "device/opengl/recording.h"
+
+#include <cstring>
+
+#include "base/integers.h"
+#include "device/cleanups.h"
+#include "device/staging.h"
+#include "device/waiting.h"
+
+namespace litejet::opengl {
+namespace {
+
+class GlRecording final : public Recording {
+ public:
+  GlRecording(Session& session, const Commands& commands, Programs programs)
+      : session_(session),
+        gl_(session.gl),
+        programs_(std::move(programs)),
+        dispatches_(commands.dispatches),
+        inputs_(commands.inputs),
+        staging_(commands) {
+    for (const Block& block : commands.blocks) {
+      const bool is_output = block.kind == Block::Kind::Output || block.kind == Block::Kind::WriteOnlyOutput;
+      // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
+      if (is_output) downloads_.push_back({buffers_.size(), create_buffer(block.bytes, nullptr, GL_STREAM_READ), block.bytes});
+      buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_STATIC_DRAW));
+    }
+  }
+
+  ~GlRecording() override {
+    session_.thread.call([this] { cleanups_.run(); });
+  }
+
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
+    // A software device needs the core that spinning would take.
+    if (session_.is_software) wait = Wait::Block;
+    const auto job = [&] {
+      upload(inputs);
+      for (const Dispatch& dispatch : dispatches_) launch(dispatch);
+      download(outputs, wait);
+    };
+    session_.thread.call(std::ref(job), wait);
+  }
+
+ private:
+  struct Download {
+    size_t block;
+    GLuint copy;
+    int64_t bytes;
+  };
+
+  GLuint create_buffer(int64_t bytes, const void* contents, GLenum usage) {
+    GLuint buffer = 0;
+    gl_.glGenBuffers(1, &buffer);
+    cleanups_.add([this, buffer] { gl_.glDeleteBuffers(1, &buffer); });
+    gl_.glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffer);
+    gl_.glBufferData(GL_SHADER_STORAGE_BUFFER, bytes, contents, usage);
+    gl_.check("allocate memory");
+    return buffer;
+  }
+
+  void upload(std::span<const void* const> inputs) const {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[inputs_[i].block]);
+      gl_.glBufferSubData(GL_COPY_WRITE_BUFFER, inputs_[i].offset, inputs_[i].bytes, inputs[i]);
+    }
+  }
+
+  void launch(const Dispatch& dispatch) const {
+    gl_.glUseProgram(static_cast<const GlProgram&>(*programs_[dispatch.program]).handle());
+    GLuint binding = 0;
+    for (const Region& argument : dispatch.arguments) {
+      gl_.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding++, buffers_[argument.block], argument.offset, argument.bytes);
+    }
+    gl_.glDispatchCompute(static_cast<GLuint>(std::min(dispatch.groups, kMaxGroupsPerAxis)),
+                          static_cast<GLuint>(ceil_div(dispatch.groups, kMaxGroupsPerAxis)), 1);
+    gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+  }
+
+  void download(std::span<void* const> outputs, Wait wait) {
+    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    for (const Download& download : downloads_) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[download.block]);
+      gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, download.copy);
+      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, download.bytes);
+    }
+    GLsync fence = gl_.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    wait_until(wait, [&] { return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED; });
+    gl_.glDeleteSync(fence);
+    gl_.check("run the kernels");
+
+    for (const Download& download : downloads_) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
+      staging_.set_block(download.block, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, download.bytes, GL_MAP_READ_BIT));
+    }
+    gl_.check("map an output");
+    staging_.copy_out(outputs);
+    for (const Download& download : downloads_) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
+      require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE, "OpenGL lost an output while it was read");
+    }
+  }
+
+  Session& session_;
+  const Gl& gl_;
+  Programs programs_;
+  std::vector<Dispatch> dispatches_;
+  std::vector<Region> inputs_;
+  Staging staging_;
+  std::vector<GLuint> buffers_;
+  std::vector<Download> downloads_;
+  Cleanups cleanups_;
+};
+
+}  // namespace
+
+GlProgram::~GlProgram() {
+  session_.thread.call([this] { session_.gl.glDeleteProgram(handle_); });
+}
+
+Bytes GlProgram::binary() const {
+  Bytes bytes;
+  session_.thread.call([&] {
+    GLint size = 0;
+    GLenum format = 0;
+    session_.gl.glGetProgramiv(handle_, GL_PROGRAM_BINARY_LENGTH, &size);
+    if (size == 0) return;
+    bytes.resize(sizeof(format) + static_cast<size_t>(size));
+    session_.gl.glGetProgramBinary(handle_, size, nullptr, &format, &bytes[sizeof(format)]);
+    session_.gl.check("save a program");
+    std::memcpy(bytes.data(), &format, sizeof(format));
+  });
+  return bytes;
+}
+
+std::unique_ptr<Recording> record(Session& session, const Commands& commands, Programs programs) {
+  std::unique_ptr<Recording> recording;
+  session.thread.call([&] { recording = std::make_unique<GlRecording>(session, commands, std::move(programs)); });
+  return recording;
+}
+
+}  // namespace litejet::opengl

@@ -1,0 +1,40 @@
+#include "device/quirks.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace litejet {
+namespace {
+
+struct Quirk {
+  Backend backend;
+  const char* name_part;
+  void (*apply)(Capabilities&);
+};
+
+constexpr std::array kQuirks{
+    // It ends a thread's loops, in silence, after about 65,535 iterations in all.
+    Quirk{Backend::OpenGl, "llvmpipe", [](Capabilities& device) { device.max_loop_iterations = 60000; }},
+    // Its mediump is float32, so packing halves for it is extra work with no gain.
+    Quirk{Backend::OpenGl, "nvidia", [](Capabilities& device) { device.half_arithmetic = false; }},
+};
+
+}  // namespace
+
+void apply_quirks(const DeviceInfo& info, Capabilities& capabilities) {
+  for (const Quirk& quirk : kQuirks) {
+    if (quirk.backend == info.backend && contains(lower_case(info.name), quirk.name_part)) {
+      quirk.apply(capabilities);
+    }
+  }
+}
+
+void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
+  capabilities.subgroup_size = 32;
+  capabilities.half_arithmetic = architecture >= 70;
+  capabilities.byte_dot = architecture >= 61;
+  capabilities.matrix_tiles = architecture >= 80;
+}
+
+}  // namespace litejet

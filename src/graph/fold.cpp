@@ -1,0 +1,163 @@
+#include "graph/fold.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+namespace litejet::graph {
+namespace {
+
+struct Operand {
+  const Node* node;
+  ByteView data;
+
+  Scalar operator[](int64_t position) const { return read_element(node->type, data, position); }
+};
+
+/// Computes one node from the elements of its inputs.
+class Folder {
+ public:
+  Folder(const Node& node, std::vector<Operand> inputs)
+      : node_(node),
+        inputs_(std::move(inputs)),
+        result_(static_cast<size_t>(byte_count(node.type, node.size()))) {}
+
+  Bytes run() {
+    std::visit([this](const auto& primitive) { compute(primitive); }, node_.primitive);
+    return std::move(result_);
+  }
+
+ private:
+  template <typename Element>
+  void each_position(const Element& element) {
+    const int64_t size = node_.size();
+    for (int64_t i = 0; i < size; ++i) write_element(node_.type, result_, i, element(i));
+  }
+
+  template <typename Element>
+  void each_coordinate(const Element& element) {
+    Shape at(node_.shape.size());
+    each_position([&](int64_t) {
+      const Scalar value = element(at);
+      for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == node_.shape[axis];) at[axis] = 0;
+      return value;
+    });
+  }
+
+  /// The element of input `which` whose coordinate on each axis is `coordinate(axis)`, if it has one.
+  template <typename Coordinate>
+  std::optional<Scalar> read(size_t which, const Coordinate& coordinate) const {
+    const Shape& shape = inputs_[which].node->shape;
+    int64_t position = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t at = coordinate(axis);
+      if (at < 0 || at >= shape[axis]) return std::nullopt;
+      position = position * shape[axis] + at;
+    }
+    return inputs_[which][position];
+  }
+
+  /// Constants and reshapes need no work, and the rest cannot be folded.
+  template <typename Other>
+  void compute(const Other& /*primitive*/) {}
+
+  void compute(const Iota& /*iota*/) {
+    each_position([](int64_t i) { return Scalar{ScalarType::Int, i}; });
+  }
+
+  void compute(const Map& map) {
+    each_position([&](int64_t i) {
+      std::array<Scalar, 3> operands;
+      for (size_t k = 0; k < inputs_.size(); ++k) operands.at(k) = inputs_[k][i];
+      return evaluate(map.op, std::span(operands).first(inputs_.size()));
+    });
+  }
+
+  void compute(const Cast& cast) {
+    const ScalarType type = scalar_type(node_.type);
+    each_position([&](int64_t i) {
+      return cast.keeps_bits ? Scalar{type, inputs_[0][i].bits} : convert(inputs_[0][i], type);
+    });
+  }
+
+  void compute(const Strided& strided) {
+    each_coordinate([&](const Shape& at) {
+      const auto coordinate = [&](size_t axis) {
+        const Strided::Axis& source = strided.axes[axis];
+        return source.start + (source.step == 0 ? 0 : source.step * at[source.from]);
+      };
+      return read(0, coordinate).value_or(Scalar{});
+    });
+  }
+
+  void compute(const Pad& pad) {
+    each_coordinate([&](const Shape& at) {
+      return read(0, [&](size_t axis) { return at[axis] - pad.before[axis]; }).value_or(inputs_[1][0]);
+    });
+  }
+
+  void compute(const Concat& concat) {
+    each_coordinate([&](const Shape& at) {
+      int64_t start = 0;
+      for (size_t which = 0;; ++which) {
+        const auto shifted = [&](size_t axis) { return at[axis] - (axis == concat.axis ? start : 0); };
+        if (const auto value = read(which, shifted)) return *value;
+        start += inputs_[which].node->shape[concat.axis];
+      }
+    });
+  }
+
+  void compute(const Gather& /*gather*/) {
+    const int64_t last = inputs_[0].node->shape[2] - 1;
+    each_coordinate([&](const Shape& at) {
+      const int64_t picked = std::clamp<int64_t>(inputs_[1][at[0] * node_.shape[2] + at[2]].bits, 0, last);
+      return read(0, [&](size_t axis) { return axis == 2 ? picked : at[axis]; }).value_or(Scalar{});
+    });
+  }
+
+  void compute(const Reduce& reduce) {
+    const int64_t length = inputs_[0].node->shape[1];
+    const int64_t inner = node_.shape[2];
+    each_coordinate([&](const Shape& at) {
+      const int64_t first = at[0] * length * inner + at[2];
+      Scalar total = inputs_[0][first];
+      for (int64_t i = 1; i < length; ++i) {
+        total = evaluate(reduce.op, std::array{total, inputs_[0][first + i * inner]});
+      }
+      return total;
+    });
+  }
+
+  const Node& node_;
+  std::vector<Operand> inputs_;
+  Bytes result_;
+};
+
+SharedBytes fold_one(const Graph& graph, const Node& node, const std::map<NodeId, SharedBytes>& known) {
+  if (node.is<Constant>()) return node.as<Constant>().data;
+  if (node.is<Reshape>()) return known.at(node.inputs[0]);
+  std::vector<Operand> inputs;
+  for (const NodeId input : node.inputs) inputs.push_back({&graph[input], known.at(input).view});
+  return SharedBytes::take(Folder(node, std::move(inputs)).run());
+}
+
+}  // namespace
+
+std::optional<SharedBytes> fold(const Graph& graph, const Node& node) {
+  if (!can_fold(node)) return std::nullopt;
+  std::set<NodeId> needed;
+  for (std::vector<NodeId> pending = node.inputs; !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (!can_fold(graph[id])) return std::nullopt;
+    if (needed.insert(id).second) {
+      pending.insert(pending.end(), graph[id].inputs.begin(), graph[id].inputs.end());
+    }
+  }
+  std::map<NodeId, SharedBytes> known;
+  for (const NodeId id : needed) known[id] = fold_one(graph, graph[id], known);
+  return fold_one(graph, node, known);
+}
+
+}  // namespace litejet::graph

@@ -1,0 +1,15 @@
+// Constant folding: shape arithmetic and the preparation of weights, computed once on the host.
+#pragma once
+
+#include <optional>
+
+#include "graph/graph.h"
+
+namespace litejet::graph {
+
+inline bool can_fold(const Node& node) { return !node.is<Input, Window, Convolution, MatMul>(); }
+
+/// The elements of a node, unless they depend on an input of the graph.
+std::optional<SharedBytes> fold(const Graph& graph, const Node& node);
+
+}  // namespace litejet::graph

@@ -1,0 +1,169 @@
+// Walks the graph backwards. A node joins the group of its readers where that repeats no real work;
+// otherwise it is stored, and starts a group of its own.
+#include "graph/fuse.h"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/node_facts.h"
+
+namespace litejet::graph {
+namespace {
+
+/// Bounds the size of a kernel, and so its compile time.
+constexpr size_t kMaxGroupCost = 256;
+/// Computing an element this often is cheaper than a trip through memory.
+constexpr double kMaxRepeats = 2;
+/// Computing this many elements again is cheaper than a dispatch.
+constexpr double kNegligibleWork = 1 << 14;
+/// Stands for all of a kernel's constants, which share one buffer.
+constexpr NodeId kConstants = SIZE_MAX;
+
+/// One way in which a group reads a tensor.
+struct Use {
+  size_t group = 0;
+  /// Zero while element i is read for element i of the root (or for line i, if `lines` is set).
+  /// Otherwise it tells apart the routes by which elements were moved.
+  size_t moved_by = 0;
+  std::optional<Lines> lines;
+  double repeats = 1;  ///< How often each element is read
+  bool is_operand = false;  ///< Of a convolution, product or window
+
+  bool operator==(const Use&) const = default;
+};
+
+struct OpenGroup {
+  Group group;
+  std::set<NodeId> buffers;  ///< What it reads so far
+  size_t cost = 0;
+};
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const Limits& limits)
+      : graph_(graph), limits_(limits), facts_(gather_facts(graph)), uses_(graph.size()) {}
+
+  Fusion run(bool allows_halves) {
+    Fusion fusion{.is_stored = std::vector<bool>(graph_.size()),
+                  .storage = std::vector<Type>(graph_.size()),
+                  .allows_halves = allows_halves};
+    for (NodeId id = graph_.size(); id-- > 0;) {
+      const Node& node = graph_[id];
+      fusion.storage[id] = node.type;
+      if (node.is<Input>()) {
+        fusion.is_stored[id] = true;
+      } else if (facts_[id].is_free) {
+        pass_on_uses(id);
+      } else if (can_join(id)) {
+        join(id);
+      } else if (facts_[id].is_output || !uses_[id].empty()) {
+        fusion.is_stored[id] = true;
+        if (allows_halves && suits_halves(id)) fusion.storage[id] = Type::Float16;
+        uses_[id] = {Use{.group = groups_.size()}};
+        groups_.push_back({.group = {.root = id}});
+        join(id);
+      }
+    }
+    for (size_t i = groups_.size(); i-- > 0;) {
+      Group& group = fusion.groups.emplace_back(std::move(groups_[i].group));
+      std::ranges::reverse(group.anchors);
+      std::ranges::reverse(group.origins);
+    }
+    return fusion;
+  }
+
+ private:
+  /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
+  bool suits_halves(NodeId id) const {
+    if (graph_[id].type != Type::Float32 || graph_[id].is_wide || facts_[id].is_output) return false;
+    const std::optional<NodeId> source = facts_[id].source;
+    return (source && !graph_[*source].is<Reduce>()) || std::ranges::any_of(uses_[id], &Use::is_operand);
+  }
+
+  std::set<NodeId> buffers_after_joining(NodeId id) const {
+    std::set<NodeId> buffers = groups_[uses_[id].front().group].buffers;
+    buffers.erase(id);
+    for (const NodeId input : graph_[id].inputs) {
+      const NodeFacts& fact = facts_[input];
+      if (fact.needs_constants) buffers.insert(kConstants);
+      if (!fact.is_free || fact.viewed) buffers.insert(fact.viewed.value_or(input));
+    }
+    return buffers;
+  }
+
+  /// Whether `anchor` could belong to the group that reads it, or its tail, through `use`.
+  bool accepts_anchor(NodeId anchor, const Use& use) const {
+    const std::vector<NodeId>& others = groups_[use.group].group.anchors;
+    if (use.moved_by != 0) return false;
+    if (!graph_[anchor].is<Reduce>()) return others.empty() && !use.lines;
+    const Lines lines = reduced_lines(graph_, graph_[anchor]);
+    if (use.lines && *use.lines != lines) return false;
+    return others.empty() ||
+           (graph_[others[0]].is<Reduce>() && reduced_lines(graph_, graph_[others[0]]) == lines);
+  }
+
+  bool can_join(NodeId id) const {
+    const std::vector<Use>& uses = uses_[id];
+    if (facts_[id].is_output || uses.empty()) return false;
+    double repeats = 0;
+    for (const Use& use : uses) {
+      if (use.group != uses.front().group || use.is_operand) return false;
+      repeats += use.repeats;
+    }
+    // An anchor is let in past the bound, since its tail is in already.
+    const bool has_room = graph_[id].is_anchor() ||
+                          groups_[uses.front().group].cost + uses.size() <= kMaxGroupCost;
+    if (!has_room || std::ssize(buffers_after_joining(id)) >= limits_.max_buffers) return false;
+    // A tail stays with its anchor, or the anchor would store raw sums.
+    if (const std::optional<NodeId> source = facts_[id].source) {
+      return std::ranges::all_of(uses, [&](const Use& use) { return accepts_anchor(*source, use); });
+    }
+    return repeats <= kMaxRepeats || repeats * static_cast<double>(graph_[id].size()) <= kNegligibleWork;
+  }
+
+  void join(NodeId id) {
+    OpenGroup& open = groups_[uses_[id].front().group];
+    open.buffers = buffers_after_joining(id);
+    open.cost += uses_[id].size();
+    if (graph_[id].is_anchor()) open.group.anchors.push_back(id);
+    std::vector<int>& origins = open.group.origins;
+    if (origins.empty() || origins.back() != graph_[id].origin) origins.push_back(graph_[id].origin);
+    pass_on_uses(id);
+  }
+
+  Use use_of_input(NodeId id, NodeId input, Use use) const {
+    const Node& node = graph_[id];
+    if (keeps_positions(node)) return use;
+    if (node.is<Reduce>()) return {.group = use.group};
+    use.is_operand = use.is_operand || node.is_anchor();
+    use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
+    use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;
+    // Mixed with what came before, so that two routes through one view count as two.
+    if (!use.lines) use.moved_by = (use.moved_by * graph_.size() + id) * 2 + 1;
+    return use;
+  }
+
+  void pass_on_uses(NodeId id) {
+    if (facts_[id].is_free && !facts_[id].viewed) return;
+    for (const NodeId input : graph_[id].inputs) {
+      for (const Use& use : uses_[id]) {
+        const Use passed = use_of_input(id, input, use);
+        if (std::ranges::find(uses_[input], passed) == uses_[input].end()) uses_[input].push_back(passed);
+      }
+    }
+  }
+
+  const Graph& graph_;
+  Limits limits_;
+  std::vector<NodeFacts> facts_;
+  std::vector<std::vector<Use>> uses_;
+  std::vector<OpenGroup> groups_;
+};
+
+}  // namespace
+
+Fusion fuse(const Graph& graph, const Limits& limits, bool allows_halves) {
+  return Fuser(graph, limits).run(allows_halves);
+}
+
+}  // namespace litejet::graph

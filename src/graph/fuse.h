@@ -1,0 +1,26 @@
+// Fusion: which tensors are kept in memory, and so which nodes share a kernel.
+#pragma once
+
+#include "graph/legalize.h"
+
+namespace litejet::graph {
+
+/// One kernel. It computes `root` from stored tensors, through every node in between.
+struct Group {
+  NodeId root = 0;
+  /// None; or one convolution, product or window, whose element i decides element i of the root;
+  /// or reductions along the same lines, in order, whose results the root uses line by line.
+  std::vector<NodeId> anchors;
+  std::vector<int> origins;
+};
+
+struct Fusion {
+  std::vector<Group> groups;  ///< In an order that they can run in
+  std::vector<bool> is_stored;
+  std::vector<Type> storage;  ///< How each stored tensor is held
+  bool allows_halves = false;
+};
+
+Fusion fuse(const Graph& graph, const Limits& limits, bool allows_halves);
+
+}  // namespace litejet::graph

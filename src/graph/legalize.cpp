@@ -1,0 +1,84 @@
+#include "graph/legalize.h"
+
+#include <algorithm>
+
+#include "base/integers.h"
+#include "graph/ops.h"
+
+namespace litejet::graph {
+namespace {
+
+/// A joining kernel reads every part for every element, so few parts are best on any device.
+constexpr int kMaxConcatParts = 8;
+/// Longer lines are always split, which bounds the loops of one thread.
+constexpr int64_t kMaxLineLength = 1 << 16;
+/// Elements that one work group reduces in about the time of a dispatch.
+constexpr int64_t kElementsPerGroup = 1 << 14;
+constexpr int64_t kLinesPerGroup = 16;
+
+Tensor concat_in_stages(Tensors parts, size_t axis, const Limits& limits) {
+  const ptrdiff_t most = std::min(limits.max_buffers - 1, kMaxConcatParts);
+  while (parts.size() > 1) {
+    Tensors joined;
+    for (auto first = parts.begin(); first != parts.end();) {
+      const auto end = first + std::min(most, parts.end() - first);
+      joined.push_back(concat({first, end}, axis));
+      first = end;
+    }
+    parts = std::move(joined);
+  }
+  return parts.front();
+}
+
+/// A few long lines would leave most of the device idle, so their pieces are reduced first.
+Tensor reduce_in_stages(ScalarOp op, Tensor lines, const Limits& limits) {
+  const int64_t length = lines.size(1);
+  const int64_t inner = lines.size(2);
+  const int64_t piece = kElementsPerGroup / std::min(inner, kLinesPerGroup);
+  const bool fills_device = lines.size(0) * ceil_div(inner, kLinesPerGroup) >= limits.compute_units;
+  if (length <= (fills_device ? kMaxLineLength : 2 * piece)) return reduce(op, lines, {1});
+  const Tensor fill = scalar(lines.graph(), lines.type(), identity_of(op, lines.type()));
+  const Tensor padded = pad_axis(lines, 1, 0, round_up(length, piece) - length, fill);
+  const Tensor partial = reduce(op, reshape(padded, {-1, piece, inner}), {1});
+  return reduce_in_stages(op, reshape(partial, {lines.size(0), -1, inner}), limits);
+}
+
+std::vector<bool> used_nodes(const Graph& graph) {
+  std::vector<bool> used(graph.size());
+  for (const NodeId id : graph.inputs()) used[id] = true;
+  for (const NodeId id : graph.outputs()) used[id] = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!used[id]) continue;
+    for (const NodeId input : graph[id].inputs) used[input] = true;
+  }
+  return used;
+}
+
+}  // namespace
+
+Graph legalize(const Graph& graph, const Limits& limits) {
+  const std::vector<bool> used = used_nodes(graph);
+  Graph legal;
+  Tensors copies(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!used[id]) continue;
+    Node node = graph[id];
+    Tensors inputs;
+    for (NodeId& input : node.inputs) {
+      inputs.push_back(copies[input]);
+      input = copies[input].id();
+    }
+    legal.set_origin(node.origin);
+    if (node.is<Concat>()) {
+      copies[id] = concat_in_stages(inputs, node.as<Concat>().axis, limits);
+    } else if (node.is<Reduce>()) {
+      copies[id] = reduce_in_stages(node.as<Reduce>().op, inputs[0], limits);
+    } else {
+      copies[id] = legal.append(std::move(node));
+    }
+  }
+  for (const NodeId id : graph.outputs()) legal.add_output(copies[id]);
+  return legal;
+}
+
+}  // namespace litejet::graph

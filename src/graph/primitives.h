@@ -1,0 +1,95 @@
+// The few operations that every model is expressed in.
+#pragma once
+
+#include <variant>
+
+#include "graph/types.h"
+
+namespace litejet::graph {
+
+struct Input {
+  size_t index = 0;
+};
+
+struct Constant {
+  SharedBytes data;
+};
+
+/// 0, 1, 2 and so on, as Int32.
+struct Iota {};
+
+/// Element by element, on inputs of the output's shape.
+struct Map {
+  ScalarOp op;
+};
+
+struct Cast {
+  bool keeps_bits = false;  ///< Between Int32 and Float32 only
+};
+
+struct Reshape {};
+
+/// Transposes, slices, reversals and broadcasts.
+struct Strided {
+  /// One axis of the input is read at `start` + `step` * the output's coordinate `from`.
+  struct Axis {
+    size_t from = 0;
+    int64_t start = 0;
+    int64_t step = 1;  ///< Zero where the coordinate is fixed
+  };
+  std::vector<Axis> axes;
+};
+
+/// Inputs: the tensor, and a scalar to surround it with.
+struct Pad {
+  std::vector<int64_t> before;
+};
+
+struct Concat {
+  size_t axis = 0;
+};
+
+/// [batch, outer, n, inner] at the positions [batch, m] gives [batch, outer, m, inner].
+/// Positions are clamped to the axis.
+struct Gather {};
+
+/// [outer, n, inner] to [outer, 1, inner].
+struct Reduce {
+  ScalarOp op;
+};
+
+/// How a window moves along one axis.
+struct Sliding {
+  int64_t size = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t before = 0;   ///< Padding
+  int64_t outputs = 1;  ///< Which decides the padding after
+};
+
+/// Pools [N, H, W, C]. With weights [rows, columns, C * multiplier], a depthwise convolution.
+struct Window {
+  Sliding rows;
+  Sliding columns;
+  ScalarOp op = ScalarOp::Add;
+  Scalar fill;  ///< What lies outside the input
+};
+
+/// Sums of x * (w - `weight_zero`), for x [N, H, W, C] and w [outputs, rows, columns, C / groups].
+/// Floats give Float32, and may have integer weights. Bytes give Int32, and have Int8 weights.
+struct Convolution {
+  Sliding rows;
+  Sliding columns;
+  Scalar fill;
+  int64_t weight_zero = 0;
+};
+
+/// Like Convolution, for x [batch, M, K] and w [batch, N, K].
+struct MatMul {
+  int64_t weight_zero = 0;
+};
+
+using Primitive = std::variant<Input, Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat,
+                               Gather, Reduce, Window, Convolution, MatMul>;
+
+}  // namespace litejet::graph

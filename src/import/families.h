@@ -1,0 +1,31 @@
+// Every op that Litejet takes. docs/ops.md is generated from this.
+#pragma once
+
+#include "import/op.h"
+
+namespace litejet::import {
+
+const std::vector<OpFamily>& families();
+
+/// Throws if there is no such op.
+std::pair<const OpFamily&, const OpEntry&> find_op(const std::string& name, int builtin_code);
+
+OpFamily unary_ops();
+OpFamily binary_ops();
+OpFamily conversion_ops();
+OpFamily shape_ops();
+OpFamily movement_ops();
+OpFamily slicing_ops();
+OpFamily indexing_ops();
+OpFamily reduction_ops();
+OpFamily ordering_ops();
+OpFamily convolution_ops();
+OpFamily matmul_ops();
+OpFamily pooling_ops();
+OpFamily resize_ops();
+OpFamily normalization_ops();
+OpFamily recurrent_ops();
+OpFamily spectral_ops();
+OpFamily composite_ops();
+
+}  // namespace litejet::import

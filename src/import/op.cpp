@@ -1,0 +1,94 @@
+#include "import/op.h"
+
+#include "host/op_names.h"
+#include "host/op_params.h"
+#include "import/families.h"
+
+namespace litejet::import {
+namespace {
+
+/// The host does not tell a builtin's size. Importers ask only for structs that it has.
+constexpr size_t kAnyBuiltinSize = 256;
+
+ByteView find_params(const host::Node& node, int code) {
+  if (code == host::kCustomCode) {
+    return {static_cast<const std::byte*>(node.custom_data), static_cast<size_t>(node.custom_data_size)};
+  }
+  if (node.builtin_data == nullptr) return {};
+  if (code != host::kCompositeCode) return {static_cast<const std::byte*>(node.builtin_data), kAnyBuiltinSize};
+  const auto& composite = *static_cast<const host::CompositeParams*>(node.builtin_data);
+  return {composite.attributes, composite.attributes_size};
+}
+
+}  // namespace
+
+std::string op_name(const host::Node& node, const host::Registration& registration) {
+  const char* name = nullptr;
+  if (registration.builtin_code == host::kCustomCode) name = registration.custom_name;
+  if (registration.builtin_code == host::kCompositeCode && node.builtin_data != nullptr) {
+    name = static_cast<const host::CompositeParams*>(node.builtin_data)->name;
+  }
+  return name != nullptr ? name : host::builtin_name(registration.builtin_code);
+}
+
+Op::Op(const host::Context& context, int node_index, const host::Node& node, const host::Registration& registration)
+    : index_(node_index), name_(op_name(node, registration)), params_(find_params(node, registration.builtin_code)) {
+  const auto [family, entry] = find_op(name_, registration.builtin_code);
+  for (const int tensor : node.inputs->items()) {
+    inputs_.push_back(tensor == host::kAbsent ? std::nullopt : std::optional(TensorInfo(context, tensor)));
+  }
+  for (const int tensor : node.outputs->items()) {
+    require(tensor != host::kAbsent, "an output is missing");
+    require(!outputs_.emplace_back(context, tensor).constant, "an output is a constant");
+  }
+  require(!outputs_.empty(), "it has no output");
+  expect(entry.data_input, entry.kinds);
+  can_fold_ = family.can_fold;
+  lowering_ = entry.import(*this);
+  params_ = {};
+}
+
+const TensorInfo& Op::input(size_t i) const {
+  if (i >= inputs_.size()) fail("input {} is missing", i);
+  const std::optional<TensorInfo>& tensor = inputs_[i];
+  if (!tensor) fail("input {} is missing", i);
+  return *tensor;
+}
+
+const TensorInfo& Op::output(size_t i) const {
+  require(i < outputs_.size(), "output {} is missing", i);
+  return outputs_[i];
+}
+
+ByteView Op::composite_attributes() {
+  attributes_.add_bytes(params_);
+  return params_;
+}
+
+void Op::expect(size_t i, Kinds kinds) const {
+  if (input(i).is(kinds)) return;
+  fail("input {} is {}; it must be one of: {}", i, describe_kinds(input(i).kind), describe_kinds(kinds));
+}
+
+void Op::expect_same_type(std::initializer_list<size_t> inputs) const {
+  for (const size_t i : inputs) {
+    const bool matches = input(i).kind == output().kind && (input(i).type == output().type || input(i).is(kFloat));
+    require(matches && input(i).quantization.scales.size() <= 1, "input {} and the output have different types", i);
+  }
+}
+
+void Op::sets_shape(size_t i, Kinds kinds) {
+  expect(i, kinds);
+  shape_operands_.push_back(input(i).index);
+}
+
+void Op::add_to(Hash& hash) const {
+  hash.add(index_).add(name_).add(attributes_).add(inputs_.size()).add(outputs_.size());
+  for (const std::optional<TensorInfo>& tensor : inputs_) {
+    hash.add(tensor.has_value());
+    if (tensor) tensor->add_to(hash);
+  }
+  for (const TensorInfo& tensor : outputs_) tensor.add_to(hash);
+}
+
+}  // namespace litejet::import

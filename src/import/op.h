@@ -1,0 +1,98 @@
+// One of the model's ops, and the function that both accepts it and lowers it.
+//
+// An importer runs while nodes are being claimed, when shapes may be stale. It checks types and
+// attributes, throwing the reason if it declines, and returns the lowering that runs for each set
+// of shapes later.
+#pragma once
+
+#include <cstring>
+#include <functional>
+
+#include "base/error.h"
+#include "import/tensor_info.h"
+
+namespace litejet::import {
+
+class Scope;
+class Op;
+
+using Lowering = std::function<void(Scope&)>;
+
+struct OpEntry {
+  std::string_view name;  ///< A builtin's, a custom op's or a composite's
+  Kinds kinds = 0;        ///< Of the input `data_input`
+  std::function<Lowering(Op&)> import;
+  std::string_view note;
+  size_t data_input = 0;
+};
+
+struct OpFamily {
+  std::string_view title;
+  /// Whether its ops can be computed on the host, as shape arithmetic must be.
+  bool can_fold = false;
+  std::vector<OpEntry> ops;
+};
+
+std::string op_name(const host::Node& node, const host::Registration& registration);
+
+class Op {
+ public:
+  /// Throws the reason if the op is declined.
+  Op(const host::Context& context, int node_index, const host::Node& node, const host::Registration& registration);
+
+  int index() const { return index_; }
+  const std::string& name() const { return name_; }
+  const std::vector<std::optional<TensorInfo>>& inputs() const { return inputs_; }
+  const std::vector<TensorInfo>& outputs() const { return outputs_; }
+  bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i].has_value(); }
+  const TensorInfo& input(size_t i) const;
+  const TensorInfo& output(size_t i = 0) const;
+
+  // For importers
+
+  /// The op's attributes: a builtin's struct, or the start of a custom op's bytes.
+  template <typename T>
+  T params() {
+    require(params_.size() >= sizeof(T) && params_.data() != nullptr, "its attributes are missing");
+    attributes_.add_bytes(params_.first(sizeof(T)));
+    T value;
+    std::memcpy(&value, params_.data(), sizeof(T));
+    return value;
+  }
+  bool has_params() const { return params_.data() != nullptr; }
+  ByteView composite_attributes();
+
+  void expect(size_t i, Kinds kinds) const;
+  /// That the inputs, and the first output, all have one type, give or take the width of floats.
+  void expect_same_type(std::initializer_list<size_t> inputs) const;
+  /// Declares an input whose values decide shapes, so that a plan is made for each value.
+  void sets_shape(size_t i, Kinds kinds = kInteger);
+  /// Declares that the lowering needs an input's shape, and not its elements.
+  void reads_only_shape() { reads_only_shape_ = true; }
+  /// Declares an input that holds state, which the lowering overwrites.
+  void updates(size_t i) { updated_.push_back(input(i).index); }
+
+  // For partitions
+
+  const std::vector<int>& shape_operands() const { return shape_operands_; }
+  const std::vector<int>& updated() const { return updated_; }
+  bool reads_elements() const { return !reads_only_shape_; }
+  bool can_fold() const { return can_fold_; }
+  void lower(Scope& scope) const { lowering_(scope); }
+  void add_to(Hash& hash) const;
+
+ private:
+  int index_;
+  std::string name_;
+  std::vector<std::optional<TensorInfo>> inputs_;
+  std::vector<TensorInfo> outputs_;
+  ByteView params_;  ///< Valid during import only
+  Hash attributes_;  ///< Of all the attributes that were read
+  std::vector<int> shape_operands_;
+  std::vector<int> updated_;
+  bool reads_only_shape_ = false;
+  bool can_fold_ = false;
+  Lowering lowering_;
+};
+
+}  // namespace litejet::import

@@ -1,0 +1,71 @@
+#include "import/partition.h"
+
+#include <algorithm>
+
+#include "import/scope.h"
+
+namespace litejet::import {
+
+Partition::Partition(Ops ops, std::vector<int> outputs) : ops_(std::move(ops)), outputs_(std::move(outputs)) {
+  const std::set<int> deciding = tensors_that_decide_shapes();
+  std::set<int> seen;
+  for (const auto& op : ops_) {
+    for (const std::optional<TensorInfo>& input : op->inputs()) {
+      if (!input || input->constant || !seen.insert(input->index).second) continue;
+      inputs_.push_back({input->index, input->type, deciding.contains(input->index)});
+    }
+    for (const TensorInfo& output : op->outputs()) seen.insert(output.index);
+    for (const int state : op->updated()) {
+      if (std::ranges::find(outputs_, state) == outputs_.end()) outputs_.push_back(state);
+    }
+  }
+}
+
+std::set<int> Partition::tensors_that_decide_shapes() const {
+  std::set<int> deciding;
+  for (size_t i = ops_.size(); i-- > 0;) {
+    const Op& op = *ops_[i];
+    deciding.insert(op.shape_operands().begin(), op.shape_operands().end());
+    const auto decides = [&](const TensorInfo& output) { return deciding.contains(output.index); };
+    if (!op.reads_elements() || std::ranges::none_of(op.outputs(), decides)) continue;
+    for (const std::optional<TensorInfo>& input : op.inputs()) {
+      if (input) deciding.insert(input->index);
+    }
+  }
+  return deciding;
+}
+
+const std::string& Partition::op_name(int origin) const {
+  return ops_.at(static_cast<size_t>(std::ranges::find(ops_, origin, &Op::index) - ops_.begin()))->name();
+}
+
+graph::Graph Partition::lower(const std::vector<Argument>& arguments) const {
+  Lowered lowered;
+  graph::Graph& graph = lowered.graph;
+  graph.set_origin(ops_.front()->index());
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto& [shape, values] = arguments[i];
+    Tensor& tensor = lowered.tensors[inputs_[i].tensor] = graph.add_input(inputs_[i].type, shape);
+    if (values) tensor = graph.add_constant(inputs_[i].type, shape, SharedBytes::take({values->begin(), values->end()}));
+  }
+  for (const auto& op : ops_) {
+    graph.set_origin(op->index());
+    Scope scope(*op, lowered);
+    try {
+      op->lower(scope);
+    } catch (const std::exception& error) {
+      fail("{} (node {}): {}", op->name(), op->index(), error.what());
+    }
+  }
+  for (const int output : outputs_) graph.add_output(lowered.tensors.at(output));
+  for (const auto& [condition, message] : lowered.checks) graph.add_check(condition, message);
+  return std::move(graph);
+}
+
+Hash Partition::fingerprint() const {
+  Hash hash;
+  for (const auto& op : ops_) op->add_to(hash);
+  return hash.add_all(outputs_);
+}
+
+}  // namespace litejet::import

@@ -1,0 +1,48 @@
+// The ops of one delegate kernel, captured while the host still allows it.
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "graph/graph.h"
+#include "import/op.h"
+
+namespace litejet::import {
+
+using Ops = std::vector<std::shared_ptr<const Op>>;
+
+/// An input as the host has it now.
+struct Argument {
+  Shape shape;
+  std::optional<ByteView> values;  ///< Given if they decide a shape
+};
+
+class Partition {
+ public:
+  struct Input {
+    int tensor = 0;
+    Type type = Type::Float32;
+    bool decides_shapes = false;
+  };
+
+  Partition(Ops ops, std::vector<int> outputs);
+
+  const std::vector<Input>& inputs() const { return inputs_; }
+  /// The host's tensors that it writes: its results, then its state.
+  const std::vector<int>& outputs() const { return outputs_; }
+  /// The op whose node index a graph's node has as its origin.
+  const std::string& op_name(int origin) const;
+
+  graph::Graph lower(const std::vector<Argument>& arguments) const;
+  /// Of the ops, their attributes and their weights.
+  Hash fingerprint() const;
+
+ private:
+  std::set<int> tensors_that_decide_shapes() const;
+
+  Ops ops_;
+  std::vector<Input> inputs_;
+  std::vector<int> outputs_;
+};
+
+}  // namespace litejet::import

@@ -1,0 +1,100 @@
+#include "import/quantization.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace litejet::import {
+namespace {
+
+/// factor = multiplier * 2^(exponent - 31)
+struct FixedPoint {
+  int64_t multiplier = 0;
+  int exponent = 0;
+
+  explicit FixedPoint(double factor) {
+    multiplier = std::llround(std::ldexp(std::frexp(factor, &exponent), 31));
+    if (multiplier == int64_t{1} << 31) {
+      multiplier /= 2;
+      ++exponent;
+    }
+    if (exponent < -31) multiplier = exponent = 0;
+  }
+};
+
+/// One value for each factor, or a scalar if they are all the same.
+Tensor table(Tensor like, Type type, const std::vector<double>& factors,
+             const std::function<int64_t(const FixedPoint&)>& entry) {
+  std::vector<int64_t> values(factors.size());
+  std::ranges::transform(factors, values.begin(), [&](double factor) { return entry(FixedPoint(factor)); });
+  if (std::ranges::count(values, values.front()) < std::ssize(values)) return integers(like.graph(), values, type);
+  return scalar(like.graph(), type, {ScalarType::Long, values.front()});
+}
+
+}  // namespace
+
+Tensor dequantize(Tensor stored, const Quantization& quantization) {
+  const Shape shape = stored.shape();
+  size_t axis = quantization.axis;
+  if (quantization.block_size > 0) {
+    stored = reshape(stored, {-1, quantization.block_size});
+    axis = 0;
+  }
+  const auto spread = [&](Tensor values) { return values.size() == 1 ? reshape(values, {}) : along(values, axis, stored.rank()); };
+  if (!quantization.is_symmetric()) stored = stored - spread(integers(stored.graph(), quantization.zero_points));
+  const Tensor real = cast(stored, Type::Float32) * spread(floats(stored.graph(), quantization.scales));
+  return reshape(mark_wide(real, false), shape);
+}
+
+Tensor round_to_int(Tensor x) {
+  // Just under a half, or the sum itself could round up to the next integer.
+  constexpr double kHalf = 0.49999997;
+  return cast(x + select(less(x, 0), scalar_like(x, -kHalf), kHalf), Type::Int32);
+}
+
+Tensor quantize(Tensor real, const TensorInfo& output) {
+  // Far outside any quantized type, yet safe to convert.
+  constexpr double kLimit = 1 << 20;
+  return saturate(round_to_int(clamp(real * (1 / output.quantization.scale()), -kLimit, kLimit)), output);
+}
+
+Tensor centered(Tensor stored, const TensorInfo& info) {
+  return stored - static_cast<double>(info.quantization.zero_point());
+}
+
+Tensor rescale(Tensor x, const std::vector<double>& factors) {
+  const auto each = [&](Type type, const std::function<int64_t(const FixedPoint&)>& entry) { return table(x, type, factors, entry); };
+  const Tensor left = each(Type::Int8, [](const FixedPoint& f) { return std::clamp(f.exponent, 0, 30); });
+  const Tensor right = each(Type::Int8, [](const FixedPoint& f) { return std::max(-f.exponent, 0); });
+  const Tensor product = binary(ScalarOp::MulHighRounded, x << left, each(Type::Int32, [](const FixedPoint& f) { return f.multiplier; }));
+  // The shift rounds ties away from zero, so a negative value is nudged by one less.
+  const Tensor half = each(Type::Int32, [](const FixedPoint& f) { return (int64_t{1} << std::max(-f.exponent, 0)) / 2; });
+  const Tensor shifts = each(Type::Int8, [](const FixedPoint& f) { return f.exponent < 0 ? 1 : 0; });
+  return (product + half + (product >> 31) * shifts) >> right;
+}
+
+Tensor rescale_long(Tensor x, const std::vector<double>& factors, int bits) {
+  const auto shift = [&](const FixedPoint& f) { return std::max(bits - f.exponent, 1); };
+  const Tensor multiplier = table(x, Type::Int64, factors, [&](const FixedPoint& f) {
+    return std::min((f.multiplier + (int64_t{1} << (30 - bits))) >> (31 - bits), (int64_t{1} << bits) - 1);
+  });
+  const Tensor half = table(x, Type::Int64, factors, [&](const FixedPoint& f) { return int64_t{1} << (shift(f) - 1); });
+  const Tensor scaled = (x * multiplier + half) >> table(x, Type::Int64, factors, shift);
+  return cast(clamp(scaled, -(1 << 30), 1 << 30), Type::Int32);
+}
+
+Tensor saturate(Tensor centered, const TensorInfo& output, Bounds bounds) {
+  const auto zero = static_cast<double>(output.quantization.zero_point());
+  const auto stored = [&](double real) {
+    const float steps = std::round(static_cast<float>(real) / output.quantization.scales[0]);
+    return std::clamp(zero + steps, lowest(output.type).number(), highest(output.type).number());
+  };
+  return cast(clamp(centered + zero, stored(bounds.low), stored(bounds.high)), output.type);
+}
+
+Tensor requantize(Tensor stored, const TensorInfo& input, const TensorInfo& output, Bounds bounds) {
+  const double factor = input.quantization.scale() / output.quantization.scale();
+  const Tensor values = centered(stored, input);
+  return saturate(factor == 1 ? values : rescale(values, {factor}), output, bounds);
+}
+
+}  // namespace litejet::import

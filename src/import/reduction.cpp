@@ -1,0 +1,109 @@
+#include <set>
+
+#include "base/integers.h"
+#include "import/families.h"
+#include "import/quantization.h"
+
+namespace litejet::import {
+namespace {
+
+/// Gives the output's stored values, with the reduced axes still in place.
+using Reducer = std::function<Tensor(const Scope&, const Axes&)>;
+
+OpEntry reduction(std::string_view name, Kinds kinds, const Reducer& reducer) {
+  return {name, kinds, [reducer](Op& op) -> Lowering {
+            op.expect_same_type({0});
+            op.sets_shape(1);
+            return [reducer, keeps_dims = op.params<bool>()](Scope& scope) {
+              const Tensor x = scope.input(0);
+              std::set<size_t> axes;
+              for (const int64_t axis : scope.ints(1)) {
+                if (x.rank() > 0) axes.insert(resolve_axis(axis, x.rank()));
+              }
+              const Tensor result = reducer(scope, {axes.begin(), axes.end()});
+              Shape shape;
+              for (size_t axis = 0; axis < x.rank(); ++axis) {
+                if (keeps_dims || !axes.contains(axis)) shape.push_back(result.size(axis));
+              }
+              scope.set(reshape(result, shape));
+            };
+          }};
+}
+
+Reducer of_stored(ScalarOp op) {
+  return [op](const Scope& scope, const Axes& axes) { return reduce(op, scope.input(0), axes); };
+}
+
+Tensor product(const Scope& scope, const Axes& axes) {
+  const Tensor result = reduce(ScalarOp::Mul, scope.real(0), axes);
+  return scope.op().output().is(kQuantized) ? quantize(result, scope.op().output()) : result;
+}
+
+Tensor sum_or_mean(const Scope& scope, const Axes& axes, bool is_mean) {
+  const TensorInfo& input = scope.op().input(0);
+  const TensorInfo& output = scope.op().output();
+  const Tensor x = scope.input(0);
+  if (x.is_float()) return is_mean ? mean(x, axes) : reduce(ScalarOp::Add, x, axes);
+  double count = 1;
+  for (const size_t axis : axes) count *= is_mean ? static_cast<double>(std::max<int64_t>(x.size(axis), 1)) : 1;
+  if (!input.is(kQuantized)) return reduce(ScalarOp::Add, is_mean ? cast(x, Type::Int64) : x, axes) / count;
+
+  const double factor = input.quantization.scale() / (output.quantization.scale() * count);
+  if (input.is(kQuantized8)) return saturate(rescale(reduce(ScalarOp::Add, centered(x, input), axes), {factor}), output);
+  return saturate(rescale_long(reduce(ScalarOp::Add, cast(centered(x, input), Type::Int64), axes), {factor}, 24), output);
+}
+
+/// Running sums along the middle axis of [outer, n, inner]. Each short run is summed by a masked
+/// reduction, and starts from the running sum of the runs before it.
+Tensor running_sums(Tensor x, bool is_exclusive) {
+  constexpr int64_t kRun = 32;
+  const int64_t length = x.size(1);
+  const int64_t run = std::min(length, kRun);
+  const int64_t runs = ceil_div(length, run);
+  const Tensor padded = pad_axis(x, 1, 0, runs * run - length, scalar_like(x, 0));
+  const Tensor terms = reshape(padded, {x.size(0), runs, 1, run, x.size(2)});
+  const Tensor counter = iota(x.graph(), run);
+  const Tensor counts = binary(is_exclusive ? ScalarOp::Less : ScalarOp::LessEqual, along(counter, 3, 5), along(counter, 2, 5));
+  Tensor sums = reduce(ScalarOp::Add, select(counts, terms, 0), {3});
+  if (runs > 1) {
+    const Tensor totals = reshape(reduce(ScalarOp::Add, terms, {3}), {x.size(0), runs, x.size(2)});
+    sums = sums + reshape(running_sums(totals, true), {x.size(0), runs, 1, 1, x.size(2)});
+  }
+  return slice(reshape(sums, padded.shape()), 1, 0, length);
+}
+
+Lowering import_cumsum(Op& op) {
+  op.expect_same_type({0});
+  op.sets_shape(1);
+  return [params = op.params<host::CumsumParams>()](Scope& scope) {
+    const Tensor x = scope.input(0);
+    const size_t axis = resolve_axis(scope.one_int(1), x.rank());
+    if (x.size() == 0) {
+      scope.set(x);
+      return;
+    }
+    const int64_t length = x.size(axis);
+    const auto ordered = [&](Tensor lines) { return params.is_reversed ? slice(lines, 1, length - 1, length, -1) : lines; };
+    const Tensor lines = reshape(x, {element_count(std::span(x.shape()).first(axis)), length, -1});
+    scope.set(reshape(ordered(running_sums(ordered(lines), params.is_exclusive)), x.shape()));
+  };
+}
+
+}  // namespace
+
+OpFamily reduction_ops() {
+  return {"Reductions",
+          true,
+          {
+              {"CUMSUM", kFloat | kInteger, import_cumsum},
+              reduction("MEAN", kReal | kInteger, [](const Scope& scope, const Axes& axes) { return sum_or_mean(scope, axes, true); }),
+              reduction("REDUCE_ALL", kBool, of_stored(ScalarOp::And)),
+              reduction("REDUCE_ANY", kBool, of_stored(ScalarOp::Or)),
+              reduction("REDUCE_MAX", kNumber, of_stored(ScalarOp::Max)),
+              reduction("REDUCE_MIN", kNumber, of_stored(ScalarOp::Min)),
+              reduction("REDUCE_PROD", kReal | kInteger, product),
+              reduction("SUM", kReal | kInteger, [](const Scope& scope, const Axes& axes) { return sum_or_mean(scope, axes, false); }),
+          }};
+}
+
+}  // namespace litejet::import

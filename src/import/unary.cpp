@@ -1,0 +1,90 @@
+#include <numbers>
+
+#include "import/families.h"
+#include "import/quantization.h"
+
+namespace litejet::import {
+namespace {
+
+using Function = std::function<Tensor(Tensor)>;
+
+Lowering lower_real(Op& op, const Function& function) {
+  op.expect_same_type({0});
+  return [function](Scope& scope) { scope.set_real(function(scope.real(0))); };
+}
+
+OpEntry real_op(std::string_view name, Kinds kinds, const Function& function) {
+  return {name, kinds, [function](Op& op) { return lower_real(op, function); }};
+}
+
+OpEntry real_op(std::string_view name, Kinds kinds, ScalarOp scalar_op) {
+  return real_op(name, kinds, [scalar_op](Tensor x) { return unary(scalar_op, x); });
+}
+
+OpEntry clamp_op(std::string_view name, Bounds bounds) {
+  return {name, kReal, [bounds](Op& op) -> Lowering {
+            op.expect_same_type({0});
+            return [bounds](Scope& scope) {
+              const Op& self = scope.op();
+              const Tensor x = scope.input(0);
+              scope.set(x.is_float() ? clamp_to(x, bounds) : requantize(x, self.input(0), self.output(), bounds));
+            };
+          }};
+}
+
+Tensor elu(Tensor x) {
+  // exp(x) - 1 by way of tanh, which does not cancel near zero.
+  const Tensor t = unary(ScalarOp::Tanh, minimum(x, 0) * 0.5);
+  return select(less(x, 0), 2 * t / (1 - t), x);
+}
+
+Tensor sign(Tensor x) { return cast(less(0, x), x.type()) - cast(less(x, 0), x.type()); }
+
+Lowering import_gelu(Op& op) {
+  const bool approximates = op.has_params() && op.params<bool>();
+  return lower_real(op, [approximates](Tensor x) {
+    const Tensor step = approximates ? unary(ScalarOp::Tanh, x * (0.7978845608 + 0.0356774081 * (x * x)))
+                                     : unary(ScalarOp::Erf, x * (1 / std::numbers::sqrt2));
+    return x * (0.5 + 0.5 * step);
+  });
+}
+
+Lowering import_leaky_relu(Op& op) {
+  const auto alpha = op.params<float>();
+  return lower_real(op, [alpha](Tensor x) { return select(less(x, 0), x * alpha, x); });
+}
+
+}  // namespace
+
+OpFamily unary_ops() {
+  return {"Element-wise, one operand",
+          true,
+          {
+              real_op("ABS", kNumber, ScalarOp::Abs),
+              real_op("CEIL", kFloat, [](Tensor x) { return -unary(ScalarOp::Floor, -x); }),
+              real_op("COS", kFloat, ScalarOp::Cos),
+              real_op("ELU", kReal, elu),
+              real_op("EXP", kReal, ScalarOp::Exp),
+              real_op("FLOOR", kFloat, ScalarOp::Floor),
+              {"GELU", kReal, import_gelu},
+              real_op("HARD_SWISH", kReal, [](Tensor x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }),
+              {"LEAKY_RELU", kReal, import_leaky_relu},
+              real_op("LOG", kReal, ScalarOp::Log),
+              real_op("LOGICAL_NOT", kBool, ScalarOp::Not),
+              real_op("LOGISTIC", kReal, logistic),
+              real_op("NEG", kFloat | kInteger, ScalarOp::Neg),
+              clamp_op("RELU", bounds_of(host::Activation::Relu)),
+              clamp_op("RELU6", {0, 6}),
+              clamp_op("RELU_0_TO_1", {0, 1}),
+              clamp_op("RELU_N1_TO_1", {-1, 1}),
+              real_op("ROUND", kFloat, ScalarOp::RoundEven),
+              real_op("RSQRT", kReal, ScalarOp::Rsqrt),
+              real_op("SIGN", kFloat | kInteger, sign),
+              real_op("SIN", kFloat, ScalarOp::Sin),
+              real_op("SQRT", kReal, ScalarOp::Sqrt),
+              real_op("SQUARE", kFloat | kInteger, [](Tensor x) { return x * x; }),
+              real_op("TANH", kReal, ScalarOp::Tanh),
+          }};
+}
+
+}  // namespace litejet::import

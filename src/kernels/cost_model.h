@@ -1,0 +1,22 @@
+#pragma once
+
+#include "shader/target.h"
+
+namespace litejet::kernels {
+
+/// What a kernel asks of a device, counted roughly. It only has to rank schedules.
+struct Work {
+  int64_t groups = 1;
+  int64_t threads = 1;
+  int64_t shared_bytes = 0;
+  int64_t registers = 32;   ///< Of one thread
+  double instructions = 0;  ///< Of one thread
+  double round_trips = 1;   ///< Waits for memory that follow one another
+  double thread_bytes = 0;  ///< Read by one thread, from the nearest cache or shared memory
+  double group_bytes = 0;   ///< Distinct bytes that one work group reads and writes
+};
+
+bool fits(const Work& work, const Capabilities& device);
+double estimate_cycles(const Work& work, const Capabilities& device);
+
+}  // namespace litejet::kernels

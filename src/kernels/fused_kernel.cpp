@@ -1,0 +1,166 @@
+#include "kernels/fused_kernel.h"
+
+#include "base/half.h"
+#include "base/integers.h"
+
+namespace litejet::kernels {
+
+using graph::Node;
+using graph::NodeId;
+using shader::BufferKind;
+
+FusedKernel::FusedKernel(const Task& task, std::string name, int64_t threads, int64_t groups)
+    : task_(task), builder_(std::move(name), task.device, static_cast<int>(threads), groups) {}
+
+shader::BufferId FusedKernel::buffer_for(std::optional<NodeId> tensor, BufferKind kind) {
+  const auto [entry, is_new] = buffers_.try_emplace(tensor);
+  if (is_new) {
+    const int64_t bytes = tensor ? byte_count(task_.fusion.storage[*tensor], task_.graph[*tensor].size()) : 0;
+    entry->second = builder_.add_buffer(kind, bytes);
+    built_.arguments.push_back(tensor);
+  }
+  return entry->second;
+}
+
+FusedKernel::Placed FusedKernel::place(Type type, ByteView data) {
+  Bytes& constants = built_.constants;
+  const Placed placed{type, std::ssize(constants) * 8 / bits_of(type)};
+  constants.insert(constants.end(), data.begin(), data.end());
+  constants.resize(static_cast<size_t>(round_up(std::ssize(constants), shader::kWidestAccess)));
+  builder_.buffer(buffer_for(std::nullopt, BufferKind::Constants)).bytes = std::ssize(constants);
+  return placed;
+}
+
+Value FusedKernel::read(const Placed& constant, const Index& position, Value guard) {
+  return load_element(buffers_.at(std::nullopt), constant.type, position + constant.first, guard);
+}
+
+Type FusedKernel::weight_type(NodeId id) const {
+  const Node& node = task_.graph[id];
+  if (node.type != Type::Float32) return node.type;
+  if (task_.allows_half_operands()) return Type::Float16;
+  for (int64_t i = 0, size = node.size(); i < size; ++i) {
+    const float value = read_element(node.type, node.as<graph::Constant>().data.view, i).as_float();
+    if (half_to_float(float_to_half(value)) != value) return Type::Float32;
+  }
+  return Type::Float16;
+}
+
+void FusedKernel::place_as_weights(NodeId id) {
+  const Node& node = task_.graph[id];
+  if (!node.is<graph::Constant>() || node.size() == 1) return;
+  const Type type = weight_type(id);
+  Bytes data(static_cast<size_t>(byte_count(type, node.size())));
+  for (int64_t i = 0, size = node.size(); i < size; ++i) {
+    write_element(type, data, i, read_element(node.type, node.as<graph::Constant>().data.view, i));
+  }
+  placed_[id] = place(type, data);
+}
+
+Value FusedKernel::read_constant(NodeId id, const Coordinates& at, Value guard) {
+  const Node& node = task_.graph[id];
+  const ByteView data = node.as<graph::Constant>().data.view;
+  if (node.size() == 1) return builder_.constant(read_element(node.type, data, 0));
+  if (!placed_.contains(id)) placed_[id] = place(node.type, data);
+  return read(placed_[id], flatten(at, node.shape), guard);
+}
+
+Value FusedKernel::read_padded(const Node& node, Coordinates at, Value guard) {
+  const Shape& inner = task_.graph[node.inputs[0]].shape;
+  Value inside = builder_.boolean(true);
+  for (size_t axis = 0; axis < at.size(); ++axis) {
+    if (inner[axis] == node.shape[axis]) continue;
+    at[axis] = at[axis] - node.as<graph::Pad>().before[axis];
+    inside = inside & within(builder_, at[axis], inner[axis]);
+  }
+  const Value value = evaluate(node.inputs[0], at, guard & inside);
+  return select(inside, value, evaluate(node.inputs[1], {}, guard));
+}
+
+Value FusedKernel::read_joined(const Node& node, Coordinates at, Value guard) {
+  const size_t axis = node.as<graph::Concat>().axis;
+  std::optional<Value> result;
+  for (const NodeId part : node.inputs) {
+    const int64_t size = task_.graph[part].shape[axis];
+    const Value inside = within(builder_, at[axis], size);
+    const Value value = evaluate(part, at, guard & inside);
+    result = result ? select(inside, value, *result) : value;
+    at[axis] = at[axis] - size;
+  }
+  return result.value_or(Value());
+}
+
+Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
+  const Node& node = task_.graph[id];
+  if (task_.fusion.is_stored[id] && id != task_.group.root) {
+    return load_element(buffer_for(id, BufferKind::Input), task_.fusion.storage[id],
+                        flatten(at, node.shape), guard);
+  }
+  if (node.is_anchor()) return anchors_.at(id);
+  if (node.is<graph::Constant>()) return read_constant(id, at, guard);
+  if (node.is<graph::Iota>()) return at[0].value(builder_);
+  if (node.is<graph::Pad>()) return read_padded(node, at, guard);
+  if (node.is<graph::Concat>()) return read_joined(node, at, guard);
+
+  const NodeId input = node.inputs[0];
+  const Shape& input_shape = task_.graph[input].shape;
+  if (node.is<graph::Reshape>()) {
+    return evaluate(input, unflatten(flatten(at, node.shape), input_shape), guard);
+  }
+  if (node.is<graph::Strided>()) {
+    Coordinates source;
+    for (const graph::Strided::Axis& axis : node.as<graph::Strided>().axes) {
+      source.push_back((axis.step == 0 ? Index() : at[axis.from] * axis.step) + axis.start);
+    }
+    return evaluate(input, source, guard);
+  }
+  if (node.is<graph::Gather>()) {
+    const Value position = evaluate(node.inputs[1], {at[0], at[2]}, guard);
+    return evaluate(input, {at[0], at[1], Index::clamped(position, {0, input_shape[2] - 1}), at[3]}, guard);
+  }
+  Values operands;
+  for (const NodeId operand : node.inputs) operands.push_back(evaluate(operand, at, guard));
+  if (node.is<graph::Map>()) return shader::apply(node.as<graph::Map>().op, operands);
+  return node.as<graph::Cast>().keeps_bits ? bitcast(operands[0], scalar_type(node.type))
+                                           : cast_element(operands[0], node.type);
+}
+
+Value FusedKernel::evaluate(NodeId id, const Coordinates& at, Value guard) {
+  const auto [first, end] = remembered_.equal_range(id);
+  for (auto entry = first; entry != end; ++entry) {
+    if (entry->second.at == at && entry->second.guard == guard) return entry->second.value;
+  }
+  const Value value = compute(id, at, guard);
+  remembered_.emplace(id, Remembered{at, guard, value});
+  return value;
+}
+
+Value FusedKernel::read(NodeId id, const Coordinates& at, Value guard) {
+  remembered_.clear();
+  return evaluate(id, at, guard);
+}
+
+Value FusedKernel::root_at(const Index& position, Value guard) {
+  return read(task_.group.root, unflatten(position, task_.root().shape), guard);
+}
+
+Values FusedKernel::apply_tail(const Index& first, const Values& anchor_values) {
+  Values results;
+  for (const Value value : anchor_values) {
+    bind(task_.group.anchors.at(0), value);
+    results.push_back(root_at(first + std::ssize(results), builder_.boolean(true)));
+  }
+  return results;
+}
+
+void FusedKernel::store(const Index& first, const Values& values) {
+  const NodeId root = task_.group.root;
+  store_elements(buffer_for(root, BufferKind::Output), task_.fusion.storage[root], first, values);
+}
+
+BuiltKernel FusedKernel::finish() {
+  built_.kernel = builder_.finish();
+  return std::move(built_);
+}
+
+}  // namespace litejet::kernels

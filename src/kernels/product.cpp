@@ -1,0 +1,146 @@
+#include "kernels/product.h"
+
+#include "base/integers.h"
+
+namespace litejet::kernels {
+namespace {
+
+/// The width of an operand in memory, looking through the views in front of it.
+int64_t stored_bits(const Task& task, graph::NodeId id) {
+  while (!task.fusion.is_stored[id] && !task.graph[id].inputs.empty()) id = task.graph[id].inputs[0];
+  const Type type = task.fusion.storage[id];
+  const bool is_rounded = !task.fusion.is_stored[id] && task.allows_half_operands();
+  return is_rounded && type == Type::Float32 ? 16 : bits_of(type);
+}
+
+}  // namespace
+
+ProductSizes::ProductSizes(const Task& task) {
+  const graph::Node& node = task.anchor();
+  const Shape& weights = task.graph[node.inputs[1]].shape;
+  is_convolution = node.is<graph::Convolution>();
+  run = weights.back();
+  if (is_convolution) {
+    batches = task.graph[node.inputs[0]].shape[3] / run;
+    columns = weights[0] / batches;
+    depth = weights[1] * weights[2] * run;
+    weight_zero = node.as<graph::Convolution>().weight_zero;
+  } else {
+    batches = weights[0];
+    columns = weights[1];
+    depth = run;
+    weight_zero = node.as<graph::MatMul>().weight_zero;
+  }
+  rows = node.size() / (batches * columns);
+  of_bytes = node.type == Type::Int32;
+  left_bits = stored_bits(task, node.inputs[0]);
+  weight_bits = stored_bits(task, node.inputs[1]);
+}
+
+Product::Product(const Task& task, FusedKernel& kernel, Index batch, WeightLayout layout)
+    : task_(task),
+      node_(task.anchor()),
+      sizes_(task),
+      kernel_(kernel),
+      batch_(std::move(batch)),
+      layout_(std::move(layout)) {
+  if (task.graph[node_.inputs[1]].is<graph::Constant>()) pack_weights();
+}
+
+void Product::pack_weights() {
+  const graph::Node& weights = task_.graph[node_.inputs[1]];
+  const ByteView source = weights.as<graph::Constant>().data.view;
+  const Type type = kernel_.weight_type(node_.inputs[1]);
+  std::vector<int64_t> depth_offsets;
+  while (std::ssize(depth_offsets) < sizes_.depth) {
+    depth_offsets.push_back(layout_.of_depth(std::ssize(depth_offsets)).constant());
+  }
+  Bytes packed(static_cast<size_t>(byte_count(type, sizes_.batches * layout_.batch_stride)));
+  int64_t position = 0;
+  for (int64_t line = 0; line < sizes_.batches * sizes_.columns; ++line) {
+    const int64_t start =
+        line / sizes_.columns * layout_.batch_stride + layout_.of_column(line % sizes_.columns).constant();
+    for (const int64_t offset : depth_offsets) {
+      write_element(type, packed, start + offset, read_element(weights.type, source, position++));
+    }
+  }
+  packed_ = kernel_.place(type, packed);
+}
+
+Product::Row Product::row(const Index& index) const {
+  Row row{at_most(index, sizes_.rows - 1), less(kernel_.builder(), index, sizes_.rows), {}};
+  if (sizes_.is_convolution) row.pixel = unflatten(row.index, std::span(node_.shape).first(3));
+  return row;
+}
+
+Value Product::left(const Row& row, const Index& depth) const {
+  shader::Builder& builder = kernel_.builder();
+  const graph::NodeId input = node_.inputs[0];
+  const Value zero = builder.constant({scalar_type(node_.type), 0});
+  const Value in_depth = less(builder, depth, sizes_.depth);
+  if (!sizes_.is_convolution) {
+    return select(in_depth, kernel_.read(input, {batch_, row.index, depth}, in_depth), zero);
+  }
+  const auto& [rows, columns, fill, weight_zero] = node_.as<graph::Convolution>();
+  const auto [tap, channel] = divmod(depth, sizes_.run);
+  const auto [tap_row, tap_column] = divmod(tap, columns.size);
+  const Index y = row.pixel[1] * rows.stride + tap_row * rows.dilation - rows.before;
+  const Index x = row.pixel[2] * columns.stride + tap_column * columns.dilation - columns.before;
+  const Shape& shape = task_.graph[input].shape;
+  const Value inside = within(builder, y, shape[1]) & within(builder, x, shape[2]) & in_depth;
+  const Value value = kernel_.read(input, {row.pixel[0], y, x, batch_ * sizes_.run + channel}, inside);
+  if (fill.number() == 0) return select(inside, value, zero);
+  return select(in_depth, select(inside, value, builder.constant(fill)), zero);
+}
+
+Value Product::weight(const Index& column, const Index& depth) const {
+  shader::Builder& builder = kernel_.builder();
+  const ScalarType type = scalar_type(node_.type);
+  if (packed_) {
+    const Index position = batch_ * layout_.batch_stride + layout_.of_column(column) + layout_.of_depth(depth);
+    return convert(kernel_.read(*packed_, position, builder.boolean(true)), type);
+  }
+  const graph::NodeId weights = node_.inputs[1];
+  const Shape& shape = task_.graph[weights].shape;
+  Coordinates at{batch_, column, depth};
+  if (sizes_.is_convolution) {
+    at = unflatten(depth, std::span(shape).subspan(1));
+    at.insert(at.begin(), batch_ * sizes_.columns + column);
+  }
+  const Value in_depth = less(builder, depth, sizes_.depth);
+  const Value value = kernel_.read(weights, at, in_depth & less(builder, column, sizes_.columns));
+  return convert(select(in_depth, value, value.like(0)), type);
+}
+
+std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows, const Index& first_column,
+                                                const Values& sums) const {
+  const int64_t columns = std::ssize(sums) / std::ssize(rows);
+  // Pieces that exist whole or not at all.
+  const int64_t width = power_of_two_factor(sizes_.columns, columns);
+  std::vector<Piece> pieces;
+  auto next = sums.begin();
+  for (const Row& row : rows) {
+    const Index line = sizes_.is_convolution ? row.index * sizes_.batches + batch_ : batch_ * sizes_.rows + row.index;
+    for (int64_t offset = 0; offset < columns; offset += width, next += width) {
+      const Index piece = (first_column + offset) / width;
+      const Index first = line * sizes_.columns + at_most(piece, sizes_.columns / width - 1) * width;
+      pieces.push_back({first, row.exists & less(kernel_.builder(), piece, sizes_.columns / width),
+                        kernel_.apply_tail(first, {next, next + width})});
+    }
+  }
+  return pieces;
+}
+
+void Product::store(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const {
+  for (const Piece& piece : apply_tail(rows, first_column, sums)) {
+    kernel_.builder().when(piece.exists, [&] { kernel_.store(piece.first, piece.results); });
+  }
+}
+
+void Product::prefetch_tail(const std::vector<Row>& rows, const Index& first_column, int64_t columns) const {
+  // The results are dropped as dead code. The loads stay, since `store` finds them in scope.
+  const shader::Variable unknown(kernel_.builder().constant({scalar_type(node_.type), 0}));
+  apply_tail(rows, first_column, Values(rows.size() * static_cast<size_t>(columns), unknown.get()));
+}
+
+}  // namespace litejet::kernels

@@ -1,0 +1,71 @@
+// Convolutions and matrix products, as the one problem that their schedules solve:
+// out[batch, row, column] = sum over depth of left[batch, row, depth] * weights[batch, column, depth].
+#pragma once
+
+#include "kernels/fused_kernel.h"
+
+namespace litejet::kernels {
+
+struct ProductSizes {
+  explicit ProductSizes(const Task& task);
+
+  int64_t batches = 1;  ///< A convolution's groups
+  int64_t rows = 1;     ///< Its output pixels
+  int64_t columns = 1;
+  int64_t depth = 1;
+  int64_t run = 1;  ///< Depth is contiguous in memory for this long
+  int64_t weight_zero = 0;
+  bool of_bytes = false;
+  bool is_convolution = false;
+  int64_t left_bits = 32;  ///< As stored
+  int64_t weight_bits = 32;
+};
+
+/// Where a schedule wants constant weights: at batch * `batch_stride` + `of_column` + `of_depth`.
+struct WeightLayout {
+  int64_t batch_stride = 0;
+  std::function<Index(const Index&)> of_column;
+  std::function<Index(const Index&)> of_depth;
+};
+
+class Product {
+ public:
+  /// A row of the left operand and of the result. Rows past the end repeat the last.
+  struct Row {
+    Index index;
+    Value exists;
+    Coordinates pixel;
+  };
+
+  Product(const Task& task, FusedKernel& kernel, Index batch, WeightLayout layout);
+
+  Row row(const Index& index) const;
+  /// Both are zero past the end of the depth, as far as the layout reaches.
+  Value left(const Row& row, const Index& depth) const;
+  Value weight(const Index& column, const Index& depth) const;
+
+  /// Applies the fused tail to consecutive columns of each row, and stores those that exist.
+  void store(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const;
+  /// Starts the loads that `store` will need, so that they overlap with the sums.
+  void prefetch_tail(const std::vector<Row>& rows, const Index& first_column, int64_t columns) const;
+
+ private:
+  struct Piece {
+    Index first;
+    Value exists;
+    Values results;
+  };
+
+  void pack_weights();
+  std::vector<Piece> apply_tail(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const;
+
+  Task task_;
+  const graph::Node& node_;
+  ProductSizes sizes_;
+  FusedKernel& kernel_;
+  Index batch_;
+  WeightLayout layout_;
+  std::optional<FusedKernel::Placed> packed_;
+};
+
+}  // namespace litejet::kernels

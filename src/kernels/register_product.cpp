@@ -1,0 +1,175 @@
+// Products on any device. A thread keeps a tile of sums in registers and reads its operands as
+// vectors. Where the output is too small to fill the device, several threads share a tile's depth.
+#include <algorithm>
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "kernels/cost_model.h"
+#include "kernels/product.h"
+#include "shader/collective.h"
+
+namespace litejet::kernels {
+namespace {
+
+struct Tiling {
+  int64_t rows = 1;  ///< Of one thread
+  int64_t columns = 1;
+  int64_t step = 4;  ///< The depth of one vector
+  int64_t row_threads = 1;
+  int64_t column_threads = 1;
+  int64_t split = 1;
+  int64_t unroll = 1;
+  int64_t iterations = 1;
+
+  shader::Team team() const { return {row_threads * column_threads, split}; }
+  Shape groups(const ProductSizes& sizes) const {
+    return {sizes.batches, ceil_div(sizes.rows, rows * row_threads), ceil_div(sizes.columns, columns * column_threads)};
+  }
+};
+
+/// Each step's weights for one thread are cut into vectors, and the vectors of neighbouring threads
+/// lie side by side.
+WeightLayout weight_layout(const ProductSizes& sizes, const Tiling& tiling) {
+  const int64_t tiles = ceil_div(sizes.columns, tiling.columns);
+  const int64_t step = tiling.step;
+  const int64_t per_vector = std::clamp<int64_t>(128 / (sizes.weight_bits * step), 1, tiling.columns);
+  const int64_t per_step = tiles * tiling.columns * step;
+  return {tiling.iterations * tiling.unroll * tiling.split * per_step,
+          [=](const Index& column) {
+            const auto [tile, within_tile] = divmod(column, tiling.columns);
+            const auto [vector, within_vector] = divmod(within_tile, per_vector);
+            return ((vector * tiles + tile) * per_vector + within_vector) * step;
+          },
+          [=](const Index& depth) { return depth / step * per_step + depth % step; }};
+}
+
+/// `sum` plus the dot product of two vectors.
+Value dot(const Values& left, bool left_is_signed, const Values& weights, Value sum) {
+  if (sum.type() == ScalarType::Float) {
+    for (size_t i = 0; i < left.size(); ++i) sum = fma(left[i], weights[i], sum);
+    return sum;
+  }
+  for (size_t i = 0; i < left.size(); i += 4) {
+    sum = byte_dot(pack(std::span(left).subspan(i, 4)), left_is_signed, pack(std::span(weights).subspan(i, 4)), sum);
+  }
+  return sum;
+}
+
+BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
+  const ProductSizes sizes(task);
+  FusedKernel kernel(task, "product", work.threads, work.groups);
+  shader::Builder& builder = kernel.builder();
+  const Coordinates group = unflatten(builder.group(), tiling.groups(sizes));
+  const Coordinates thread = unflatten(builder.thread(), Shape{tiling.split, tiling.row_threads, tiling.column_threads});
+  const Product product(task, kernel, group[0], weight_layout(sizes, tiling));
+
+  std::vector<Product::Row> rows;
+  for (int64_t i = 0; i < tiling.rows; ++i) {
+    rows.push_back(product.row((group[1] * tiling.rows + i) * tiling.row_threads + thread[1]));
+  }
+  const Index tile = group[2] * tiling.column_threads + thread[2];
+  const Index first_weight = at_most(tile, ceil_div(sizes.columns, tiling.columns) - 1) * tiling.columns;
+  if (tiling.rows * tiling.columns <= 16) product.prefetch_tail(rows, tile * tiling.columns, tiling.columns);
+
+  // One more column, of ones, sums the left operand for the weights' zero point.
+  const auto columns = static_cast<size_t>(tiling.columns + (sizes.weight_zero != 0 ? 1 : 0));
+  const auto sums = variables(tiling.rows * static_cast<int64_t>(columns), builder.constant({scalar_type(task.anchor().type), 0}));
+  const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
+  builder.loop(tiling.iterations, [&](const Index& iteration) {
+    const int64_t depth = tiling.unroll * tiling.step;
+    const Index first = (thread[0] * tiling.iterations + iteration) * depth;
+    std::vector<Values> weights(columns);
+    std::vector<Values> left(rows.size());
+    for (int64_t k = 0; k < depth; ++k) {
+      for (int64_t n = 0; n < tiling.columns; ++n) weights[static_cast<size_t>(n)].push_back(product.weight(first_weight + n, first + k));
+      if (sizes.weight_zero != 0) weights.back().push_back(builder.integer(1));
+    }
+    for (size_t m = 0; m < rows.size(); ++m) {
+      for (int64_t k = 0; k < depth; ++k) left[m].push_back(product.left(rows[m], first + k));
+    }
+    for (size_t i = 0; i < sums.size(); ++i) {
+      sums[i].set(dot(left[i / columns], is_signed, weights[i % columns], sums[i].get()));
+    }
+  });
+
+  Values totals;
+  for (size_t i = 0; i < sums.size(); ++i) {
+    if (sizes.weight_zero == 0) {
+      totals.push_back(sums[i].get());
+    } else if (const size_t ones = i / columns * columns + columns - 1; i != ones) {
+      totals.push_back(sums[i].get() - sums[ones].get() * builder.integer(sizes.weight_zero));
+    }
+  }
+  sum_into_first_member(totals, tiling.team(), [&](const Values& whole) { product.store(rows, tile * tiling.columns, whole); });
+  return kernel.finish();
+}
+
+Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tiling) {
+  const int64_t outputs = tiling.rows * tiling.columns;
+  const int64_t depth = tiling.iterations * tiling.unroll * tiling.step;
+  const int64_t left_bytes = tiling.rows * depth * sizes.left_bits / 8;
+  const int64_t weight_bytes = tiling.columns * depth * sizes.weight_bits / 8;
+  const int64_t left_loads = tiling.rows * depth / power_of_two_factor(sizes.run, tiling.step);
+  const bool has_dot = sizes.of_bytes && task.device.byte_dot;
+  const int64_t unpacking = has_dot ? 0 : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) + (sizes.weight_bits < 32 ? tiling.columns : 0));
+  const int64_t addressing = sizes.is_convolution ? left_loads * 8 + left_loads / tiling.rows * 8 : left_loads;
+
+  Work work{.groups = element_count(tiling.groups(sizes)), .threads = tiling.team().lanes * tiling.split};
+  work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess);
+  work.registers = 24 + outputs + tiling.rows * 3 + (left_bytes + weight_bytes) / (4 * tiling.iterations);
+  work.instructions = static_cast<double>(
+      40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing + left_loads + ceil_div(weight_bytes, 16) +
+      tiling.iterations * 6 + outputs * (sizes.of_bytes ? 12 : 4) + (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  work.round_trips = static_cast<double>(tiling.iterations);
+  // Each row that a subgroup reads at once is a transaction of its own.
+  work.thread_bytes = static_cast<double>(left_loads * 32) / static_cast<double>(tiling.column_threads) + static_cast<double>(weight_bytes);
+  work.group_bytes = static_cast<double>(tiling.split * (tiling.row_threads * left_bytes + tiling.column_threads * weight_bytes) + tiling.team().lanes * outputs * 2);
+  return work;
+}
+
+/// Completes a tiling with each way of walking the depth.
+void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
+  const int64_t steps = ceil_div(ceil_div(sizes.depth, tiling.step), tiling.split);
+  // Unrolled, the taps of a shallow convolution are constants rather than divisions.
+  const bool is_shallow = sizes.run % tiling.step != 0 && sizes.depth <= 32;
+  for (const int64_t most : {1, 2, 4, 8}) {
+    if (most / 2 >= steps || (task.device.runs_on_cpu && most > 1)) break;
+    tiling.iterations = is_shallow && !task.device.runs_on_cpu ? 1 : ceil_div(steps, most);
+    tiling.unroll = ceil_div(steps, tiling.iterations);
+    const Work work = count_work(task, sizes, tiling);
+    if (!fits(work, task.device) || tiling.iterations > task.device.max_loop_iterations) continue;
+    schedules.push_back({text("registers {}x{}x{} threads {}x{}x{} unroll {}", tiling.rows, tiling.columns, tiling.step,
+                              tiling.row_threads, tiling.column_threads, tiling.split, tiling.unroll),
+                         estimate_cycles(work, task.device), [=] { return build(task, tiling, work); }});
+    if (tiling.iterations == 1) break;
+  }
+}
+
+}  // namespace
+
+void add_register_product_schedules(const Task& task, Schedules& schedules) {
+  const ProductSizes sizes(task);
+  const int64_t widest_step = task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
+  Tiling tiling{.step = std::max<int64_t>(4, power_of_two_factor(sizes.run, task.device.byte_dot ? widest_step : std::min<int64_t>(widest_step, 8)))};
+  const int64_t most_outputs = task.device.runs_on_cpu ? 16 : 64;
+  for (const auto& [rows, columns] : {std::pair{1, 1}, {4, 1}, {1, 4}, {2, 4}, {4, 4}, {8, 4}, {2, 8}, {4, 8}, {8, 8}}) {
+    tiling.rows = rows;
+    tiling.columns = columns;
+    if (rows > sizes.rows || columns > round_up(sizes.columns, 4) || tiling.rows * columns > most_outputs) continue;
+    if (columns == 1 && sizes.columns > 2 && sizes.rows > 1) continue;
+    const int64_t row_tiles = ceil_div(sizes.rows, rows);
+    const int64_t column_tiles = ceil_div(sizes.columns, columns);
+    for (tiling.split = 1; tiling.split <= 32 && tiling.split * tiling.step < 2 * sizes.depth + tiling.step; tiling.split *= 2) {
+      for (const int64_t threads : {128, 256}) {
+        const int64_t lanes = threads / tiling.split;
+        // Few column tiles all go in one group, so that none of its threads is idle.
+        tiling.column_threads = column_tiles <= 8 ? column_tiles : (row_tiles * 8 < lanes ? lanes / next_power_of_two(row_tiles) : 8);
+        tiling.column_threads = std::min({tiling.column_threads, lanes, column_tiles});
+        tiling.row_threads = std::min(lanes / tiling.column_threads, row_tiles);
+        add_walks(task, sizes, tiling, schedules);
+      }
+    }
+  }
+}
+
+}  // namespace litejet::kernels

@@ -1,0 +1,19 @@
+#include "plan/chosen_kernel.h"
+
+#include "shader/print.h"
+
+namespace litejet {
+
+ChosenKernel::ChosenKernel(const kernels::Schedule& schedule, Dialect dialect) : description(schedule.description) {
+  kernels::BuiltKernel built = schedule.build();
+  source = shader::print(built.kernel, dialect);
+  groups = built.kernel.groups;
+  arguments = std::move(built.arguments);
+  for (const shader::Buffer& buffer : built.kernel.buffers) {
+    if (buffer.kind != shader::BufferKind::Shared) argument_bytes.push_back(buffer.bytes);
+  }
+  constants = SharedBytes::take(std::move(built.constants));
+  constants_hash.add_bytes(constants.view);
+}
+
+}  // namespace litejet

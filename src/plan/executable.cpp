@@ -1,0 +1,34 @@
+#include "plan/executable.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace litejet {
+
+Executable::Executable(Plan plan, Device& device, Programs programs)
+    : plan_(std::move(plan)),
+      check_results_(plan_.checks.size()),
+      device_inputs_(plan_.commands.inputs.size()),
+      device_outputs_(plan_.commands.outputs.size()) {
+  if (!plan_.commands.dispatches.empty()) recording_ = device.record(plan_.commands, std::move(programs));
+  for (Block& block : plan_.commands.blocks) block.contents = {};
+  plan_.sources.clear();
+}
+
+void Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) {
+  for (size_t i = 0; i < device_inputs_.size(); ++i) device_inputs_[i] = inputs[plan_.inputs[i]];
+  auto next = device_outputs_.begin();
+  for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+    void* target = i < outputs.size() ? outputs[i] : &check_results_[i - outputs.size()];
+    if (const std::optional<SharedBytes>& constant = plan_.outputs[i].constant) {
+      std::ranges::copy(constant->view, static_cast<std::byte*>(target));
+    } else {
+      *next++ = target;
+    }
+  }
+  if (recording_) recording_->run(device_inputs_, device_outputs_, wait);
+  for (size_t i = 0; i < check_results_.size(); ++i) require(check_results_[i] != 0, "{}", plan_.checks[i]);
+}
+
+}  // namespace litejet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace litejet {
+
+/// A plan on a device.
+class Executable {
+ public:
+  Executable(Plan plan, Device& device, Programs programs);
+
+  /// Without its weights and its kernels' code, which the device has by now.
+  const Plan& plan() const { return plan_; }
+
+  /// Takes an address for each of the graph's inputs and outputs. Throws if a check fails.
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait);
+
+ private:
+  Plan plan_;
+  std::unique_ptr<Recording> recording_;  ///< Null if every output is constant
+  std::vector<uint8_t> check_results_;
+  std::vector<const void*> device_inputs_;
+  std::vector<void*> device_outputs_;
+};
+
+}  // namespace litejet

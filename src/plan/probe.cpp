@@ -1,0 +1,24 @@
+#include "plan/probe.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "graph/ops.h"
+#include "plan/planner.h"
+
+namespace litejet {
+
+Plan make_probe_plan(ProgramPool& pool) {
+  graph::Graph graph;
+  graph.add_output(graph.add_input(Type::Float32, {4}) * 2 + 1);
+  return make_plan(graph, {}, pool, Log());
+}
+
+void run_probe(Executable& probe) {
+  const std::array<float, 4> input{1, 2, 3, 4};
+  std::array<float, 4> output{};
+  probe.run(std::array<const void*, 1>{input.data()}, std::array<void*, 1>{output.data()}, Wait::Block);
+  require(output == std::array<float, 4>{3, 5, 7, 9}, "a test kernel gave a wrong answer");
+}
+
+}  // namespace litejet

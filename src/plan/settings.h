@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/log.h"
+#include "device/device.h"
+
+namespace litejet {
+
+enum class Precision : uint8_t {
+  F32,
+  Mixed,  ///< 16-bit storage, float32 sums
+  F16,    ///< Also 16-bit arithmetic, where it is safe
+};
+
+enum class Tuning : uint8_t { None, Brief, Full };
+
+/// Switches for tests. They are no part of the public surface.
+struct DebugFlags {
+  bool minimum_limits = false;   ///< Pretend to be the least capable device
+  bool isolate_buffers = false;  ///< One allocation for each tensor, so that checkers see overruns
+  bool poison = false;           ///< Fill scratch memory with NaN
+  bool any_schedule = false;     ///< Pick schedules at random rather than by cost
+};
+
+/// All that shapes a plan, apart from the graph and the device.
+struct PlanSettings {
+  Precision precision = Precision::F32;
+  Tuning tuning = Tuning::None;
+  bool prefers_small_memory = false;
+  DebugFlags debug;
+};
+
+}  // namespace litejet

@@ -1,0 +1,119 @@
+#include "shader/builder.h"
+
+#include "base/error.h"
+#include "base/integers.h"
+
+namespace litejet::shader {
+
+Variable::Variable(Value initial)
+    : handle_(initial.builder().emit(Opcode::Variable, initial.type(), {initial})) {}
+
+Value Variable::get() const {
+  return handle_.builder().emit(Opcode::Read, handle_.type(), {handle_});
+}
+
+void Variable::set(Value value) const {
+  handle_.builder().emit_effect(Opcode::Assign, {handle_, value});
+}
+
+Builder::Builder(std::string name, const Capabilities& capabilities, int threads, int64_t groups)
+    : capabilities_(capabilities),
+      kernel_{.name = std::move(name), .threads = threads, .groups = groups} {
+  thread_ = Index(emit(Opcode::Thread, ScalarType::Int, {}), {0, threads - 1});
+  group_ = Index(emit(Opcode::Group, ScalarType::Int, {}), {0, groups - 1});
+}
+
+size_t Builder::InstructionHash::operator()(const Instruction& instruction) const {
+  constexpr size_t kMixer = 0x9E3779B97F4A7C15;
+  auto hash = static_cast<size_t>(instruction.opcode);
+  hash = hash * kMixer + static_cast<size_t>(instruction.a);
+  hash = hash * kMixer + static_cast<size_t>(instruction.b);
+  for (const int operand : instruction.operands) hash = hash * kMixer + static_cast<size_t>(operand);
+  return hash;
+}
+
+Value Builder::emit(Opcode opcode, ScalarType type, const Values& operands, int64_t a, int64_t b) {
+  Instruction instruction{.opcode = opcode, .type = type, .a = a, .b = b};
+  for (const Value operand : operands) instruction.operands.push_back(operand.id());
+  const auto id = static_cast<int>(instructions_.size());
+  if (instruction.is_pure()) {
+    const auto [entry, added] = in_scope_.try_emplace(instruction, id);
+    if (!added) return {this, entry->second};
+  }
+  instructions_.push_back(std::move(instruction));
+  return {this, id};
+}
+
+BufferId Builder::add_buffer(BufferKind kind, int64_t bytes) {
+  kernel_.buffers.push_back({kind, round_up(bytes, kWidestAccess)});
+  return static_cast<BufferId>(kernel_.buffers.size()) - 1;
+}
+
+void Builder::block(const std::function<void()>& body) {
+  const size_t first = instructions_.size();
+  body();
+  for (size_t id = first; id < instructions_.size(); ++id) {
+    // Constants print as literals, so they have no scope.
+    if (instructions_[id].opcode != Opcode::Constant) in_scope_.erase(instructions_[id]);
+  }
+  emit_effect(Opcode::End);
+}
+
+void Builder::when(Value condition, const std::function<void()>& body) {
+  if (condition.is_constant()) {
+    if (condition.is(1)) body();
+    return;
+  }
+  emit_effect(Opcode::If, {condition});
+  ++open_conditions_;
+  block(body);
+  --open_conditions_;
+}
+
+void Builder::loop(int64_t count, const std::function<void(const Index&)>& body) {
+  if (count <= 1) {
+    if (count == 1) body(0);
+    return;
+  }
+  const Index counter(emit(Opcode::Loop, ScalarType::Int, {}, count), {0, count - 1});
+  enclosing_iterations_ *= count;
+  total_iterations_ += enclosing_iterations_;
+  block([&] { body(counter); });
+  enclosing_iterations_ /= count;
+}
+
+void Builder::barrier() {
+  // Compilers accept this in silence, and devices then hang or race.
+  require(open_conditions_ == 0, "kernel {} has a barrier under a condition", kernel_.name);
+  emit_effect(Opcode::Barrier);
+}
+
+Kernel Builder::finish() {
+  const auto check = [&](const char* what, int64_t needed, int64_t limit) {
+    require(needed <= limit, "kernel {} needs {} {}, and the device allows {}", kernel_.name, needed,
+            what, limit);
+  };
+  int arguments = 0;
+  for (const Buffer& buffer : kernel_.buffers) arguments += buffer.kind != BufferKind::Shared ? 1 : 0;
+  check("buffers", arguments, capabilities_.max_buffers);
+  check("threads", kernel_.threads, capabilities_.max_threads);
+  check("bytes of shared memory", kernel_.shared_bytes(), capabilities_.max_shared_bytes);
+  check("loop iterations", total_iterations_, capabilities_.max_loop_iterations);
+
+  std::vector<bool> live(instructions_.size());
+  for (size_t id = instructions_.size(); id-- > 0;) {
+    live[id] = live[id] || instructions_[id].has_effect();
+    if (!live[id]) continue;
+    for (const int operand : instructions_[id].operands) live[static_cast<size_t>(operand)] = true;
+  }
+  std::vector<int> renumbered(instructions_.size());
+  for (size_t id = 0; id < instructions_.size(); ++id) {
+    if (!live[id]) continue;
+    renumbered[id] = static_cast<int>(kernel_.instructions.size());
+    Instruction& kept = kernel_.instructions.emplace_back(std::move(instructions_[id]));
+    for (int& operand : kept.operands) operand = renumbered[static_cast<size_t>(operand)];
+  }
+  return std::move(kernel_);
+}
+
+}  // namespace litejet::shader

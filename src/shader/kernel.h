@@ -1,0 +1,101 @@
+// The kernel language's program form: a flat list of typed instructions.
+//
+// Memory is 32-bit words. Narrow and 64-bit elements are packed and unpacked by instructions, so
+// that no dialect needs a type that it lacks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/scalar.h"
+
+namespace litejet::shader {
+
+/// In the comments, a and b are the instruction's immediates.
+enum class Opcode : uint8_t {
+  Constant,  ///< The bits a
+  Thread,    ///< Position in the work group
+  Group,
+  Apply,       ///< The ScalarOp a
+  Convert,     ///< By value
+  Bitcast,     ///< Between Int and Float
+  Quotient,    ///< Of a non-negative Int and the constant a
+  Field,       ///< b bits from bit a, zero-extended
+  SignedField,
+  Pack,        ///< The low bits of two or four Ints, in one word
+  UnpackHalf,  ///< Half number a of a word
+  PackHalves,
+  HalfFma,   ///< On both halves of three words
+  ByteDot,   ///< Four bytes (signed if a) times four signed bytes, plus an Int
+  JoinLong,  ///< Low word, high word
+  HighWord,
+  Load,       ///< b bytes of buffer a, at an index in units of b bytes
+  Component,  ///< Word a of a wide Load
+
+  // The rest depend on when they run, so they are never shared.
+  LoadShared,  ///< Like Load
+  Shuffle,     ///< The value in the thread whose subgroup position differs by the bit mask a
+  Variable,
+  Read,
+
+  // The rest have effects, so they are never dropped.
+  Assign,
+  Store,      ///< Like Load, with the words after the index
+  CopyAsync,  ///< 16 bytes from buffer b to shared buffer a: to, from, and whether to copy or zero
+  CommitCopies,
+  AwaitCopies,  ///< Until at most a committed batches are pending
+  MatrixFma,    ///< Four variables, four words of A and two of B, of MatrixType a
+  Barrier,
+  If,
+  Loop,  ///< a iterations; its value is the counter
+  End,
+};
+
+/// A subgroup of 32 multiplies 16 rows by 8 columns, over 32 bytes of each.
+enum class MatrixType : uint8_t { Half, SignedBytes, UnsignedBytes };
+
+struct Instruction {
+  Opcode opcode = Opcode::Constant;
+  ScalarType type = ScalarType::Int;
+  std::vector<int> operands;  ///< Positions of earlier instructions
+  int64_t a = 0;
+  int64_t b = 0;
+
+  bool is_pure() const { return opcode < Opcode::LoadShared; }
+  bool has_effect() const { return opcode >= Opcode::Assign; }
+  bool touches_buffer() const {
+    return opcode == Opcode::Load || opcode == Opcode::LoadShared || opcode == Opcode::Store;
+  }
+  bool operator==(const Instruction&) const = default;
+};
+
+enum class BufferKind : uint8_t {
+  Constants,  ///< Read only, and never written by any kernel
+  Input,
+  Output,
+  Shared,
+};
+
+struct Buffer {
+  BufferKind kind = BufferKind::Input;
+  int64_t bytes = 0;
+};
+
+/// Every buffer is aligned to this and padded to a multiple of it.
+inline constexpr int64_t kWidestAccess = 16;
+
+struct Kernel {
+  std::string name;
+  int threads = 1;
+  int64_t groups = 1;
+  std::vector<Buffer> buffers;  ///< All but the shared ones are its arguments, in this order
+  std::vector<Instruction> instructions;
+
+  int64_t shared_bytes() const {
+    int64_t total = 0;
+    for (const Buffer& buffer : buffers) total += buffer.kind == BufferKind::Shared ? buffer.bytes : 0;
+    return total;
+  }
+};
+
+}  // namespace litejet::shader

@@ -1,0 +1,86 @@
+// CUDA C++ for NVRTC. It includes no header, so none has to be found at run time.
+#include "base/text.h"
+#include "shader/ptx.h"
+
+namespace litejet::shader {
+namespace {
+
+class CudaPrinter final : public Printer {
+ public:
+  using Printer::Printer;
+
+  std::string program() override {
+    std::vector<std::string> parameters;
+    std::string shared = "  extern __shared__ int4 shared[];\n";
+    int64_t shared_blocks = 0;
+    for (int64_t id = 0; id < std::ssize(kernel().buffers); ++id) {
+      switch (buffer(id).kind) {
+        case BufferKind::Constants: parameters.push_back(text("const int* __restrict__ b{}", id)); break;
+        // Not restrict: that allows loads through a cache that an overlapping kernel leaves stale.
+        case BufferKind::Input: parameters.push_back(text("const int* b{}", id)); break;
+        case BufferKind::Output: parameters.push_back(text("int* b{}", id)); break;
+        case BufferKind::Shared:
+          shared += text("  int4* b{} = shared + {};\n", id, shared_blocks);
+          shared_blocks += buffer(id).bytes / kWidestAccess;
+          break;
+      }
+    }
+    return with_helpers(
+        text("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}{}{}}}\n",
+             kernel().threads, kernel().name, join(parameters), shared,
+             dependency_control("launch_dependents"), body()),
+        ptx_helpers());
+  }
+
+ private:
+  /// From sm_90, a kernel may start while the one before it still runs.
+  static std::string dependency_control(std::string_view action) {
+    return text(
+        "#if __CUDA_ARCH__ >= 900\n  asm volatile(\"griddepcontrol.{};\" ::: \"memory\");\n#endif\n",
+        action);
+  }
+
+  std::string await_earlier_kernels() const override { return dependency_control("wait"); }
+
+  std::string long_literal(int64_t value) const override {
+    return text("(long){}ul", static_cast<uint64_t>(value));
+  }
+
+  std::string scalar_pattern(ScalarOp op, ScalarType type) override {
+    return op == ScalarOp::Fma ? "fmaf($0, $1, $2)" : Printer::scalar_pattern(op, type);
+  }
+
+  std::string pattern(const Instruction& instruction) override {
+    const int64_t a = instruction.a;
+    const int64_t b = instruction.b;
+    switch (instruction.opcode) {
+      case Opcode::Thread: return "threadIdx.x";
+      case Opcode::Group: return "blockIdx.x";
+      case Opcode::Bitcast:
+        return instruction.type == ScalarType::Float ? "__int_as_float($0)" : "__float_as_int($0)";
+      case Opcode::Load:
+      case Opcode::LoadShared: return text("((const {}*)b{})[$0]", block_type(b), a);
+      case Opcode::Store:
+        if (b <= 4) return text("(({}*)b{})[$0] = $1", block_type(b), a);
+        return text("(({0}*)b{1})[$0] = {0}{{{2}}}", block_type(b), a, stored_words(instruction));
+      case Opcode::CopyAsync:
+        return text(R"(asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: )"
+                    R"("r"((unsigned)__cvta_generic_to_shared(b{} + $0)), )"
+                    R"("l"((const int4*)b{} + $1), "r"($2 ? 16 : 0) : "memory"))",
+                    a, b);
+      case Opcode::CommitCopies: return R"(asm volatile("cp.async.commit_group;" ::: "memory"))";
+      case Opcode::AwaitCopies:
+        return text(R"(asm volatile("cp.async.wait_group {};" ::: "memory"))", a);
+      case Opcode::Barrier: return "__syncthreads()";
+      default: break;
+    }
+    if (auto intrinsic = ptx_pattern(instruction)) return *intrinsic;
+    return Printer::pattern(instruction);
+  }
+};
+
+}  // namespace
+
+std::string print_cuda(const Kernel& kernel) { return CudaPrinter(kernel).program(); }
+
+}  // namespace litejet::shader

@@ -1,0 +1,75 @@
+#include "shader/ptx.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace litejet::shader {
+namespace {
+
+constexpr auto kHelpers = std::to_array<Helper>({
+    {"lj_low_half", R"(static inline float lj_low_half(int w) {
+  float r;
+  asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; cvt.f32.f16 %0, l; }" : "=f"(r) : "r"(w));
+  return r;
+})"},
+    {"lj_high_half", R"(static inline float lj_high_half(int w) {
+  float r;
+  asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; cvt.f32.f16 %0, h; }" : "=f"(r) : "r"(w));
+  return r;
+})"},
+    {"lj_pack_halves", R"(static inline int lj_pack_halves(float a, float b) {
+  int r;
+  asm("{ .reg .b16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
+      : "=r"(r) : "f"(a), "f"(b));
+  return r;
+})"},
+    {"lj_half_fma", R"(static inline int lj_half_fma(int a, int b, int c) {
+  int r;
+  asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c));
+  return r;
+})"},
+    {"lj_dot_signed", R"(static inline int lj_dot_signed(int a, int b, int c) {
+  int r;
+  asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c));
+  return r;
+})"},
+    {"lj_dot_unsigned", R"(static inline int lj_dot_unsigned(int a, int b, int c) {
+  int r;
+  asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c));
+  return r;
+})"},
+    {"lj_shuffle", R"(static inline int lj_shuffle(int a, int mask) {
+  int r;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(r) : "r"(a), "r"(mask));
+  return r;
+})"},
+});
+
+std::string matrix_pattern(MatrixType type) {
+  const bool is_half = type == MatrixType::Half;
+  const std::string shape =
+      is_half ? "m16n8k16.row.col.f32.f16.f16.f32"
+              : text("m16n8k32.row.col.s32.{}8.s8.s32", type == MatrixType::SignedBytes ? 's' : 'u');
+  return text(
+      R"(asm volatile("mma.sync.aligned.{0} {{%0, %1, %2, %3}}, {{%4, %5, %6, %7}}, {{%8, %9}}, )"
+      R"({{%0, %1, %2, %3}};" : "+{1}"($0), "+{1}"($1), "+{1}"($2), "+{1}"($3) : )"
+      R"("r"($4), "r"($5), "r"($6), "r"($7), "r"($8), "r"($9)))",
+      shape, is_half ? 'f' : 'r');
+}
+
+}  // namespace
+
+std::span<const Helper> ptx_helpers() { return kHelpers; }
+
+std::optional<std::string> ptx_pattern(const Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Opcode::ByteDot:
+      return text("lj_dot_{}($0, $1, $2)", instruction.a != 0 ? "signed" : "unsigned");
+    case Opcode::Shuffle: return text("lj_shuffle($0, {})", instruction.a);
+    case Opcode::MatrixFma: return matrix_pattern(static_cast<MatrixType>(instruction.a));
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace litejet::shader

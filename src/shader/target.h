@@ -1,0 +1,44 @@
+// What a device offers to kernels, and what it gets back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace litejet {
+
+enum class Dialect : uint8_t {
+  OpenCl,
+  OpenClWithPtx,  ///< OpenCL C whose compiler accepts inline PTX
+  Glsl,
+  Cuda,
+};
+
+/// The defaults are the least that OpenCL 1.2 and OpenGL ES 3.1 both guarantee.
+struct Capabilities {
+  int max_threads = 128;
+  int max_shared_bytes = 16 * 1024;
+  int max_buffers = 4;
+  int64_t max_buffer_bytes = int64_t{1} << 27;
+  int64_t buffer_alignment = 256;
+  int64_t max_loop_iterations = INT32_MAX;  ///< Over all the loops of one thread
+  int compute_units = 4;
+  int subgroup_size = 1;  ///< Above 1 where the threads of a subgroup can exchange values
+  bool half_arithmetic = false;
+  bool byte_dot = false;
+  bool matrix_tiles = false;
+  bool async_copy = false;
+  bool runs_on_cpu = false;  ///< Compiling is dear, and threads take turns on a few cores
+};
+
+/// One kernel, ready for a driver's compiler.
+struct Source {
+  std::string name;
+  std::string code;
+  int threads = 1;
+  int shared_bytes = 0;
+};
+
+/// The most work groups along one axis of a launch. More are folded onto a second axis.
+inline constexpr int64_t kMaxGroupsPerAxis = 65535;
+
+}  // namespace litejet

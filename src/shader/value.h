@@ -1,0 +1,69 @@
+// Scalars of the kernel language. Each operation appends to the kernel being built, unless it can
+// be folded or has been computed already.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "shader/kernel.h"
+
+namespace litejet::shader {
+
+class Builder;
+
+class Value {
+ public:
+  Value() = default;
+  Value(Builder* builder, int id) : builder_(builder), id_(id) {}
+
+  Builder& builder() const { return *builder_; }
+  int id() const { return id_; }
+  const Instruction& definition() const;
+  ScalarType type() const { return definition().type; }
+  Value operand(size_t position) const { return {builder_, definition().operands.at(position)}; }
+  bool is_constant() const { return definition().opcode == Opcode::Constant; }
+  /// Whether this is a constant equal to `number`.
+  bool is(double number) const;
+  /// A constant of this value's type.
+  Value like(double number) const;
+  bool operator==(const Value&) const = default;
+
+ private:
+  Builder* builder_ = nullptr;
+  int id_ = -1;
+};
+
+using Values = std::vector<Value>;
+
+Value apply(ScalarOp op, const Values& operands);
+Value convert(Value value, ScalarType type);
+Value bitcast(Value value, ScalarType type);
+
+inline Value operator+(Value a, Value b) { return apply(ScalarOp::Add, {a, b}); }
+inline Value operator-(Value a, Value b) { return apply(ScalarOp::Sub, {a, b}); }
+inline Value operator*(Value a, Value b) { return apply(ScalarOp::Mul, {a, b}); }
+inline Value operator&(Value a, Value b) { return apply(ScalarOp::And, {a, b}); }
+inline Value operator!(Value a) { return apply(ScalarOp::Not, {a}); }
+inline Value fma(Value a, Value b, Value c) { return apply(ScalarOp::Fma, {a, b, c}); }
+inline Value select(Value condition, Value a, Value b) {
+  return apply(ScalarOp::Select, {condition, a, b});
+}
+
+Value field(Value word, int64_t first_bit, int64_t bits, bool is_signed);
+/// Two or four integers, each cut to its share of one word.
+Value pack(std::span<const Value> fields);
+Value unpack_half(Value word, int64_t which);
+Value pack_halves(Value low, Value high);
+Value join_long(Value low, Value high);
+Value high_word(Value value);
+
+/// Needs `half_arithmetic`.
+Value half_fma(Value a, Value b, Value c);
+/// `sum` plus the dot product of four bytes and four signed bytes. Works on any device.
+Value byte_dot(Value bytes, bool are_signed, Value signed_bytes, Value sum);
+
+/// Any value as the words that hold it, and back.
+Values to_words(Value value);
+Value from_words(std::span<const Value> words, ScalarType type);
+
+}  // namespace litejet::shader
