@@ -37,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("models", nargs="*", metavar="MODEL", help=f"a .tflite file, or of {', '.join(NETWORKS)}")
     add("--backend", action="append", help="repeatable; default: each one that has a GPU")
     add("--precision", action="append", choices=FLOAT_LIMITS, help="repeatable; default: f16")
-    add("--peer", action="append", choices=PEERS, help="repeatable; default: xnnpack")
+    add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable; default: xnnpack")
     add("--batch", type=int, default=1, help="batch size of the generated networks")
     add("--seconds", type=float, default=2.5, help="time spent measuring each row")
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
@@ -59,7 +59,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def contenders(arguments: argparse.Namespace) -> dict[str, Peer]:
     gpus = [device["backend"] for device in litejet.devices() if not device["software"]]
-    peers = {name: PEERS[name] for name in arguments.peer or ["xnnpack"]}
+    peers = {name: PEERS[name] for name in arguments.peer or ["xnnpack"] if name != "none"}
     for backend in arguments.backend or dict.fromkeys(gpus or ["auto"]):
         for precision in arguments.precision or ["f16"]:
             options = {"backend": backend, "precision": precision, **dict(arguments.options)}

@@ -1,24 +1,42 @@
 """Checks outputs against the stock CPU kernels."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from bench.inputs import random_input
-from modelkit import Array, open_model, run
+from modelkit import Array, Kernels, open_model, run
 
 CALLS = 4
+CORES = len(os.sched_getaffinity(0))
 # Relative L2 error over a whole model.
 FLOAT_LIMITS = {"f32": 1e-4, "mixed": 2e-2, "f16": 2e-2}
-QUANTIZED_LIMIT = 5e-2
+# A deep quantized network amplifies one rounding step, each by a factor of its own. So its limit
+# is a multiple of the distance between the runtime's two sets of kernels on the same inputs.
+SPREADS_ALLOWED = 3
+LOWEST_QUANTIZED_LIMIT = 5e-2
+
+Calls = Sequence[Sequence[Array]]
+
+
+class Verdict(NamedTuple):
+    error: float
+    limit: float
+
+    @property
+    def agrees(self) -> bool:
+        return self.error <= self.limit
 
 
 class Reference:
     """A few inputs for a model, and the built-in kernels' outputs for them."""
 
     def __init__(self, model: Path) -> None:
-        interpreter = open_model(model.read_bytes())
+        content = model.read_bytes()
+        interpreter = open_model(content, num_threads=CORES)
         inputs = interpreter.get_input_details()
         self.feeds = [
             [
@@ -32,21 +50,30 @@ class Reference:
         repeated = run(interpreter, self.feeds[0])
         self.is_stateful = not all(map(np.array_equal, repeated, self.outputs[0]))
         self._zero_points = [d["quantization"][1] for d in interpreter.get_output_details()]
-        self._is_quantized = any(
+        self._quantized_limits = None
+        if any(
             detail["quantization_parameters"]["scales"].size
             for detail in interpreter.get_tensor_details()
-        )
+        ):
+            xnnpack = open_model(content, Kernels.XNNPACK, num_threads=CORES)
+            spreads = self._errors([run(xnnpack, feed) for feed in self.feeds])
+            self._quantized_limits = np.fmax(SPREADS_ALLOWED * spreads, LOWEST_QUANTIZED_LIMIT)
 
-    def limit(self, precision: str) -> float:
-        return QUANTIZED_LIMIT if self._is_quantized else FLOAT_LIMITS[precision]
+    def check(self, calls: Calls, precision: str) -> Verdict:
+        """The output that fares worst against its limit, over one call for each feed."""
+        errors = self._errors(calls)
+        limits = self._quantized_limits
+        if limits is None:
+            limits = np.full_like(errors, FLOAT_LIMITS[precision])
+        worst = np.argmax(errors / limits)  # NaN counts as the largest
+        return Verdict(float(errors[worst]), float(limits[worst]))
 
-    def error(self, outputs: Sequence[Sequence[Array]]) -> float:
-        """The worst output's relative L2 error, over one call for each feed. NaN stays NaN."""
+    def _errors(self, calls: Calls) -> Array:
         errors = []
         for place, zero_point in enumerate(self._zero_points):
             got, want = (
-                np.array([call[place] for call in calls], np.float64) - zero_point
-                for calls in (outputs, self.outputs)
+                np.array([call[place] for call in side], np.float64) - zero_point
+                for side in (calls, self.outputs)
             )
             errors.append(np.linalg.norm(got - want) / (np.linalg.norm(want) or 1.0))
-        return float(np.max(errors))
+        return np.array(errors)

@@ -63,17 +63,16 @@ def measure(peer: Peer, model: Path, reference: Reference, seconds: float) -> Me
     _round(runner, reference.feeds, seconds / ROUNDS)  # lets the clocks ramp up
     rounds = [_round(runner, reference.feeds, seconds / ROUNDS) for _ in range(ROUNDS)]
     times = list(itertools.chain(*rounds))
-    errors = [reference.error(outputs)]
-    if not reference.is_stateful:
-        errors.append(reference.error(_outputs(runner, reference.feeds)))
-
     report = runner.report()
+    verdict = reference.check(outputs, report["precision"])
+    if verdict.agrees and not reference.is_stateful:
+        verdict = reference.check(_outputs(runner, reference.feeds), report["precision"])
     return Measurement(
         startup_ms=1e3 * startup,
         median_us=min(float(np.median(one)) for one in rounds),
         p99_us=float(np.percentile(times, 99)),
         calls=len(times),
-        error=float(np.max(errors)),
-        limit=reference.limit(report["precision"]),
+        error=verdict.error,
+        limit=verdict.limit,
         report=report,
     )

@@ -5,8 +5,8 @@ import pytest
 
 from bench.accuracy import Reference
 from bench.networks import NETWORKS, network_path
-from modelkit import serialize
-from tests.support.data import long
+from modelkit import Kernels, open_model, run, serialize
+from tests.support.data import long, model_path
 from tests.support.graphs import small_network
 from tests.support.process import assert_succeeded, run_python
 
@@ -25,13 +25,25 @@ def test_command_times_and_checks_a_model(gpu, draw, tmp_path):
     assert delegated["report"]["device"] in child.stdout
 
 
+def assert_wrong_answers_fail(reference):
+    stale = [reference.outputs[0]] * len(reference.outputs)
+    not_numbers = [[np.full(y.shape, np.nan) for y in call] for call in reference.outputs]
+    verdict = reference.check(stale, "f16")
+    assert verdict.error > 2 * verdict.limit
+    assert not reference.check(not_numbers, "f16").agrees
+
+
 @pytest.mark.parametrize(
     "name", [name if name == "mobilenet_v2" else long(name) for name in NETWORKS]
 )
 def test_wrong_answers_for_a_generated_network_fail_the_check(name):
-    reference = Reference(network_path(name, batch=1))
-    limit = reference.limit("f16")
-    stale = [reference.outputs[0]] * len(reference.outputs)
-    not_numbers = [[np.full_like(y, np.nan) for y in call] for call in reference.outputs]
-    assert reference.error(stale) > 5 * limit
-    assert not reference.error(not_numbers) <= limit
+    assert_wrong_answers_fail(Reference(network_path(name, batch=1)))
+
+
+def test_quantized_limit_admits_other_rounding_but_no_wrong_answer():
+    model = model_path("mobilenet_v2_1_0_224_uint8")
+    reference = Reference(model)
+    # These kernels have no part in setting the limit.
+    third = open_model(model.read_bytes(), Kernels.REFERENCE)
+    assert reference.check([run(third, feed) for feed in reference.feeds], "f16").agrees
+    assert_wrong_answers_fail(reference)
