@@ -23,11 +23,9 @@ from bench.inputs import random_input
 from bench.networks import NETWORKS, network_path
 from modelkit import Kernels, open_model, run
 
-DRIVER_CACHES_OFF = {
-    "CUDA_CACHE_DISABLE": "1",
-    "__GL_SHADER_DISK_CACHE": "0",
-    "MESA_SHADER_CACHE_DISABLE": "true",
-}
+DRIVER_CACHES_OFF = {"CUDA_CACHE_DISABLE": "1", "__GL_SHADER_DISK_CACHE": "0"}
+# With its cache off Mesa gives out no compiled programs, so it gets an empty one, as PoCL does.
+DRIVER_CACHE_FOLDERS = ("MESA_SHADER_CACHE_DIR", "POCL_CACHE_DIR")
 CHILD = "import sys, bench.startup as s; s.print_first_result(*sys.argv[1:])"
 ROW = "{:<30} {:<14} {:>10} {:>9} {:>8} {:>7} {:>13} {:>5} {:>6}"
 HEADINGS = (
@@ -91,7 +89,7 @@ def print_first_result(model: str, options: str) -> None:
 
 def start(model: Path, options: dict[str, str]) -> Start:
     with tempfile.TemporaryDirectory() as empty:
-        own = {"POCL_CACHE_DIR": empty, "PYTHONPATH": os.pathsep.join(sys.path)}
+        own = dict.fromkeys(DRIVER_CACHE_FOLDERS, empty) | {"PYTHONPATH": os.pathsep.join(sys.path)}
         child = subprocess.run(
             [sys.executable, "-c", CHILD, model, json.dumps({**options, "log": "debug"})],
             env={**os.environ, **DRIVER_CACHES_OFF, **own},
