@@ -51,6 +51,20 @@ class Layer:
         options = self._operator.builtinOptions
         return str((self.name, [(t.type, t.shape) for t in tensors], options and vars(options)))
 
+    @property
+    def options(self) -> Any:
+        """The schema's options table."""
+        return self._operator.builtinOptions
+
+    def shape(self, tensor: int) -> tuple[int, ...]:
+        return tuple(map(int, self._tensor(tensor).shape))
+
+    def dtype(self, tensor: int) -> np.dtype[Any]:
+        return np.dtype(str(flatbuffer_utils.type_to_name(self._tensor(tensor).type)).lower())
+
+    def constant(self, tensor: int) -> Array:
+        return np.frombuffer(self._data(tensor), self.dtype(tensor)).reshape(self.shape(tensor))
+
     def float_constant(self, tensor: int) -> Array:
         return np.frombuffer(self._data(tensor), np.float32).reshape(self._tensor(tensor).shape)
 

@@ -61,7 +61,7 @@ def multi(
         )
         for dtype in ([data.dtype] * outputs if isinstance(outputs, int) else outputs)
     ]
-    node = Node(name, _tensors(operands), results, options)
+    node = Node(name, _tensors(operands), tuple(results), options)
     for result, value in zip(results, _evaluate(node), strict=True):
         result.value = np.asarray(value)
     return results
