@@ -3,27 +3,31 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import litejet
 
 from bench.accuracy import FLOAT_LIMITS, Reference
-from bench.networks import NETWORKS, network_path
-from bench.peers import PEERS, Peer, litejet_with
+from bench.chart import chart
+from bench.floor import Floor, workload_of
+from bench.isolation import IsolatedPeer
+from bench.models import NAMES, model_files
+from bench.networks import CLASSIFIERS, FLOAT_NETWORKS
+from bench.peers import Peer
+from bench.peers.interpreter import litejet_with, xnnpack
+from bench.table import HEADING, Record, row, summary
 from bench.timing import Measurement, measure
 
-ROW = "{:<30} {:<14} {:>10} {:>10} {:>12} {:>10} {:>8}  {}"
-HEADINGS = (
-    "model",
-    "runner",
-    "median us",
-    "p99 us",
-    "start-up ms",
-    "dispatches",
-    "error",
-    "device",
-)
+ISOLATED_PEERS = {
+    "litert-gpu": "bench.peers.litert_gpu:LitertGpu",
+    "pytorch": "bench.peers.pytorch:CudaGraph",
+}
+PEERS = ("xnnpack", *ISOLATED_PEERS)
+
+Contender = Callable[[Path, Reference, float], Measurement]
 
 
 def key_and_value(text: str) -> tuple[str, str]:
@@ -34,13 +38,25 @@ def key_and_value(text: str) -> tuple[str, str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
-    add("models", nargs="*", metavar="MODEL", help=f"a .tflite file, or of {', '.join(NETWORKS)}")
+    names = ", ".join(NAMES)
+    add(
+        "models",
+        nargs="*",
+        default=list(CLASSIFIERS),
+        metavar="MODEL",
+        help=f"a .tflite file, or one of {names}; default: the first three. "
+        "nine is those three and six public models from LITEJET_TEST_DATA",
+    )
     add("--backend", action="append", help="repeatable; default: each one that has a GPU")
     add("--precision", action="append", choices=FLOAT_LIMITS, help="repeatable; default: f16")
-    add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable; default: xnnpack")
+    add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable; default: all")
     add("--batch", type=int, default=1, help="batch size of the generated networks")
     add("--seconds", type=float, default=2.5, help="time spent measuring each row")
+    add("--patience", type=float, default=90, help="further seconds before a GPU peer has hung")
+    add("--no-floor", action="store_true", help="do not measure the floor")
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
+    add("--from-json", type=Path, metavar="FILE", help="show saved measurements and take none")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the medians")
     add(
         "-o",
         dest="options",
@@ -52,54 +68,62 @@ def parse_arguments() -> argparse.Namespace:
     )
     arguments = parser.parse_args()
     for model in arguments.models:
-        if model not in NETWORKS and not Path(model).is_file():
-            parser.error(f"{model} is neither a file nor one of {', '.join(NETWORKS)}")
+        if model not in NAMES and not Path(model).is_file():
+            parser.error(f"{model} is neither a file nor one of {names}")
     return arguments
 
 
-def contenders(arguments: argparse.Namespace) -> dict[str, Peer]:
-    gpus = [device["backend"] for device in litejet.devices() if not device["software"]]
-    peers = {name: PEERS[name] for name in arguments.peer or ["xnnpack"] if name != "none"}
-    for backend in arguments.backend or dict.fromkeys(gpus or ["auto"]):
+def chosen_peers(arguments: argparse.Namespace) -> dict[str, Contender]:
+    peers: dict[str, Contender] = {"xnnpack": partial(measure, xnnpack)}
+    peers |= {name: IsolatedPeer(peer, arguments.patience) for name, peer in ISOLATED_PEERS.items()}
+    return {name: peers[name] for name in arguments.peer or PEERS if name != "none"}
+
+
+def chosen_delegates(arguments: argparse.Namespace) -> dict[str, Peer]:
+    backends = arguments.backend or [d["backend"] for d in litejet.devices() if not d["software"]]
+    delegates = {}
+    for backend in backends or ["auto"]:
         for precision in arguments.precision or ["f16"]:
             options = {"backend": backend, "precision": precision, **dict(arguments.options)}
-            peers[f"{options['backend']} {options['precision']}"] = litejet_with(options)
-    return peers
+            delegates[f"{options['backend']} {options['precision']}"] = litejet_with(options)
+    return delegates
 
 
-def row(model: str, runner: str, result: Measurement) -> str:
-    report = result.report
-    notes = [report["device"]]
-    if declined := report.get("ops_declined"):
-        notes.append(f"{len(declined)} ops on the CPU")
-    if not result.agrees:
-        notes.append(f"WRONG: the limit is {result.limit:g}")
-    times = (f"{value:,.0f}" for value in (result.median_us, result.p99_us, result.startup_ms))
-    dispatches = report.get("kernels", "-")
-    return ROW.format(model, runner, *times, dispatches, f"{result.error:.1e}", "; ".join(notes))
+def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
+    delegates = chosen_delegates(arguments)
+    contenders = chosen_peers(arguments)
+    contenders |= {name: partial(measure, delegate) for name, delegate in delegates.items()}
+    floors = {} if arguments.no_floor else {name: Floor(one) for name, one in delegates.items()}
+    for model, path in model_files(arguments.models, arguments.batch):
+        reference = Reference(path)
+        workload = workload_of(path, reference) if floors else None
+        for runner, contender in contenders.items():
+            if runner == "pytorch" and model not in FLOAT_NETWORKS:
+                continue
+            record: Record = {"model": model, "runner": runner}
+            try:
+                record |= asdict(contender(path, reference, arguments.seconds))
+                if workload and runner in floors:
+                    record["floor_us"] = floors[runner].parts_us(workload)
+            except (RuntimeError, ValueError) as error:
+                record["floor_failure" if "report" in record else "failure"] = str(error)
+            yield record
 
 
 def main() -> int:
     arguments = parse_arguments()
-    peers = contenders(arguments)
+    saved = arguments.from_json
     records = []
-    print(ROW.format(*HEADINGS))
-    for model in arguments.models or NETWORKS:
-        path = network_path(model, arguments.batch) if model in NETWORKS else Path(model)
-        name = Path(model).stem
-        reference = Reference(path)
-        for runner, peer in peers.items():
-            try:
-                result = measure(peer, path, reference, arguments.seconds)
-            except ValueError as error:
-                sys.exit(f"{name}, {runner}: {error}")
-            print(row(name, runner, result), flush=True)
-            records.append(
-                {"model": name, "runner": runner, "agrees": result.agrees} | asdict(result)
-            )
-    if arguments.json:
-        arguments.json.write_text(json.dumps(records, indent=2) + "\n")
-    return int(not all(record["agrees"] for record in records if record["runner"] not in PEERS))
+    print(HEADING)
+    for record in json.loads(saved.read_text()) if saved else take_measurements(arguments):
+        print(row(record), flush=True)
+        records.append(record)
+        if arguments.json:  # after each row, so that a run cut short keeps what it has
+            arguments.json.write_text(json.dumps(records, indent=2) + "\n")
+    print(summary(records))
+    if arguments.chart:
+        arguments.chart.write_text(chart(records))
+    return int(not all(record.get("agrees") for record in records if record["runner"] not in PEERS))
 
 
 if __name__ == "__main__":

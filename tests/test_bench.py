@@ -1,21 +1,38 @@
 import json
+import os
+import time
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from bench.accuracy import Reference
-from bench.networks import NETWORKS, network_path
-from modelkit import Kernels, open_model, run, serialize
+from bench.floor import workload_of
+from bench.isolation import IsolatedPeer
+from bench.models import model_files
+from bench.networks import FLOAT_NETWORKS, NETWORKS, network_path
+from bench.networks.detector import detector
+from bench.networks.layers import Layers
+from bench.peers.interpreter import StockInterpreter
+from bench.timing import measure
+from modelkit import Graph, Kernels, open_model, placeholder, run, serialize
+from modelkit.int8 import to_int8
 from tests.support.data import long, model_path
 from tests.support.graphs import small_network
 from tests.support.process import assert_succeeded, run_python
 
 
-def test_command_times_and_checks_a_model(gpu, draw, tmp_path):
-    model, results = tmp_path / "small.tflite", tmp_path / "results.json"
-    model.write_bytes(serialize(small_network(draw)))
+@pytest.fixture
+def model(draw, tmp_path):
+    path = tmp_path / "small.tflite"
+    path.write_bytes(serialize(small_network(draw)))
+    return path
+
+
+def test_command_times_and_checks_a_model(gpu, model, tmp_path):
+    results = tmp_path / "results.json"
     flags = ["--backend", gpu.backend, "-oallow_software=1", "--seconds=0.05", "--json", results]
-    child = run_python("-m", "bench", model, *flags)
+    child = run_python("-m", "bench", model, "--peer=xnnpack", *flags)
     assert_succeeded(child)
     cpu, delegated = json.loads(results.read_text())
     assert (cpu["runner"], delegated["runner"]) == ("xnnpack", f"{gpu.backend} f16")
@@ -23,6 +40,106 @@ def test_command_times_and_checks_a_model(gpu, draw, tmp_path):
     assert 0 < delegated["error"] <= delegated["limit"]
     assert delegated["report"]["ops_taken"] == 2
     assert delegated["report"]["device"] in child.stdout
+    assert all(part > 0 for part in delegated["floor_us"].values())
+
+
+def test_saved_results_give_means_and_a_chart_of_the_right_answers(tmp_path):
+    def record(model, median, agrees=True):
+        times = dict.fromkeys(("median_us", "p99_us", "cpu_us", "startup_ms"), median)
+        verdict = {"error": 0.5, "limit": 1 if agrees else 0.1, "agrees": agrees}
+        report = {"backend": "cuda", "device": "A & B"}
+        return {"model": model, "runner": "cuda f16", "report": report, **times, **verdict}
+
+    records = [record("a", 100), record("b", 400), record("c", 1, agrees=False)]
+    records.append({"model": "a", "runner": "pytorch", "failure": "no such module"})
+    results, chart = tmp_path / "results.json", tmp_path / "chart.svg"
+    results.write_text(json.dumps(records))
+    child = run_python("-m", "bench", "--from-json", results, "--chart", chart)
+    assert child.returncode == 1
+    for text in ("geometric mean 200 us over 2 of 3 models", "WRONG", "no such module"):
+        assert text in child.stdout
+    labels = {element.text for element in ElementTree.parse(chart).iter()}
+    assert labels >= {"a", "100", "b", "400"}
+    assert "c" not in labels
+
+
+def test_absent_public_models_are_skipped_by_name(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr("bench.models.PUBLIC_MODELS", tmp_path)
+    monkeypatch.setattr("bench.models.network_path", lambda name, batch: tmp_path / name)
+    (tmp_path / "deeplabv3_257_f32.tflite").touch()
+    names = [name for name, _ in model_files(["nine"], batch=1)]
+    assert names == ["mobilenet_v1", "mobilenet_v2", "resnet50", "deeplabv3_257_f32"]
+    assert "palm_detection_lite_f16 is skipped" in capsys.readouterr().err
+
+
+def crashing_peer(model):
+    os.write(2, b"ERROR: no adapter\n")
+    os._exit(3)
+
+
+def hanging_peer(model):
+    time.sleep(60)
+
+
+@pytest.mark.parametrize(
+    ("peer", "patience", "reason"),
+    [
+        ("tests.test_bench:crashing_peer", 60, "status 3; no adapter"),
+        ("tests.test_bench:hanging_peer", 0.2, "no answer in 0.2 s"),
+        ("an_absent_package:Peer", 60, "No module named 'an_absent_package'"),
+    ],
+)
+def test_peer_that_does_not_run_gives_its_reason(model, peer, patience, reason):
+    with pytest.raises(RuntimeError, match=reason):
+        IsolatedPeer(peer, patience)(model, Reference(model), 0.01)
+
+
+def test_isolated_peer_is_measured_and_checked(model):
+    peer = IsolatedPeer("bench.peers.interpreter:xnnpack", patience=60)
+    assert peer(model, Reference(model), 0.01).agrees
+
+
+def test_runner_that_goes_stale_while_it_is_timed_is_wrong(model):
+    reference = Reference(model)
+
+    class GoesStale(StockInterpreter):
+        calls = 0
+
+        def invoke(self):
+            self.calls += 1
+            if self.calls <= len(reference.feeds):
+                super().invoke()
+
+    result = measure(lambda path: GoesStale(path, Kernels.BUILTIN), model, reference, 0.01)
+    assert not result.agrees
+
+
+def test_workload_of_mobilenet_v2_is_the_published_300_million_multiply_adds():
+    path = network_path("mobilenet_v2", batch=1)
+    workload = workload_of(path, Reference(path))
+    assert workload.multiply_adds == pytest.approx(300e6, rel=0.01)
+    assert (workload.input_bytes, workload.output_bytes) == (224 * 224 * 3 * 4, 1000 * 4)
+
+
+def test_int8_detector_follows_its_float_form():
+    image = np.random.default_rng(0).random((1, 64, 64, 3), np.float32)
+    exact = detector(Layers(), placeholder(image))
+    graph = to_int8(Graph([exact]))
+    (stored,) = run(open_model(serialize(graph)), [graph.inputs[0].value])
+    error = graph.outputs[0].quantization.dequantize(stored) - exact.value
+    assert np.linalg.norm(error) < 0.3 * np.linalg.norm(exact.value)
+
+
+@pytest.mark.parametrize("name", [long(name) for name in FLOAT_NETWORKS])
+def test_pytorch_translation_computes_the_same_network(name):
+    torch = pytest.importorskip("torch")
+    from bench.peers.torch_translation import TorchModel
+
+    path = network_path(name, batch=1)
+    reference = Reference(path)
+    translated = TorchModel(path.read_bytes(), "cpu", torch.float32)
+    calls = [translated([torch.from_numpy(x) for x in feed]) for feed in reference.feeds]
+    assert reference.check([[y.numpy() for y in call] for call in calls], "f32").agrees
 
 
 def assert_wrong_answers_fail(reference):

@@ -1,0 +1,54 @@
+"""Well-known architectures with seeded weights, generated on first use."""
+
+import hashlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bench.inputs import random_input
+from bench.networks.bert import bert_base
+from bench.networks.classifiers import mobilenet_v1, mobilenet_v2, resnet50
+from bench.networks.detector import detector
+from bench.networks.layers import Layers
+from modelkit import Graph, Tensor, placeholder, serialize
+from modelkit.int8 import to_int8
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = ROOT / "build" / "bench"
+
+Network = Callable[[int], Graph]
+
+
+def _on_images(body: Callable[[Layers, Tensor], Tensor], size: int, batch: int) -> Graph:
+    image = random_input((1, size, size, 3), np.dtype(np.float32), seed=0)
+    return Graph([body(Layers(), placeholder(image.repeat(batch, axis=0)))])
+
+
+CLASSIFIERS: dict[str, Network] = {
+    body.__name__: partial(_on_images, body, 224) for body in (mobilenet_v1, mobilenet_v2, resnet50)
+}
+FLOAT_NETWORKS: dict[str, Network] = {
+    **CLASSIFIERS,
+    "bert_base": bert_base,
+    "detector": partial(_on_images, detector, 640),
+}
+NETWORKS: dict[str, Network] = {
+    **FLOAT_NETWORKS,
+    "detector_int8": lambda batch: to_int8(FLOAT_NETWORKS["detector"](batch)),
+}
+
+
+def network_path(name: str, batch: int) -> Path:
+    """Generates the network once for each version of the code that builds it."""
+    sources = sorted([*ROOT.glob("bench/networks/*.py"), *ROOT.glob("modelkit/*.py")])
+    version = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
+    path = CACHE / f"{name}_batch{batch}_{version}.tflite"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        # An interrupted run must not leave half a model under the final name.
+        unfinished = path.with_suffix(".part")
+        unfinished.write_bytes(serialize(NETWORKS[name](batch)))
+        unfinished.replace(path)
+    return path

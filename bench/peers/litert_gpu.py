@@ -1,0 +1,44 @@
+"""LiteRT's own GPU accelerator, which on Linux is WebGPU on Vulkan."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.compiled_model import CompiledModel, HardwareAccelerator
+
+from modelkit import Array
+
+
+class LitertGpu:
+    def __init__(self, model: Path) -> None:
+        # With the CPU allowed too, a missing GPU would go unnoticed and XNNPACK would be timed.
+        self._model = CompiledModel.from_file(str(model), HardwareAccelerator.GPU)
+        self._inputs = self._model.create_input_buffers(0)
+        self._outputs = self._model.create_output_buffers(0)
+        self._details = [buffer.get_tensor_details() for buffer in self._outputs]
+        self._feed: list[Array] = []
+        self._results: list[Array] = []
+
+    def write(self, inputs: Sequence[Array]) -> None:
+        self._feed = [value.copy() for value in inputs]
+
+    def invoke(self) -> None:
+        """The buffers are on the device, so writing and reading them are part of the call."""
+        for buffer, value in zip(self._inputs, self._feed, strict=True):
+            buffer.write(value)
+        self._model.run_by_index(0, self._inputs, self._outputs)
+        self._results = [
+            buffer.read(math.prod(detail["shape"]), np.dtype(detail["dtype"]))
+            for buffer, detail in zip(self._outputs, self._details, strict=True)
+        ]
+
+    def read(self) -> list[Array]:
+        return [
+            result.reshape(detail["shape"])
+            for result, detail in zip(self._results, self._details, strict=True)
+        ]
+
+    def report(self) -> dict[str, Any]:
+        return {"device": "WebGPU", "precision": "f16"}

@@ -1,0 +1,53 @@
+"""PyTorch with cuDNN, float16, channels-last images and a CUDA graph."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from bench.peers.torch_translation import TorchModel
+from modelkit import Array
+
+WARM_UP_CALLS = 3
+
+
+class CudaGraph:
+    def __init__(self, model: Path) -> None:
+        torch.backends.cudnn.benchmark = True
+        torch.set_grad_enabled(False)
+        self._device = torch.cuda.get_device_name()
+        # The graph holds only the addresses of the weights, so the model has to outlive it.
+        self._model = TorchModel(model.read_bytes(), "cuda", torch.float16)
+        self._host_inputs = [torch.from_numpy(zeros) for zeros in self._model.blank_inputs()]
+        self._inputs = [tensor.cuda() for tensor in self._host_inputs]
+
+        # cuDNN's search cannot be captured, and capture needs a warm-up off the default stream.
+        stream = torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(WARM_UP_CALLS):
+                self._model(self._inputs)
+        torch.cuda.current_stream().wait_stream(stream)
+        self._graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self._graph, stream=stream):
+            self._outputs = self._model(self._inputs)
+        self._host_outputs = [torch.empty_like(output, device="cpu") for output in self._outputs]
+
+    def write(self, inputs: Sequence[Array]) -> None:
+        for host, value in zip(self._host_inputs, inputs, strict=True):
+            np.copyto(host.numpy(), value)
+
+    def invoke(self) -> None:
+        for device, host in zip(self._inputs, self._host_inputs, strict=True):
+            device.copy_(host, non_blocking=True)
+        self._graph.replay()
+        for host, device in zip(self._host_outputs, self._outputs, strict=True):
+            host.copy_(device)  # waits for the graph
+
+    def read(self) -> list[Array]:
+        return [host.numpy().copy() for host in self._host_outputs]
+
+    def report(self) -> dict[str, Any]:
+        return {"device": f"{self._device}, PyTorch {torch.__version__}", "precision": "f16"}
