@@ -11,6 +11,8 @@ class SharedLibrary {
   /// Opens the first of `paths` that loads, or throws the loader's reason for the first.
   explicit SharedLibrary(const std::vector<std::string>& paths);
 
+  const std::string& path() const { return path_; }
+
   /// Null if the library lacks the symbol.
   void* find(const char* name) const;
 

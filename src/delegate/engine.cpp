@@ -1,5 +1,6 @@
 #include "delegate/engine.h"
 
+#include <chrono>
 #include <set>
 
 #include "plan/planner.h"
@@ -26,8 +27,15 @@ Engine::Engine(Options options) : options_(std::move(options)), log_(options_.lo
 Device& Engine::device() {
   const std::lock_guard lock(opening_);
   if (device_ == nullptr) {
-    device_ = &open_device(options_.device, [this](Device& candidate) { probe(candidate); });
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    std::chrono::duration<double, std::milli> until_probe{};
+    device_ = &open_device(options_.device, [&](Device& candidate) {
+      until_probe = Clock::now() - start;
+      probe(candidate);
+    });
     const DeviceInfo& info = device_->info();
+    log_(LogLevel::Debug, "opened {} in {:.1f} ms", info.name, until_probe.count());
     log_(LogLevel::Info, "running on {} through {} ({}), in {}", info.name, name_of(info.backend), info.driver, name_of(options_.plan.precision));
     const std::lock_guard tally(tallies_);
     totals_.device = info;

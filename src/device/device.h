@@ -26,34 +26,33 @@ struct DeviceInfo {
 
 /// One allocation.
 struct Block {
-  enum class Kind : uint8_t {
-    Private,  ///< The host never sees it
-    Input,
-    Output,
-    WriteOnlyOutput,  ///< No kernel reads it, so it may lie in host memory
-  };
-  Kind kind = Kind::Private;
   int64_t bytes = 0;
   SharedBytes contents;  ///< All of its first contents, or none
+  bool is_write_only = false;  ///< It is downloaded whole and no kernel reads it, so it may lie in host memory
 };
 
 struct Region {
   size_t block = 0;
   int64_t offset = 0;
   int64_t bytes = 0;
+
+  int64_t end() const { return offset + bytes; }
 };
 
 struct Dispatch {
   size_t program = 0;
   int64_t groups = 1;
   std::vector<Region> arguments;
+  size_t written = 0;  ///< The one argument that it writes
 };
 
 /// One inference: copy the inputs in, run the dispatches in order, copy the outputs out.
 struct Commands {
   std::vector<Block> blocks;
   std::vector<Dispatch> dispatches;
-  std::vector<Region> inputs;
+  std::vector<Region> uploads;  ///< Each is one copy
+  std::vector<Region> downloads;
+  std::vector<Region> inputs;  ///< The host's tensors, within those
   std::vector<Region> outputs;
 };
 

@@ -1,7 +1,5 @@
-// Copies between the host's tensors and the host's side of a recording's blocks.
+// Copies between the host's tensors and the host's side of a recording's transfers.
 #pragma once
-
-#include <cstring>
 
 #include "device/device.h"
 
@@ -9,29 +7,22 @@ namespace litejet {
 
 class Staging {
  public:
-  explicit Staging(const Commands& commands)
-      : inputs_(commands.inputs), outputs_(commands.outputs), blocks_(commands.blocks.size()) {}
+  /// For tensors that lie within `transfers`.
+  Staging(const std::vector<Region>& tensors, const std::vector<Region>& transfers);
 
-  void set_block(size_t block, void* memory) { blocks_.at(block) = static_cast<std::byte*>(memory); }
-
-  void copy_in(std::span<const void* const> tensors) const {
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      std::memcpy(address(inputs_[i]), tensors[i], static_cast<size_t>(inputs_[i].bytes));
-    }
-  }
-
-  void copy_out(std::span<void* const> tensors) const {
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      std::memcpy(tensors[i], address(outputs_[i]), static_cast<size_t>(outputs_[i].bytes));
-    }
-  }
+  void set_memory(size_t transfer, void* memory) { memory_.at(transfer) = static_cast<std::byte*>(memory); }
+  void copy_from(std::span<const void* const> tensors) const;
+  void copy_to(std::span<void* const> tensors) const;
 
  private:
-  std::byte* address(const Region& region) const { return blocks_[region.block] + region.offset; }
+  struct Place {
+    size_t transfer;
+    int64_t offset;
+    size_t bytes;
+  };
 
-  std::vector<Region> inputs_;
-  std::vector<Region> outputs_;
-  std::vector<std::byte*> blocks_;
+  std::vector<Place> places_;
+  std::vector<std::byte*> memory_;
 };
 
 }  // namespace litejet

@@ -16,6 +16,9 @@ constexpr size_t kMaxGroupCost = 256;
 constexpr double kMaxRepeats = 2;
 /// Computing this many elements again is cheaper than a dispatch.
 constexpr double kNegligibleWork = 1 << 14;
+/// A window in front of a product is computed again for each tile of columns, and unrolled.
+constexpr int64_t kMaxPrologueColumns = 96;
+constexpr int64_t kMaxPrologueTaps = 9;
 /// Stands for all of a kernel's constants, which share one buffer.
 constexpr NodeId kConstants = SIZE_MAX;
 
@@ -28,6 +31,7 @@ struct Use {
   std::optional<Lines> lines;
   double repeats = 1;  ///< How often each element is read
   bool is_operand = false;  ///< Of a convolution, product or window
+  bool admits_prologue = false;  ///< It is read in place, as the rows of a narrow product
 
   bool operator==(const Use&) const = default;
 };
@@ -40,39 +44,80 @@ struct OpenGroup {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, const Limits& limits)
-      : graph_(graph), limits_(limits), facts_(gather_facts(graph)), uses_(graph.size()) {}
+  Fuser(const Graph& graph, const Limits& limits, bool allows_halves)
+      : graph_(graph),
+        limits_(limits),
+        facts_(gather_facts(graph)),
+        uses_(graph.size()),
+        fusion_{.is_stored = std::vector<bool>(graph.size()), .storage = std::vector<Type>(graph.size()), .allows_halves = allows_halves} {}
 
-  Fusion run(bool allows_halves) {
-    Fusion fusion{.is_stored = std::vector<bool>(graph_.size()),
-                  .storage = std::vector<Type>(graph_.size()),
-                  .allows_halves = allows_halves};
+  Fusion run() {
     for (NodeId id = graph_.size(); id-- > 0;) {
       const Node& node = graph_[id];
-      fusion.storage[id] = node.type;
+      fusion_.storage[id] = node.type;
       if (node.is<Input>()) {
-        fusion.is_stored[id] = true;
+        fusion_.is_stored[id] = true;
       } else if (facts_[id].is_free) {
         pass_on_uses(id);
+      } else if (fusion_.placements.contains(id)) {
+        store(id, fusion_.storage[fusion_.placements.at(id).whole]);
       } else if (can_join(id)) {
         join(id);
       } else if (facts_[id].is_output || !uses_[id].empty()) {
-        fusion.is_stored[id] = true;
-        if (allows_halves && suits_halves(id)) fusion.storage[id] = Type::Float16;
-        uses_[id] = {Use{.group = groups_.size()}};
-        groups_.push_back({.group = {.root = id}});
-        join(id);
+        store(id, fusion_.allows_halves && suits_halves(id) ? Type::Float16 : node.type);
       }
     }
     for (size_t i = groups_.size(); i-- > 0;) {
-      Group& group = fusion.groups.emplace_back(std::move(groups_[i].group));
+      Group& group = fusion_.groups.emplace_back(std::move(groups_[i].group));
       std::ranges::reverse(group.anchors);
       std::ranges::reverse(group.origins);
     }
-    return fusion;
+    return std::move(fusion_);
   }
 
  private:
+  void store(NodeId id, Type storage) {
+    fusion_.is_stored[id] = true;
+    fusion_.storage[id] = storage;
+    if (graph_[id].is<Concat>() && !fusion_.placements.contains(id) && place_parts(id)) return;
+    uses_[id] = {Use{.group = groups_.size()}};
+    groups_.push_back({.group = {.root = id}});
+    join(id);
+  }
+
+  /// Has the kernels that make a concatenation's parts write straight into it, if that adds none.
+  bool place_parts(NodeId id) {
+    const Node& whole = graph_[id];
+    const int64_t runs = element_count(std::span(whole.shape).first(whole.as<Concat>().axis));
+    std::map<NodeId, Placement> parts;
+    int64_t first = 0;
+    int without_kernel = 0;
+    for (NodeId part : whole.inputs) {
+      while (facts_[part].is_free && graph_[part].is<Reshape>()) part = graph_[part].inputs[0];
+      const int64_t run = graph_[part].size() / runs;
+      const bool is_movable = !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
+      if (!is_movable || fusion_.placements.contains(part)) return false;
+      if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second) return false;
+      without_kernel += facts_[part].source || !uses_[part].empty() ? 0 : 1;
+      first += run;
+    }
+    if (without_kernel > 1) return false;
+    fusion_.placements.merge(parts);
+    return true;
+  }
+
+  /// Whether a window, with its tail, could be computed by the product that reads it through `use`.
+  bool accepts_prologue(NodeId source, const Use& use) const {
+    if (!use.admits_prologue || !graph_[source].is<Window>()) return false;
+    const auto& window = graph_[source].as<Window>();
+    return window.rows.size * window.columns.size <= kMaxPrologueTaps && graph_[source].shape.back() % 8 == 0;
+  }
+
+  bool is_narrow_product(const Node& node) const {
+    const bool uses_matrix_units = node.type == Type::Int32 || (fusion_.allows_halves && !node.is_wide);
+    return limits_.has_wide_products && node.is<MatMul>() && uses_matrix_units && node.shape.back() <= kMaxPrologueColumns;
+  }
+
   /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
   bool suits_halves(NodeId id) const {
     if (graph_[id].type != Type::Float32 || graph_[id].is_wide || facts_[id].is_output) return false;
@@ -107,15 +152,19 @@ class Fuser {
     if (facts_[id].is_output || uses.empty()) return false;
     double repeats = 0;
     for (const Use& use : uses) {
-      if (use.group != uses.front().group || use.is_operand) return false;
+      if (use.group != uses.front().group) return false;
       repeats += use.repeats;
     }
     // An anchor is let in past the bound, since its tail is in already.
     const bool has_room = graph_[id].is_anchor() ||
                           groups_[uses.front().group].cost + uses.size() <= kMaxGroupCost;
     if (!has_room || std::ssize(buffers_after_joining(id)) >= limits_.max_buffers) return false;
+    const std::optional<NodeId> source = facts_[id].source;
+    if (std::ranges::any_of(uses, &Use::is_operand)) {
+      return uses.size() == 1 && source && accepts_prologue(*source, uses[0]);
+    }
     // A tail stays with its anchor, or the anchor would store raw sums.
-    if (const std::optional<NodeId> source = facts_[id].source) {
+    if (source) {
       return std::ranges::all_of(uses, [&](const Use& use) { return accepts_anchor(*source, use); });
     }
     return repeats <= kMaxRepeats || repeats * static_cast<double>(graph_[id].size()) <= kNegligibleWork;
@@ -125,7 +174,7 @@ class Fuser {
     OpenGroup& open = groups_[uses_[id].front().group];
     open.buffers = buffers_after_joining(id);
     open.cost += uses_[id].size();
-    if (graph_[id].is_anchor()) open.group.anchors.push_back(id);
+    if (graph_[id].is_anchor() && !uses_[id].front().is_operand) open.group.anchors.push_back(id);
     std::vector<int>& origins = open.group.origins;
     if (origins.empty() || origins.back() != graph_[id].origin) origins.push_back(graph_[id].origin);
     pass_on_uses(id);
@@ -136,6 +185,7 @@ class Fuser {
     if (keeps_positions(node)) return use;
     if (node.is<Reduce>()) return {.group = use.group};
     use.is_operand = use.is_operand || node.is_anchor();
+    use.admits_prologue = is_narrow_product(node) && input == node.inputs[0];
     use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
     use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;
     // Mixed with what came before, so that two routes through one view count as two.
@@ -158,12 +208,13 @@ class Fuser {
   std::vector<NodeFacts> facts_;
   std::vector<std::vector<Use>> uses_;
   std::vector<OpenGroup> groups_;
+  Fusion fusion_;
 };
 
 }  // namespace
 
 Fusion fuse(const Graph& graph, const Limits& limits, bool allows_halves) {
-  return Fuser(graph, limits).run(allows_halves);
+  return Fuser(graph, limits, allows_halves).run();
 }
 
 }  // namespace litejet::graph

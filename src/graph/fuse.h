@@ -1,6 +1,8 @@
 // Fusion: which tensors are kept in memory, and so which nodes share a kernel.
 #pragma once
 
+#include <map>
+
 #include "graph/legalize.h"
 
 namespace litejet::graph {
@@ -10,14 +12,24 @@ struct Group {
   NodeId root = 0;
   /// None; or one convolution, product or window, whose element i decides element i of the root;
   /// or reductions along the same lines, in order, whose results the root uses line by line.
+  /// A small window in front of a product is no anchor: the product computes it as it reads.
   std::vector<NodeId> anchors;
   std::vector<int> origins;
+};
+
+/// A stored tensor that lies inside a concatenation, which then needs no kernel.
+struct Placement {
+  NodeId whole = 0;
+  int64_t first = 0;   ///< The position of its first element there
+  int64_t run = 0;     ///< Its elements are consecutive for this long
+  int64_t stride = 0;  ///< From one run to the next
 };
 
 struct Fusion {
   std::vector<Group> groups;  ///< In an order that they can run in
   std::vector<bool> is_stored;
   std::vector<Type> storage;  ///< How each stored tensor is held
+  std::map<NodeId, Placement> placements;
   bool allows_halves = false;
 };
 

@@ -27,6 +27,19 @@ Tensor view(Tensor tensor, Strided strided, Shape shape) {
   return tensor.graph().add(std::move(strided), {tensor}, tensor.type(), std::move(shape));
 }
 
+/// The slice that covers both, if `second` carries on where `first` ends along `axis`.
+std::optional<Tensor> merge_slices(Tensor first, Tensor second, size_t axis) {
+  const Node& a = first.node();
+  const Node& b = second.node();
+  if (!a.is<Strided>() || !b.is<Strided>() || a.inputs != b.inputs) return std::nullopt;
+  Strided shifted = a.as<Strided>();
+  for (Strided::Axis& source : shifted.axes) source.start += source.from == axis ? source.step * first.size(axis) : 0;
+  if (shifted.axes != b.as<Strided>().axes) return std::nullopt;
+  Shape shape = a.shape;
+  shape[axis] += second.size(axis);
+  return view({&first.graph(), a.inputs[0]}, a.as<Strided>(), shape);
+}
+
 int64_t count_between(const Shape& shape, size_t first, size_t end) {
   return element_count(std::span(shape).subspan(first, end - first));
 }
@@ -144,7 +157,12 @@ Tensor concat(const Tensors& parts, size_t axis) {
       fail("{} and {} cannot be joined on axis {}", describe(first.shape()), describe(part.shape()), axis);
     }
     shape[axis] += part.size(axis);
-    if (part.size() > 0) filled.push_back(part);
+    if (part.size() == 0) continue;
+    if (const auto merged = filled.empty() ? std::nullopt : merge_slices(filled.back(), part, axis)) {
+      filled.back() = *merged;
+    } else {
+      filled.push_back(part);
+    }
   }
   if (filled.size() == 1) return filled[0];
   return first.graph().add(Concat{axis}, filled, first.type(), std::move(shape));

@@ -36,6 +36,7 @@ struct Strided {
     size_t from = 0;
     int64_t start = 0;
     int64_t step = 1;  ///< Zero where the coordinate is fixed
+    bool operator==(const Axis&) const = default;
   };
   std::vector<Axis> axes;
 };

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "import/families.h"
@@ -28,6 +30,46 @@ OpEntry clamp_op(std::string_view name, Bounds bounds) {
               const Op& self = scope.op();
               const Tensor x = scope.input(0);
               scope.set(x.is_float() ? clamp_to(x, bounds) : requantize(x, self.input(0), self.output(), bounds));
+            };
+          }};
+}
+
+/// At 16 bits the CPU kernels are several steps from the true logistic and tanh, so their method is
+/// followed. It interpolates the logistic function between samples 1/24 apart, each raised by half
+/// the error at its midpoint. Gives 65536 times the logistic of `stretch` times the input.
+Tensor tabulated_logistic(Tensor x, double input_scale, int stretch) {
+  constexpr int kSamples = 256;
+  constexpr int kUnitsPerOne = 3 * 4096;
+  const auto at = [](double i) { return 65536 / (1 + std::exp(-i / 24)); };
+  std::vector<float> samples;
+  for (int i = 0; i < kSamples - 1; ++i) {
+    samples.push_back(static_cast<float>(std::round(at(i) + (at(i + 0.5) - (at(i) + at(i + 1)) / 2) / 2)));
+  }
+  samples.push_back(65535);
+  // The input's scale is cut to 15 bits.
+  int exponent = 0;
+  const double factor = std::floor(std::frexp(input_scale * kUnitsPerOne, &exponent) * (1 << 15));
+  const int shift = std::clamp(15 - exponent, 1, 30);
+  const Tensor units = (x * factor + (1 << (shift - 1))) >> shift;
+  const Tensor position = cast(unary(ScalarOp::Abs, units), Type::Float32) * (24.0 * stretch / kUnitsPerOne);
+  const Tensor first = unary(ScalarOp::Floor, position);
+  const auto sample = [&](int next) { return gather(floats(x.graph(), samples), cast(first, Type::Int32) + next, 0); };
+  const Tensor positive = sample(0) + (sample(1) - sample(0)) * (position - first);
+  return select(less(units, 0), 65536 - positive, positive);
+}
+
+OpEntry sigmoid_op(std::string_view name, host::Activation activation) {
+  return {name, kReal, [activation](Op& op) -> Lowering {
+            op.expect_same_type({0});
+            return [activation](Scope& scope) {
+              const TensorInfo& input = scope.op().input(0);
+              if (!input.is(kQuantized16)) {
+                scope.set_real(scope.real(0), activation);
+                return;
+              }
+              const int stretch = activation == host::Activation::Tanh ? 2 : 1;
+              const Tensor table = tabulated_logistic(centered(scope.input(0), input), input.quantization.scale(), stretch);
+              scope.set_real(table * (stretch / 65536.0) - (stretch - 1));
             };
           }};
 }
@@ -71,7 +113,7 @@ OpFamily unary_ops() {
               {"LEAKY_RELU", kReal, import_leaky_relu},
               real_op("LOG", kReal, ScalarOp::Log),
               real_op("LOGICAL_NOT", kBool, ScalarOp::Not),
-              real_op("LOGISTIC", kReal, logistic),
+              sigmoid_op("LOGISTIC", host::Activation::Sigmoid),
               real_op("NEG", kFloat | kInteger, ScalarOp::Neg),
               clamp_op("RELU", bounds_of(host::Activation::Relu)),
               clamp_op("RELU6", {0, 6}),
@@ -83,7 +125,7 @@ OpFamily unary_ops() {
               real_op("SIN", kFloat, ScalarOp::Sin),
               real_op("SQRT", kReal, ScalarOp::Sqrt),
               real_op("SQUARE", kFloat | kInteger, [](Tensor x) { return x * x; }),
-              real_op("TANH", kReal, ScalarOp::Tanh),
+              sigmoid_op("TANH", host::Activation::Tanh),
           }};
 }
 

@@ -13,13 +13,21 @@ FusedKernel::FusedKernel(const Task& task, std::string name, int64_t threads, in
     : task_(task), builder_(std::move(name), task.device, static_cast<int>(threads), groups) {}
 
 shader::BufferId FusedKernel::buffer_for(std::optional<NodeId> tensor, BufferKind kind) {
-  const auto [entry, is_new] = buffers_.try_emplace(tensor);
+  const auto [entry, is_new] = buffers_.try_emplace({tensor, kind});
   if (is_new) {
     const int64_t bytes = tensor ? byte_count(task_.fusion.storage[*tensor], task_.graph[*tensor].size()) : 0;
     entry->second = builder_.add_buffer(kind, bytes);
     built_.arguments.push_back(tensor);
   }
   return entry->second;
+}
+
+std::pair<NodeId, Index> FusedKernel::locate(NodeId id, const Index& position) const {
+  const auto placed = task_.fusion.placements.find(id);
+  if (placed == task_.fusion.placements.end()) return {id, position};
+  const auto& [whole, first, run, stride] = placed->second;
+  const Coordinates at = unflatten(position, Shape{task_.graph[id].size() / run, run});
+  return {whole, at[0] * stride + at[1] + first};
 }
 
 FusedKernel::Placed FusedKernel::place(Type type, ByteView data) {
@@ -32,7 +40,7 @@ FusedKernel::Placed FusedKernel::place(Type type, ByteView data) {
 }
 
 Value FusedKernel::read(const Placed& constant, const Index& position, Value guard) {
-  return load_element(buffers_.at(std::nullopt), constant.type, position + constant.first, guard);
+  return load_element(buffers_.at({std::nullopt, BufferKind::Constants}), constant.type, position + constant.first, guard);
 }
 
 Type FusedKernel::weight_type(NodeId id) const {
@@ -48,7 +56,7 @@ Type FusedKernel::weight_type(NodeId id) const {
 
 void FusedKernel::place_as_weights(NodeId id) {
   const Node& node = task_.graph[id];
-  if (!node.is<graph::Constant>() || node.size() == 1) return;
+  if (!node.is<graph::Constant>() || node.size() == 1 || placed_.contains(id)) return;
   const Type type = weight_type(id);
   Bytes data(static_cast<size_t>(byte_count(type, node.size())));
   for (int64_t i = 0, size = node.size(); i < size; ++i) {
@@ -77,6 +85,33 @@ Value FusedKernel::read_padded(const Node& node, Coordinates at, Value guard) {
   return select(inside, value, evaluate(node.inputs[1], {}, guard));
 }
 
+Value FusedKernel::read_tap(const Node& window, const Coordinates& at, const Index& row, const Index& column, Value guard) {
+  const auto& [rows, columns, op, fill] = window.as<graph::Window>();
+  const Shape& shape = task_.graph[window.inputs[0]].shape;
+  const Index y = at[1] * rows.stride + row * rows.dilation - rows.before;
+  const Index x = at[2] * columns.stride + column * columns.dilation - columns.before;
+  const Value inside = within(builder_, y, shape[1]) & within(builder_, x, shape[2]) & guard;
+  const Value input = read(window.inputs[0], {at[0], y, x, at[3] / (window.shape[3] / shape[3])}, inside);
+  return select(inside, input, builder_.constant(fill));
+}
+
+Value FusedKernel::read_window(const Node& node, const Coordinates& at, Value guard) {
+  const auto& [rows, columns, op, fill] = node.as<graph::Window>();
+  const bool has_weights = node.inputs.size() > 1;
+  if (has_weights) place_as_weights(node.inputs[1]);
+  Value total = builder_.constant(op == ScalarOp::Add ? Scalar{fill.type, 0} : fill);
+  for (int64_t tap = 0; tap < rows.size * columns.size; ++tap) {
+    const Value input = read_tap(node, at, tap / columns.size, tap % columns.size, guard);
+    if (has_weights) {
+      const Value weight = read(node.inputs[1], {tap / columns.size, tap % columns.size, at[3]}, guard);
+      total = fma(input, convert(weight, input.type()), total);
+    } else {
+      total = shader::apply(op, {total, input});
+    }
+  }
+  return total;
+}
+
 Value FusedKernel::read_joined(const Node& node, Coordinates at, Value guard) {
   const size_t axis = node.as<graph::Concat>().axis;
   std::optional<Value> result;
@@ -93,9 +128,10 @@ Value FusedKernel::read_joined(const Node& node, Coordinates at, Value guard) {
 Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
   const Node& node = task_.graph[id];
   if (task_.fusion.is_stored[id] && id != task_.group.root) {
-    return load_element(buffer_for(id, BufferKind::Input), task_.fusion.storage[id],
-                        flatten(at, node.shape), guard);
+    const auto [holder, position] = locate(id, flatten(at, node.shape));
+    return load_element(buffer_for(holder, BufferKind::Input), task_.fusion.storage[id], position, guard);
   }
+  if (node.is<graph::Window>() && id != task_.group.anchors.at(0)) return read_window(node, at, guard);
   if (node.is_anchor()) return anchors_.at(id);
   if (node.is<graph::Constant>()) return read_constant(id, at, guard);
   if (node.is<graph::Iota>()) return at[0].value(builder_);
@@ -155,7 +191,20 @@ Values FusedKernel::apply_tail(const Index& first, const Values& anchor_values) 
 
 void FusedKernel::store(const Index& first, const Values& values) {
   const NodeId root = task_.group.root;
-  store_elements(buffer_for(root, BufferKind::Output), task_.fusion.storage[root], first, values);
+  const auto placed = task_.fusion.placements.find(root);
+  if (placed == task_.fusion.placements.end()) {
+    store_elements(buffer_for(root, BufferKind::Output), task_.fusion.storage[root], first, values);
+    return;
+  }
+  // Inside another tensor, nothing may spill over the end of a run, as it may into padding.
+  const int64_t width = power_of_two_factor(placed->second.run, std::ssize(values));
+  for (auto piece = values.begin(); piece != values.end(); piece += width) {
+    const Index start = first + (piece - values.begin());
+    const auto located = locate(root, start);
+    builder_.when(less(builder_, start, task_.root().size()), [&] {
+      store_elements(buffer_for(located.first, BufferKind::Output), task_.fusion.storage[root], located.second, {piece, piece + width});
+    });
+  }
 }
 
 BuiltKernel FusedKernel::finish() {

@@ -19,6 +19,9 @@ class FusedKernel {
   Value read(graph::NodeId id, const Coordinates& at, Value guard);
   Value read(graph::NodeId id, const Coordinates& at) { return read(id, at, builder_.boolean(true)); }
 
+  /// One tap's input for the element `at` of a window, or the fill where it lies outside.
+  Value read_tap(const graph::Node& window, const Coordinates& at, const Index& row, const Index& column, Value guard);
+
   /// The value that reads of an anchor give from now on.
   void bind(graph::NodeId anchor, Value value) { anchors_[anchor] = value; }
 
@@ -50,16 +53,19 @@ class FusedKernel {
   };
 
   shader::BufferId buffer_for(std::optional<graph::NodeId> tensor, shader::BufferKind kind);
+  /// The tensor whose buffer holds an element of a stored one, and its position there.
+  std::pair<graph::NodeId, Index> locate(graph::NodeId id, const Index& position) const;
   Value evaluate(graph::NodeId id, const Coordinates& at, Value guard);
   Value compute(graph::NodeId id, const Coordinates& at, Value guard);
   Value read_constant(graph::NodeId id, const Coordinates& at, Value guard);
   Value read_padded(const graph::Node& node, Coordinates at, Value guard);
+  Value read_window(const graph::Node& node, const Coordinates& at, Value guard);
   Value read_joined(const graph::Node& node, Coordinates at, Value guard);
 
   Task task_;
   shader::Builder builder_;
   BuiltKernel built_;
-  std::map<std::optional<graph::NodeId>, shader::BufferId> buffers_;
+  std::map<std::pair<std::optional<graph::NodeId>, shader::BufferKind>, shader::BufferId> buffers_;
   std::map<graph::NodeId, Placed> placed_;
   std::map<graph::NodeId, Value> anchors_;
   std::multimap<graph::NodeId, Remembered> remembered_;  ///< Within one read

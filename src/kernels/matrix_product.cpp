@@ -260,9 +260,10 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
   const int64_t fetched_rows = is_staged ? ceil_div(chunks * tiling.split * tiling.rows() * kQuad, work.threads) : chunks * 2 * tiling.row_tiles;
   const int64_t loads_per_vector = vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
   const int64_t fetching = fetched_rows * loads_per_vector * (sizes.is_convolution ? 14 : 3) + (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
-  work.registers = 32 + outputs + (outputs <= 32 ? outputs / 2 : 0) + vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
+  const int64_t prologue = fetched_rows * sizes.left_taps * (10 + 3 * vector_depth(sizes));
+  work.registers = 32 + sizes.left_taps * 6 + outputs + (outputs <= 32 ? outputs / 2 : 0) + vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
   // A multiplication holds the matrix unit for about eight issue slots.
-  work.instructions = static_cast<double>(50 + fetching + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) + (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  work.instructions = static_cast<double>(50 + fetching + prologue + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) + (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
   work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) / static_cast<double>(tiling.stages - 1) : static_cast<double>(tiling.iterations);
   work.group_bytes = static_cast<double>(chunks * tiling.split * (tiling.rows() + tiling.columns()) * kChunkBytes + tiling.rows() * tiling.columns() * 2);
   work.thread_bytes = static_cast<double>(chunks * vectors * shader::kWidestAccess * (is_staged ? 1 : 2));
@@ -272,11 +273,13 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
 /// Completes a tiling with each way of walking the depth.
 void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
   const int64_t chunks = ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad), tiling.split);
-  for (const auto& [stages, most] : {std::pair{0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
+  for (const auto& [stages, most] : {std::pair{0, 1}, {0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
     tiling.stages = stages;
     tiling.iterations = ceil_div(chunks, most);
     tiling.unroll = ceil_div(chunks, tiling.iterations);
     const Work work = count_work(sizes, tiling);
+    // A prologue is long, and is written out for every row and chunk.
+    if (sizes.left_taps > 0 ? stages > 0 || most > 1 || tiling.row_tiles > 1 : stages == 0 && most == 1) continue;
     if (stages == 0 && most > 2 && most / 2 >= chunks) continue;
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
     const bool copies_evenly = tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;

@@ -34,6 +34,10 @@ ProductSizes::ProductSizes(const Task& task) {
   rows = node.size() / (batches * columns);
   of_bytes = node.type == Type::Int32;
   left_bits = stored_bits(task, node.inputs[0]);
+  for (graph::NodeId id = node.inputs[0]; !task.fusion.is_stored[id] && !task.graph[id].inputs.empty(); id = task.graph[id].inputs[0]) {
+    if (!task.graph[id].is<graph::Window>()) continue;
+    left_taps = task.graph[id].as<graph::Window>().rows.size * task.graph[id].as<graph::Window>().columns.size;
+  }
   weight_bits = stored_bits(task, node.inputs[1]);
 }
 

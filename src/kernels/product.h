@@ -19,6 +19,7 @@ struct ProductSizes {
   bool is_convolution = false;
   int64_t left_bits = 32;  ///< As stored
   int64_t weight_bits = 32;
+  int64_t left_taps = 0;  ///< Of a window that is computed as the left operand is read
 };
 
 /// Where a schedule wants constant weights: at batch * `batch_stride` + `of_column` + `of_depth`.

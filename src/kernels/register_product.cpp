@@ -149,6 +149,8 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
 
 void add_register_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
+  // A thread here has too few columns to repay computing a window for them.
+  if (sizes.left_taps > 0) return;
   const int64_t widest_step = task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
   Tiling tiling{.step = std::max<int64_t>(4, power_of_two_factor(sizes.run, task.device.byte_dot ? widest_step : std::min<int64_t>(widest_step, 8)))};
   const int64_t most_outputs = task.device.runs_on_cpu ? 16 : 64;

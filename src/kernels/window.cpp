@@ -38,7 +38,6 @@ class WindowKernel {
   WindowKernel(const Task& task, const Tile& tile, const Work& work)
       : node_(task.anchor()),
         window_(node_.as<graph::Window>()),
-        input_shape_(task.graph[node_.inputs[0]].shape),
         tile_(tile),
         kernel_(task, has_weights() ? "depthwise" : "pool", work.threads, work.groups),
         // A few products can be summed in 16 bits without much loss.
@@ -81,20 +80,13 @@ class WindowKernel {
   bool has_weights() const { return node_.inputs.size() > 1; }
 
   void add_tap(const std::vector<shader::Variable>& totals, int64_t pixel, const Index& row, const Index& column) {
-    const auto source = [](const graph::Sliding& axis, const Index& output, const Index& tap) {
-      return output * axis.stride + tap * axis.dilation - axis.before;
-    };
-    const Index y = source(window_.rows, corner_[1] + pixel / tile_.columns, row);
-    const Index x = source(window_.columns, corner_[2] + pixel % tile_.columns, column);
     const Value is_tap = less(builder(), column, window_.columns.size);
-    const Value inside = within(builder(), y, input_shape_[1]) & within(builder(), x, input_shape_[2]) & is_tap;
     Values inputs;
     Values weights;
     for (int64_t i = 0; i < tile_.channels; ++i) {
       const Index channel = corner_[3] + i;
-      const Index input_channel = channel / (node_.shape[3] / input_shape_[3]);
-      const Value input = kernel_.read(node_.inputs[0], {corner_[0], y, x, input_channel}, inside);
-      inputs.push_back(select(inside, input, builder().constant(window_.fill)));
+      const Coordinates at{corner_[0], corner_[1] + pixel / tile_.columns, corner_[2] + pixel % tile_.columns, channel};
+      const Value input = inputs.emplace_back(kernel_.read_tap(node_, at, row, column, is_tap));
       if (!has_weights()) continue;
       const Value weight = convert(kernel_.read(node_.inputs[1], {row, column, channel}, is_tap), input.type());
       weights.push_back(select(is_tap, weight, weight.like(0)));
@@ -126,7 +118,6 @@ class WindowKernel {
 
   const graph::Node& node_;
   const graph::Window& window_;
-  const Shape& input_shape_;
   Tile tile_;
   FusedKernel kernel_;
   bool sums_halves_;

@@ -10,6 +10,7 @@ ChosenKernel::ChosenKernel(const kernels::Schedule& schedule, Dialect dialect) :
   groups = built.kernel.groups;
   arguments = std::move(built.arguments);
   for (const shader::Buffer& buffer : built.kernel.buffers) {
+    if (buffer.kind == shader::BufferKind::Output) written = argument_bytes.size();
     if (buffer.kind != shader::BufferKind::Shared) argument_bytes.push_back(buffer.bytes);
   }
   constants = SharedBytes::take(std::move(built.constants));

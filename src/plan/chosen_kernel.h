@@ -15,6 +15,7 @@ struct ChosenKernel {
   int64_t groups = 1;
   std::vector<std::optional<graph::NodeId>> arguments;  ///< Stored tensors, or else `constants`
   std::vector<int64_t> argument_bytes;
+  size_t written = 0;  ///< The argument that is its output
   SharedBytes constants;
   Hash constants_hash;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/integers.h"
@@ -12,115 +13,140 @@ namespace {
 
 using graph::NodeId;
 
+/// A transfer up to this size has a block of its own, which a back end may put in host memory.
+/// Larger ones, and all of them where memory comes first, share the arena.
+constexpr int64_t kMaxSeparateTransferBytes = int64_t{1} << 20;
+
+/// Tensors that lie side by side, so that one copy moves them all.
+struct Bundle {
+  Lifetime lifetime;
+  std::vector<std::pair<NodeId, int64_t>> offsets;
+  std::vector<Region>* transfers = nullptr;  ///< The list that it belongs in, if it crosses over
+  bool is_write_only = false;
+};
+
 class MemoryLayout {
  public:
   MemoryLayout(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-               const Capabilities& device, const DebugFlags& debug, Plan& plan)
-      : graph_(graph), fusion_(fusion), kernels_(kernels), device_(device), debug_(debug), plan_(plan) {
+               const Capabilities& device, const PlanSettings& settings, Plan& plan)
+      : graph_(graph), fusion_(fusion), kernels_(kernels), device_(device), settings_(settings), plan_(plan), commands_(plan.commands) {
     for (size_t step = 0; step < kernels.size(); ++step) {
-      for (const std::optional<NodeId> tensor : kernels[step].arguments) {
-        if (tensor) lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step}).first->second.last = step;
+      const ChosenKernel& kernel = kernels[step];
+      for (const std::optional<NodeId>& tensor : kernel.arguments) {
+        if (!tensor) continue;
+        lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step}).first->second.last = step;
+        if (&tensor != &kernel.arguments[kernel.written]) is_read_.insert(*tensor);
       }
     }
   }
 
   void run() {
-    place_inputs();
-    place_outputs();
-    place_scratch();
+    bundle_tensors();
+    place_bundles();
+    describe_boundary();
     place_constants();
     for (size_t step = 0; step < kernels_.size(); ++step) {
       for (const std::optional<NodeId> tensor : kernels_[step].arguments) {
-        plan_.commands.dispatches[step].arguments.push_back(
-            tensor ? tensors_.at(*tensor) : constants_.at(kernels_[step].constants_hash));
+        commands_.dispatches[step].arguments.push_back(tensor ? tensors_.at(*tensor) : constants_.at(kernels_[step].constants_hash));
       }
     }
   }
 
  private:
-  std::vector<Block>& blocks() { return plan_.commands.blocks; }
   int64_t exact_bytes(NodeId id) const { return byte_count(fusion_.storage[id], graph_[id].size()); }
   int64_t padded_bytes(NodeId id) const { return round_up(exact_bytes(id), shader::kWidestAccess); }
-  int64_t max_block_bytes() const { return debug_.isolate_buffers ? 0 : device_.max_buffer_bytes; }
+  int64_t max_block_bytes() const { return settings_.debug.isolate_buffers ? 0 : device_.max_buffer_bytes; }
 
-  void require_fits(int64_t bytes) const {
+  /// Where `bytes` more would go after `used` bytes. Nothing if they need a new block.
+  std::optional<int64_t> next_offset(int64_t used, int64_t bytes) const {
     require(bytes <= device_.max_buffer_bytes, "a tensor of {} bytes exceeds the device's limit of {}", bytes, device_.max_buffer_bytes);
+    const int64_t offset = round_up(used, device_.buffer_alignment);
+    return used > 0 && offset + bytes <= max_block_bytes() ? std::optional(offset) : std::nullopt;
   }
 
-  /// Appends to the last block from `first_block` on, so that one copy serves many tensors.
-  Region append(size_t first_block, Block::Kind kind, int64_t bytes) {
-    require_fits(bytes);
-    int64_t offset = blocks().size() > first_block ? round_up(blocks().back().bytes, device_.buffer_alignment) : 0;
-    if (offset == 0 || offset + bytes > max_block_bytes()) {
-      blocks().push_back({.kind = kind});
-      offset = 0;
-    }
-    blocks().back().bytes = offset + bytes;
-    return {blocks().size() - 1, offset, bytes};
+  void add_to_bundle(NodeId id, const Lifetime& lifetime, std::vector<Region>* transfers) {
+    const bool can_join = transfers != nullptr && !bundles_.empty() && bundles_.back().transfers == transfers;
+    const std::optional<int64_t> offset = next_offset(can_join ? bundles_.back().lifetime.bytes : 0, lifetime.bytes);
+    if (!offset) bundles_.push_back({.lifetime = lifetime, .transfers = transfers, .is_write_only = true});
+    Bundle& bundle = bundles_.back();
+    bundle.offsets.emplace_back(id, offset.value_or(0));
+    bundle.lifetime = {offset.value_or(0) + lifetime.bytes, std::min(bundle.lifetime.first, lifetime.first),
+                       std::max(bundle.lifetime.last, lifetime.last)};
+    bundle.is_write_only = bundle.is_write_only && !is_read_.contains(id);
   }
 
-  /// Places a tensor that crosses to or from the host, and returns the part that is copied.
-  Region place_boundary(NodeId id, size_t first_block, Block::Kind kind) {
-    const Region region = tensors_[id] = append(first_block, kind, padded_bytes(id));
-    return {region.block, region.offset, exact_bytes(id)};
-  }
-
-  void place_inputs() {
+  void bundle_tensors() {
     for (const NodeId id : graph_.inputs()) {
-      if (!lifetimes_.contains(id)) continue;
-      plan_.inputs.push_back(graph_[id].as<graph::Input>().index);
-      plan_.commands.inputs.push_back(place_boundary(id, 0, Block::Kind::Input));
+      if (auto used = lifetimes_.extract(id)) add_to_bundle(id, {used.mapped().bytes, 0, used.mapped().last}, &commands_.uploads);
     }
+    for (const NodeId id : graph_.outputs()) {
+      if (auto made = lifetimes_.extract(id)) {
+        add_to_bundle(id, {made.mapped().bytes, made.mapped().first, kernels_.size()}, &commands_.downloads);
+      }
+    }
+    for (const auto& [id, lifetime] : lifetimes_) add_to_bundle(id, lifetime, nullptr);
   }
 
-  void place_outputs() {
-    const size_t first_block = blocks().size();
+  void place(const Bundle& bundle, const Region& region) {
+    for (const auto& [id, offset] : bundle.offsets) tensors_[id] = {region.block, region.offset + offset, padded_bytes(id)};
+    if (bundle.transfers != nullptr) bundle.transfers->push_back(region);
+  }
+
+  void place_bundles() {
+    std::vector<const Bundle*> sharing;
+    std::vector<Lifetime> lifetimes;
+    for (const Bundle& bundle : bundles_) {
+      const int64_t bytes = bundle.lifetime.bytes;
+      const bool is_small_transfer = bundle.transfers != nullptr && bytes <= kMaxSeparateTransferBytes;
+      if (settings_.debug.isolate_buffers || (is_small_transfer && !settings_.prefers_small_memory)) {
+        place(bundle, {commands_.blocks.size(), 0, bytes});
+        commands_.blocks.push_back({.bytes = bytes, .is_write_only = bundle.is_write_only});
+      } else {
+        sharing.push_back(&bundle);
+        lifetimes.push_back(bundle.lifetime);
+      }
+    }
+    const Arena arena = plan_arena(lifetimes, device_.buffer_alignment, device_.max_buffer_bytes);
+    for (size_t i = 0; i < sharing.size(); ++i) {
+      const Region& region = arena.regions[i];
+      place(*sharing[i], {commands_.blocks.size() + region.block, region.offset, region.bytes});
+    }
+    for (const int64_t bytes : arena.block_bytes) commands_.blocks.push_back({.bytes = bytes});
+    if (!settings_.debug.poison) return;
+    for (Block& block : commands_.blocks) block.contents = SharedBytes::take(Bytes(static_cast<size_t>(block.bytes), std::byte{0xFF}));
+  }
+
+  void describe_boundary() {
+    const auto copied = [&](NodeId id) { return Region{tensors_.at(id).block, tensors_.at(id).offset, exact_bytes(id)}; };
+    for (const NodeId id : graph_.inputs()) {
+      if (!tensors_.contains(id)) continue;
+      plan_.inputs.push_back(graph_[id].as<graph::Input>().index);
+      commands_.inputs.push_back(copied(id));
+    }
     for (const NodeId id : graph_.outputs()) {
       Plan::Output& output = plan_.outputs.emplace_back(Plan::Output{.shape = graph_[id].shape});
       if (graph_[id].is<graph::Constant>()) {
         output.constant = graph_[id].as<graph::Constant>().data;
-        continue;
+      } else {
+        commands_.outputs.push_back(copied(id));
       }
-      plan_.commands.outputs.push_back(place_boundary(id, first_block, Block::Kind::WriteOnlyOutput));
-      if (lifetimes_.at(id).last > lifetimes_.at(id).first) blocks().back().kind = Block::Kind::Output;
-    }
-  }
-
-  void place_scratch() {
-    std::vector<NodeId> ids;
-    std::vector<Lifetime> lifetimes;
-    for (auto [id, lifetime] : lifetimes_) {
-      if (tensors_.contains(id)) continue;
-      require_fits(lifetime.bytes);
-      if (debug_.isolate_buffers) lifetime = {lifetime.bytes, 0, 0};
-      ids.push_back(id);
-      lifetimes.push_back(lifetime);
-    }
-    const Arena arena = plan_arena(lifetimes, device_.buffer_alignment, max_block_bytes());
-    for (size_t i = 0; i < ids.size(); ++i) {
-      (tensors_[ids[i]] = arena.regions[i]).block += blocks().size();
-    }
-    for (const int64_t bytes : arena.block_bytes) {
-      Block& block = blocks().emplace_back(Block{.bytes = bytes});
-      if (debug_.poison) block.contents = SharedBytes::take(Bytes(static_cast<size_t>(bytes), std::byte{0xFF}));
     }
   }
 
   void place_constants() {
-    const size_t first_block = blocks().size();
-    std::vector<const ChosenKernel*> distinct;
+    std::vector<Bytes> blocks;
     for (const ChosenKernel& kernel : kernels_) {
-      if (kernel.constants.view.empty() || constants_.contains(kernel.constants_hash)) continue;
-      constants_[kernel.constants_hash] = append(first_block, Block::Kind::Private, std::ssize(kernel.constants.view));
-      distinct.push_back(&kernel);
+      const ByteView data = kernel.constants.view;
+      if (data.empty() || constants_.contains(kernel.constants_hash)) continue;
+      const std::optional<int64_t> offset = next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
+      if (!offset) blocks.emplace_back();
+      blocks.back().resize(static_cast<size_t>(offset.value_or(0)));
+      blocks.back().insert(blocks.back().end(), data.begin(), data.end());
+      constants_[kernel.constants_hash] = {commands_.blocks.size() + blocks.size() - 1, offset.value_or(0), std::ssize(data)};
     }
-    auto next = distinct.begin();
-    for (size_t block = first_block; block < blocks().size(); ++block) {
-      Bytes contents(static_cast<size_t>(blocks()[block].bytes));
-      for (; next != distinct.end() && constants_.at((*next)->constants_hash).block == block; ++next) {
-        std::ranges::copy((*next)->constants.view, contents.begin() + constants_.at((*next)->constants_hash).offset);
-      }
-      blocks()[block].contents = SharedBytes::take(std::move(contents));
+    for (Bytes& contents : blocks) {
+      const int64_t bytes = std::ssize(contents);
+      commands_.blocks.push_back({.bytes = bytes, .contents = SharedBytes::take(std::move(contents))});
     }
   }
 
@@ -128,9 +154,12 @@ class MemoryLayout {
   const graph::Fusion& fusion_;
   const std::vector<ChosenKernel>& kernels_;
   const Capabilities& device_;
-  DebugFlags debug_;
+  const PlanSettings& settings_;
   Plan& plan_;
-  std::map<NodeId, Lifetime> lifetimes_;
+  Commands& commands_;
+  std::map<NodeId, Lifetime> lifetimes_;  ///< Of the tensors that are in no bundle yet
+  std::set<NodeId> is_read_;
+  std::vector<Bundle> bundles_;
   std::map<NodeId, Region> tensors_;
   std::map<Hash, Region> constants_;
 };
@@ -138,8 +167,8 @@ class MemoryLayout {
 }  // namespace
 
 void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-                    const Capabilities& device, const DebugFlags& debug, Plan& plan) {
-  MemoryLayout(graph, fusion, kernels, device, debug, plan).run();
+                    const Capabilities& device, const PlanSettings& settings, Plan& plan) {
+  MemoryLayout(graph, fusion, kernels, device, settings, plan).run();
 }
 
 }  // namespace litejet

@@ -9,6 +9,6 @@ namespace litejet {
 /// Fills in a plan's blocks, inputs and outputs, and the arguments of its dispatches, which are
 /// the `kernels` in order.
 void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-                    const Capabilities& device, const DebugFlags& debug, Plan& plan);
+                    const Capabilities& device, const PlanSettings& settings, Plan& plan);
 
 }  // namespace litejet

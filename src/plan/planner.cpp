@@ -28,7 +28,7 @@ ChosenKernel first_choice(const kernels::Task& task, Dialect dialect, const Debu
 
 Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramPool& pool, const Log& log) {
   const Capabilities device = usable_capabilities(pool.device(), settings.debug);
-  const graph::Limits limits{device.max_buffers, device.compute_units};
+  const graph::Limits limits{device.max_buffers, device.compute_units, device.matrix_tiles && !getenv("LJ_NODW")};
   const graph::Graph legal = legalize(graph, limits);
   const graph::Fusion fusion = fuse(legal, limits, settings.precision != Precision::F32);
 
@@ -46,10 +46,10 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
   for (size_t i = 0; i < kernels.size(); ++i) {
     const auto [entry, is_new] = programs.try_emplace(Hash().add(kernels[i].source.code), plan.sources.size());
     if (is_new) plan.sources.push_back(kernels[i].source);
-    plan.commands.dispatches.push_back({.program = entry->second, .groups = kernels[i].groups});
+    plan.commands.dispatches.push_back({.program = entry->second, .groups = kernels[i].groups, .written = kernels[i].written});
     plan.steps.push_back({text("{} for {}", kernels[i].description, describe(tasks[i].root().shape)), fusion.groups[i].origins});
   }
-  lay_out_memory(legal, fusion, kernels, device, settings.debug, plan);
+  lay_out_memory(legal, fusion, kernels, device, settings, plan);
   return plan;
 }
 

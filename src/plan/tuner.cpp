@@ -26,7 +26,7 @@ constexpr double kClearWin = 0.98;
 /// Microseconds for one dispatch in a chain of them, as in a model.
 double time_kernel(Device& device, const ChosenKernel& kernel, const std::shared_ptr<Program>& program) {
   Commands commands;
-  Dispatch dispatch{.groups = kernel.groups};
+  Dispatch dispatch{.groups = kernel.groups, .written = kernel.written};
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
     const int64_t bytes = kernel.argument_bytes[i];
     commands.blocks.push_back({.bytes = bytes, .contents = kernel.arguments[i] ? SharedBytes() : kernel.constants});

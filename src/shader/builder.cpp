@@ -1,5 +1,8 @@
 #include "shader/builder.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "base/error.h"
 #include "base/integers.h"
 
@@ -88,6 +91,23 @@ void Builder::barrier() {
   emit_effect(Opcode::Barrier);
 }
 
+std::vector<size_t> Builder::independent_first() const {
+  std::vector<bool> is_early(instructions_.size());
+  for (size_t id = 0; id < instructions_.size() && instructions_[id].opcode < Opcode::MatrixFma; ++id) {
+    const Instruction& step = instructions_[id];
+    const bool reads_tensor = step.opcode == Opcode::Load && kernel_.buffers[static_cast<size_t>(step.a)].kind != BufferKind::Constants;
+    // Unpacking waits for its load and takes more registers, so it stays beside its use.
+    const bool unpacks = step.type == ScalarType::Float || step.opcode == Opcode::Field || step.opcode == Opcode::SignedField;
+    is_early[id] = step.is_pure() && !reads_tensor && !unpacks &&
+                   std::ranges::all_of(step.operands, [&](int operand) { return is_early[static_cast<size_t>(operand)]; });
+  }
+  std::vector<size_t> order(instructions_.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!getenv("LJ_NOHOIST")) //LJX
+  std::ranges::stable_partition(order, [&](size_t id) { return is_early[id]; });
+  return order;
+}
+
 Kernel Builder::finish() {
   const auto check = [&](const char* what, int64_t needed, int64_t limit) {
     require(needed <= limit, "kernel {} needs {} {}, and the device allows {}", kernel_.name, needed,
@@ -107,7 +127,7 @@ Kernel Builder::finish() {
     for (const int operand : instructions_[id].operands) live[static_cast<size_t>(operand)] = true;
   }
   std::vector<int> renumbered(instructions_.size());
-  for (size_t id = 0; id < instructions_.size(); ++id) {
+  for (const size_t id : independent_first()) {
     if (!live[id]) continue;
     renumbered[id] = static_cast<int>(kernel_.instructions.size());
     Instruction& kept = kernel_.instructions.emplace_back(std::move(instructions_[id]));

@@ -66,6 +66,9 @@ class Builder {
   };
 
   void block(const std::function<void()>& body);
+  /// The instructions, with the opening ones that need no other kernel's results moved to the
+  /// front. A device that overlaps kernels then loads weights while the one before still runs.
+  std::vector<size_t> independent_first() const;
 
   Capabilities capabilities_;
   Kernel kernel_;

@@ -22,10 +22,11 @@ constexpr auto kHelpers = std::to_array<Helper>({
   int q = int(uint(abs(a)) / uint(abs(b)));
   return (a ^ b) < 0 ? -q : q;
 })"},
+    // Not imulExtended: Mesa folds constant factors of its operands together in 32 bits.
     {"lj_mul_high_rounded", R"(int lj_mul_high_rounded(int a, int b) {
-  int high, low;
-  imulExtended(a, b, high, low);
-  return high * 2 + int(((uint(low) >> 30) + 1u) >> 1);
+  uint high, low;
+  umulExtended(uint(a), uint(b), high, low);
+  return (int(high) - ((a >> 31) & b) - ((b >> 31) & a)) * 2 + int(((low >> 30) + 1u) >> 1);
 })"},
 
     // The built-in logarithm has only an absolute bound near 1.

@@ -26,21 +26,20 @@ class CudaPrinter final : public Printer {
       }
     }
     return with_helpers(
-        text("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}{}{}}}\n",
+        text("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}{}}}\n",
              kernel().threads, kernel().name, join(parameters), shared,
-             dependency_control("launch_dependents"), body()),
+             body()),
         ptx_helpers());
   }
 
  private:
-  /// From sm_90, a kernel may start while the one before it still runs.
-  static std::string dependency_control(std::string_view action) {
-    return text(
-        "#if __CUDA_ARCH__ >= 900\n  asm volatile(\"griddepcontrol.{};\" ::: \"memory\");\n#endif\n",
-        action);
+  /// From sm_90, a kernel starts while the one before it still runs. It lets the next start only
+  /// once it has waited itself, or idle kernels would pile up and crowd out the working one.
+  std::string await_earlier_kernels() const override {
+    return "#if __CUDA_ARCH__ >= 900\n"
+           R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");)"
+           "\n#endif\n";
   }
-
-  std::string await_earlier_kernels() const override { return dependency_control("wait"); }
 
   std::string long_literal(int64_t value) const override {
     return text("(long){}ul", static_cast<uint64_t>(value));

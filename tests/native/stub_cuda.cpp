@@ -53,6 +53,9 @@ Result cuMemFreeHost(void* memory) {
   return 0;
 }
 
+/// NVRTC asks any driver that it finds for private tables.
+Result cuGetExportTable() { return 1; }
+
 SUCCEEDS(cuInit)
 SUCCEEDS(cuGetErrorString)
 SUCCEEDS(cuDeviceGet)

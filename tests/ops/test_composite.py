@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from modelkit import composite, op
+from modelkit import Graph, composite, op
 from modelkit.layers import attention, rms_normalize, standardize
+from tests.support.gpu import declined_ops
+from tests.support.graphs import assert_runs_like_the_cpu
 from tests.support.kinds import cases
 
 TOKENS_AND_HEADS_SWAPPED = [0, 2, 1, 3]
@@ -32,7 +34,7 @@ def test_group_norm(draw, check):
         return op("ADD", op("MUL", normalized, gain), offset)
 
     operands = (x, draw.constant(x.shape[3:]), draw.constant(x.shape[3:]))
-    attributes = {"num_groups": groups, "epsilon": epsilon, "channel_axis": 3}
+    attributes = {"num_groups": groups, "epsilon": epsilon, "channel_axis": 3, "sub_type": 0}
     check(composite("odml.group_norm", decomposition, *operands, **attributes))
 
 
@@ -64,9 +66,15 @@ def test_scaled_dot_product_attention(draw, check, masked):
 
 
 @cases(float32=2)
-def test_unknown_composite_runs_as_its_decomposition(draw, check):
+def test_unknown_composite_runs_as_its_decomposition(gpu, draw):
     def gated(x, gate):
         return op("MUL", x, op("LOGISTIC", gate))
 
     x = draw.input(draw.shape())
-    check(op("TANH", composite("example.gated", gated, op("NEG", x), draw.input(x.shape))))
+    y = op("TANH", composite("example.gated", gated, op("NEG", x), draw.input(x.shape)))
+    graph = Graph([y])
+    interpreter, delegate = gpu.open(graph, max_delegated_partitions=2)
+    assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph), draw.feed(graph)])
+    report = delegate.report()
+    assert declined_ops(report) == {"example.gated"}
+    assert (report["ops_taken"], report["partitions"], report["plans_built"]) == (4, 3, 3)

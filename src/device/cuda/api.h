@@ -43,7 +43,7 @@ struct CopySide {
   enum MemoryType : int { Host = 1, Device = 2 };  // NOLINT(performance-enum-size)
   std::array<size_t, 4> origin{};
   MemoryType type = Host;
-  const void* host = nullptr;
+  void* host = nullptr;
   Pointer device = 0;
   std::array<void*, 2> unused{};
   size_t pitch = 0;

@@ -39,7 +39,7 @@ class CudaDevice final : public Device {
                      .compute_units = attribute(kMultiprocessorCount),
                      .async_copy = architecture_ >= 80};
     add_ptx_capabilities(architecture_, capabilities_);
-    session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr && !getenv("LJ_NOPDL");
+    session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;
     // The primary context is the one that other libraries in the process use too.
     api.check(api.cuDevicePrimaryCtxRetain(&session_.context, handle), "create a context");
   }

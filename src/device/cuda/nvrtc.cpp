@@ -37,6 +37,13 @@ SharedLibrary find_nvrtc(int driver_major) {
 }  // namespace
 
 Nvrtc::Nvrtc(int driver_major) : library_(find_nvrtc(driver_major)) {
+  // NVRTC opens its built-ins by name, which finds them only on the library path or already loaded.
+  int major = 0;
+  int minor = 0;
+  library_.get<int(int*, int*)>("nvrtcVersion")(&major, &minor);
+  const std::string folder = library_.path().substr(0, library_.path().rfind('/') + 1);
+  if (!folder.empty()) SharedLibrary({text("{}libnvrtc-builtins.so.{}.{}", folder, major, minor)});
+
   int count = 0;
   library_.get<int(int*)>("nvrtcGetNumSupportedArchs")(&count);
   architectures_.resize(static_cast<size_t>(count));

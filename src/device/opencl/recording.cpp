@@ -13,19 +13,23 @@ constexpr int64_t kOffsetBytes = 16;
 class ClRecording final : public Recording {
  public:
   ClRecording(const Session& session, const Commands& commands, Programs programs)
-      : session_(session), api_(session.api), programs_(std::move(programs)), staging_(commands) {
+      : session_(session), api_(session.api), programs_(std::move(programs)), inputs_(commands.inputs, commands.uploads), outputs_(commands.outputs, commands.downloads) {
     cl_int status = CL_SUCCESS;
     queue_ = api_.clCreateCommandQueue(session.context, session.device, 0, &status);
     check(status, "create a queue");
     cleanups_.add([this] { api_.clReleaseCommandQueue(queue_); });
-    for (size_t i = 0; i < commands.blocks.size(); ++i) allocate(i, commands.blocks[i]);
+    for (const Block& block : commands.blocks) {
+      buffers_.push_back(create_buffer(CL_MEM_READ_WRITE, static_cast<size_t>(block.bytes), block.contents.view.data()));
+    }
+    for (const Region& region : commands.uploads) uploads_.push_back(stage(region, inputs_, uploads_.size()));
+    for (const Region& region : commands.downloads) downloads_.push_back(stage(region, outputs_, downloads_.size()));
     for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
   }
 
   void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
-    staging_.copy_in(inputs);
+    inputs_.copy_from(inputs);
     for (const Transfer& upload : uploads_) {
-      check(api_.clEnqueueWriteBuffer(queue_, upload.buffer, CL_FALSE, 0, upload.bytes, upload.host, 0, nullptr, nullptr), "copy an input");
+      check(api_.clEnqueueWriteBuffer(queue_, upload.buffer, CL_FALSE, upload.offset, upload.bytes, upload.host, 0, nullptr, nullptr), "copy an input");
     }
     for (const Launch& launch : launches_) {
       check(api_.clEnqueueNDRangeKernel(queue_, launch.kernel, 1, nullptr, &launch.threads, &launch.group_threads, 0, nullptr, nullptr), "launch a kernel");
@@ -33,17 +37,18 @@ class ClRecording final : public Recording {
     cl_event done = nullptr;
     for (const Transfer& download : downloads_) {
       cl_event* event = &download == &downloads_.back() ? &done : nullptr;
-      check(api_.clEnqueueReadBuffer(queue_, download.buffer, CL_FALSE, 0, download.bytes, download.host, 0, nullptr, event), "copy an output");
+      check(api_.clEnqueueReadBuffer(queue_, download.buffer, CL_FALSE, download.offset, download.bytes, download.host, 0, nullptr, event), "copy an output");
     }
     finish(done, wait);
-    staging_.copy_out(outputs);
+    outputs_.copy_to(outputs);
   }
 
  private:
   struct Transfer {
     cl_mem buffer;
-    void* host;
+    size_t offset;
     size_t bytes;
+    void* host;
   };
 
   struct Launch {
@@ -53,8 +58,8 @@ class ClRecording final : public Recording {
   };
 
   void finish(cl_event done, Wait wait) const {
-    // A software device needs the core that polling would take.
-    const bool polls = done != nullptr && !session_.is_software && !getenv("LJ_FINISH");
+    // An event's status lags behind clFinish, which spins in the drivers where that pays.
+    const bool polls = done != nullptr && wait == Wait::Block && !session_.is_software;
     cl_int status = polls ? api_.clFlush(queue_) : api_.clFinish(queue_);
     if (done != nullptr) {
       cl_int state = CL_QUEUED;
@@ -62,10 +67,10 @@ class ClRecording final : public Recording {
         if (status == CL_SUCCESS) {
           status = api_.clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, nullptr);
         }
-        return status != CL_SUCCESS || state <= CL_COMPLETE;
+        return status != CL_SUCCESS || state <= CL_COMPLETE || !polls;
       });
       api_.clReleaseEvent(done);
-      if (status == CL_SUCCESS) status = state;
+      if (status == CL_SUCCESS && state < CL_COMPLETE) status = state;
     }
     check(status, "run the kernels");
   }
@@ -79,12 +84,9 @@ class ClRecording final : public Recording {
     return buffer;
   }
 
-  void allocate(size_t index, const Block& block) {
-    const auto bytes = static_cast<size_t>(block.bytes);
-    buffers_.push_back(create_buffer(CL_MEM_READ_WRITE, bytes, block.contents.view.data()));
-    if (block.kind == Block::Kind::Private) return;
-
-    // A mapped host buffer is pinned memory, which copies without a stop in the driver.
+  /// A mapped host buffer is pinned memory, which copies without a stop in the driver.
+  Transfer stage(const Region& region, Staging& staging, size_t transfer) {
+    const auto bytes = static_cast<size_t>(region.bytes);
     cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
     cl_int status = CL_SUCCESS;
     void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status);
@@ -93,8 +95,8 @@ class ClRecording final : public Recording {
       api_.clEnqueueUnmapMemObject(queue_, pinned, host, 0, nullptr, nullptr);
       api_.clFinish(queue_);
     });
-    staging_.set_block(index, host);
-    (block.kind == Block::Kind::Input ? uploads_ : downloads_).push_back({buffers_.back(), host, bytes});
+    staging.set_memory(transfer, host);
+    return {buffers_[region.block], static_cast<size_t>(region.offset), bytes, host};
   }
 
   void add_launch(const Dispatch& dispatch) {
@@ -115,7 +117,8 @@ class ClRecording final : public Recording {
   const Session& session_;
   const Api& api_;
   Programs programs_;
-  Staging staging_;
+  Staging inputs_;
+  Staging outputs_;
   cl_command_queue queue_ = nullptr;
   std::vector<cl_mem> buffers_;
   std::vector<Transfer> uploads_;

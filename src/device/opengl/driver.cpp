@@ -21,6 +21,9 @@ class GlDevice final : public Device {
       create_context(egl, display);
       read_description(index);
       read_capabilities();
+      if (contains(get_text(GL_EXTENSIONS), "GL_KHR_parallel_shader_compile")) {
+        egl.find<void (*)(GLuint)>("glMaxShaderCompilerThreadsKHR")(std::thread::hardware_concurrency());
+      }
     });
   }
 

@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "device/cleanups.h"
+#include "device/dependencies.h"
 #include "device/staging.h"
 #include "device/waiting.h"
 
@@ -18,12 +19,15 @@ class GlRecording final : public Recording {
         programs_(std::move(programs)),
         dispatches_(commands.dispatches),
         inputs_(commands.inputs),
-        staging_(commands) {
-    for (const Block& block : commands.blocks) {
-      const bool is_output = block.kind == Block::Kind::Output || block.kind == Block::Kind::WriteOnlyOutput;
-      // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
-      if (is_output) downloads_.push_back({buffers_.size(), create_buffer(block.bytes, nullptr, GL_STREAM_READ), block.bytes});
-      buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_STATIC_DRAW));
+        outputs_(commands.outputs, commands.downloads) {
+    for (const Block& block : commands.blocks) buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_STATIC_DRAW));
+    // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
+    for (const Region& region : commands.downloads) downloads_.push_back({region, create_buffer(region.bytes, nullptr, GL_STREAM_READ)});
+    // A barrier waits for everything before it, so one serves until the next conflict.
+    size_t settled = 0;
+    for (const std::vector<size_t>& earlier : find_dependencies(dispatches_)) {
+      needs_barrier_.push_back(!earlier.empty() && earlier.front() >= settled);
+      if (needs_barrier_.back()) settled = needs_barrier_.size() - 1;
     }
   }
 
@@ -36,7 +40,10 @@ class GlRecording final : public Recording {
     if (session_.is_software) wait = Wait::Block;
     const auto job = [&] {
       upload(inputs);
-      for (const Dispatch& dispatch : dispatches_) launch(dispatch);
+      for (size_t i = 0; i < dispatches_.size(); ++i) {
+        if (needs_barrier_[i]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+        launch(dispatches_[i]);
+      }
       download(outputs, wait);
     };
     session_.thread.call(std::ref(job), wait);
@@ -44,9 +51,8 @@ class GlRecording final : public Recording {
 
  private:
   struct Download {
-    size_t block;
+    Region region;
     GLuint copy;
-    int64_t bytes;
   };
 
   GLuint create_buffer(int64_t bytes, const void* contents, GLenum usage) {
@@ -74,27 +80,26 @@ class GlRecording final : public Recording {
     }
     gl_.glDispatchCompute(static_cast<GLuint>(std::min(dispatch.groups, kMaxGroupsPerAxis)),
                           static_cast<GLuint>(ceil_div(dispatch.groups, kMaxGroupsPerAxis)), 1);
-    gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
   }
 
   void download(std::span<void* const> outputs, Wait wait) {
-    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
     for (const Download& download : downloads_) {
-      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[download.block]);
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[download.region.block]);
       gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, download.copy);
-      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, 0, 0, download.bytes);
+      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, download.region.offset, 0, download.region.bytes);
     }
     GLsync fence = gl_.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     wait_until(wait, [&] { return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED; });
     gl_.glDeleteSync(fence);
     gl_.check("run the kernels");
 
-    for (const Download& download : downloads_) {
-      gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
-      staging_.set_block(download.block, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, download.bytes, GL_MAP_READ_BIT));
+    for (size_t i = 0; i < downloads_.size(); ++i) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, downloads_[i].copy);
+      outputs_.set_memory(i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, downloads_[i].region.bytes, GL_MAP_READ_BIT));
     }
     gl_.check("map an output");
-    staging_.copy_out(outputs);
+    outputs_.copy_to(outputs);
     for (const Download& download : downloads_) {
       gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
       require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE, "OpenGL lost an output while it was read");
@@ -106,7 +111,8 @@ class GlRecording final : public Recording {
   Programs programs_;
   std::vector<Dispatch> dispatches_;
   std::vector<Region> inputs_;
-  Staging staging_;
+  Staging outputs_;
+  std::vector<bool> needs_barrier_;
   std::vector<GLuint> buffers_;
   std::vector<Download> downloads_;
   Cleanups cleanups_;

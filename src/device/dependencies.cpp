@@ -1,0 +1,38 @@
+#include "device/dependencies.h"
+
+#include <algorithm>
+#include <bitset>
+
+namespace litejet {
+namespace {
+
+/// Dispatches further apart than this are always ordered, which keeps the search linear.
+constexpr size_t kWindow = 16;
+
+bool writes_what_other_touches(const Dispatch& writer, const Dispatch& other) {
+  const Region& written = writer.arguments[writer.written];
+  return std::ranges::any_of(other.arguments, [&](const Region& region) {
+    return region.block == written.block && region.offset < written.end() && written.offset < region.end();
+  });
+}
+
+}  // namespace
+
+std::vector<std::vector<size_t>> find_dependencies(const std::vector<Dispatch>& dispatches) {
+  std::vector<std::vector<size_t>> direct(dispatches.size());
+  // Bit d: the dispatch d before is waited for, directly or not.
+  std::vector<std::bitset<2 * kWindow + 1>> reached(dispatches.size());
+  for (size_t i = 0; i < dispatches.size(); ++i) {
+    for (size_t distance = 1; distance <= std::min(i, 2 * kWindow); ++distance) {
+      const size_t earlier = i - distance;
+      const bool must_wait = distance >= kWindow || writes_what_other_touches(dispatches[i], dispatches[earlier]) ||
+                             writes_what_other_touches(dispatches[earlier], dispatches[i]);
+      if (reached[i][distance] || !must_wait) continue;
+      direct[i].push_back(earlier);
+      reached[i] |= reached[earlier] << distance;
+    }
+  }
+  return direct;
+}
+
+}  // namespace litejet
