@@ -93,8 +93,7 @@ def best_face(interpreter: Any, photo: Image.Image) -> str:
     return f"{width:.0f} x {height:.0f} face at ({left:.0f}, {top:.0f}), score {score:.3f}"
 
 
-def detect(photo: Image.Image, **options: Any) -> str:
-    interpreter = Interpreter(model_path=str(MODEL.path()), **options)
+def detect(interpreter: Any, photo: Image.Image) -> str:
     interpreter.allocate_tensors()
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], model_input(photo))
     seconds = []
@@ -115,19 +114,17 @@ def main() -> None:
     except (OSError, ValueError) as error:
         sys.exit(str(error))
 
-    on_device = detect(photo, experimental_delegates=[delegate])
-    on_cpu = detect(photo, num_threads=len(os.sched_getaffinity(0)))
+    model = str(MODEL.path())
+    delegated = Interpreter(model, experimental_delegates=[delegate])
+    on_device = detect(delegated, photo)
+    on_cpu = detect(Interpreter(model, num_threads=len(os.sched_getaffinity(0))), photo)
     report = delegate.report()
     print(f"Photo:   {path.name}, {photo.width} x {photo.height}")
     print(f"Device:  {report['device']} ({report['backend']}, {report['precision']})")
     print(f"Litejet: {on_device} ({report['ops_taken']} ops as {report['kernels']} kernels)")
     print(f"CPU:     {on_cpu} (XNNPACK)")
-    if any(
-        device["software"] for device in litejet.devices() if device["name"] == report["device"]
-    ):
-        print(
-            "No GPU was found. This device imitates one on the CPU, and so is slower than XNNPACK."
-        )
+    if report["device"] in (device["name"] for device in litejet.devices() if device["software"]):
+        print("No GPU was found. This device imitates one on the CPU, so XNNPACK is faster.")
 
 
 if __name__ == "__main__":
