@@ -1,0 +1,88 @@
+"""The tests of the ops again, under checkers of memory and races, and under the debug flags."""
+
+import re
+import sys
+
+import pytest
+
+from tests.support.commands import output_of, run_command
+from tests.support.data import long
+from tests.support.process import assert_succeeded
+
+PYTEST = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
+OPS = "tests/ops"
+COOPERATIVE_OPS = [f"{OPS}/test_{name}.py" for name in ("matmul", "convolution", "normalization")]
+# Litejet loads the OpenCL loader by name, so it finds Oclgrind as a driver and not as a preload.
+ON_OCLGRIND = {"OCL_ICD_VENDORS": "liboclgrind-rt-icd.so", "LITEJET_OPTIONS": "device=Oclgrind"}
+DEBUG_FLAGS = ("minimum_limits;poison", "any_schedule")
+
+
+def assert_ops_pass(backend, count, path=OPS, under=(), leave_out="", **environment):
+    """Runs `count` evenly spaced tests of `path`, or all of them if that is None."""
+    options = ["--backend", backend, "--all-cases"]
+    selection = ["-k", f"not ({leave_out})"] if leave_out else []
+    listing = output_of(*PYTEST, *options, *selection, "--collect-only", path)
+    tests = [line for line in listing.splitlines() if "::" in line]
+    if count:
+        tests = [tests[(2 * i + 1) * len(tests) // (2 * count)] for i in range(count)]
+    child = run_command(*under, *PYTEST, *options, *tests, **environment)
+    assert_succeeded(child)
+    assert re.search(r"\d+ passed", child.stdout), child.stdout
+    return child.stdout
+
+
+def require(backend, gpus):
+    if backend not in (gpu.backend for gpu in gpus):
+        pytest.skip(f"{backend} is not under test")
+
+
+def oclgrind(log):
+    return ["oclgrind", "--data-races", "--check-api", "--max-errors", 10, "--log", log]
+
+
+@pytest.mark.parametrize("count", [40, long(600)])
+def test_oclgrind_reports_nothing(gpus, tmp_path, count):
+    require("opencl", gpus)
+    log = tmp_path / "log"
+    environment = {**ON_OCLGRIND, "LITEJET_DEBUG": "isolate_buffers"}
+    # The simulator takes minutes over a layer of a real network.
+    assert_ops_pass("opencl", count, OPS, oclgrind(log), "network_sizes", **environment)
+    assert log.read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("index", "report"), [("i + 1", "Invalid write"), ("0", "data race")], ids=["overrun", "race"]
+)
+def test_oclgrind_reports_a_faulty_kernel(tmp_path, index, report):
+    log = tmp_path / "log"
+    source = f"kernel void k(global int* y) {{ int i = get_global_id(0); y[{index}] = i; }}"
+    output_of(*oclgrind(log), sys.executable, "-m", "tests.support.faulty_kernel", source)
+    assert report in log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "count"),
+    [
+        ("memcheck", OPS, 100),
+        *(("racecheck", path, 25) for path in COOPERATIVE_OPS),
+        long("memcheck", OPS, None),
+        *(long("racecheck", path, None) for path in COOPERATIVE_OPS),
+    ],
+)
+def test_compute_sanitizer_reports_nothing(gpus, tool, path, count):
+    require("cuda", gpus)
+    under = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 1]
+    output = assert_ops_pass("cuda", count, path, under, LITEJET_DEBUG="isolate_buffers")
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", output), output
+
+
+@pytest.mark.parametrize("flags", DEBUG_FLAGS)
+def test_some_ops_under_debug_flags(gpus, flags):
+    require("opengl", gpus)
+    assert_ops_pass("opengl", 70, LITEJET_DEBUG=flags)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("flags", DEBUG_FLAGS)
+def test_all_ops_under_debug_flags(gpu, flags):
+    assert_ops_pass(gpu.backend, None, LITEJET_DEBUG=flags)
