@@ -25,7 +25,7 @@ def row(record: Record) -> str:
     if "failure" in record:
         return f"{record['model']:<28}{record['runner']:<13}did not run: {record['failure']}"
     report = record["report"]
-    notes = []
+    notes = list(report.get("notes", ()))
     if declined := report.get("ops_declined"):
         notes.append(f"{len(declined)} ops on the CPU")
     if not record["agrees"]:

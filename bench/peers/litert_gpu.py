@@ -13,8 +13,16 @@ from modelkit import Array
 
 class LitertGpu:
     def __init__(self, model: Path) -> None:
-        # With the CPU allowed too, a missing GPU would go unnoticed and XNNPACK would be timed.
-        self._model = CompiledModel.from_file(str(model), HardwareAccelerator.GPU)
+        self._notes = []
+        # Were the CPU allowed from the start, a missing GPU would go unnoticed.
+        try:
+            self._model = CompiledModel.from_file(str(model), HardwareAccelerator.GPU)
+        except RuntimeError as error:
+            if "Some ops are not accelerated" not in str(error):
+                raise
+            both = HardwareAccelerator.GPU | HardwareAccelerator.CPU
+            self._model = CompiledModel.from_file(str(model), both)
+            self._notes.append("some or all ops on the CPU")
         self._inputs = self._model.create_input_buffers(0)
         self._outputs = self._model.create_output_buffers(0)
         self._details = [buffer.get_tensor_details() for buffer in self._outputs]
@@ -41,4 +49,4 @@ class LitertGpu:
         ]
 
     def report(self) -> dict[str, Any]:
-        return {"device": "WebGPU", "precision": "f16"}
+        return {"device": "WebGPU", "precision": "f16", "notes": self._notes}
