@@ -20,7 +20,7 @@ import litejet
 import numpy as np
 
 from bench.inputs import random_input
-from bench.networks import NETWORKS, network_path
+from bench.networks import CLASSIFIERS, NETWORKS, network_path
 from modelkit import Kernels, open_model, run
 
 DRIVER_CACHES_OFF = {"CUDA_CACHE_DISABLE": "1", "__GL_SHADER_DISK_CACHE": "0"}
@@ -158,7 +158,7 @@ def main() -> int:
     gpus = dict.fromkeys(d["backend"] for d in litejet.devices() if not d["software"])
     records = []
     print(ROW.format(*HEADINGS))
-    for model in arguments.models or NETWORKS:
+    for model in arguments.models or CLASSIFIERS:
         path, name = network_path(model, 1) if model in NETWORKS else Path(model), Path(model).stem
         for backend in arguments.backend or [*gpus, "auto"]:
             options = {"backend": backend, "precision": "f16", "inference_preference": "0", **given}
