@@ -2,8 +2,6 @@
 
 #include <link.h>
 
-#include "base/error.h"
-#include "base/parallel.h"
 #include "cache/stored_plan.h"
 
 // The linker defines it as the start of this library's image.
@@ -16,7 +14,7 @@ namespace {
 void add_build(Hash& hash) {
   const auto* image = reinterpret_cast<const std::byte*>(&__ehdr_start);
   const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(image + __ehdr_start.e_phoff);
-  for (const ElfW(Phdr)& segment : std::span(segments, __ehdr_start.e_phnum)) {
+  for (const ElfW(Phdr) & segment : std::span(segments, __ehdr_start.e_phnum)) {
     if (segment.p_type == PT_NOTE) hash.add_bytes({image + segment.p_offset, segment.p_filesz});
   }
 }
@@ -24,7 +22,10 @@ void add_build(Hash& hash) {
 Hash full_key(Hash key, const Device& device) {
   add_build(key);
   const DeviceInfo& info = device.info();
-  return key.add(info.backend).add(info.name).add(info.driver).add(device.capabilities().compute_units);
+  return key.add(info.backend)
+      .add(info.name)
+      .add(info.driver)
+      .add(device.capabilities().compute_units);
 }
 
 }  // namespace
@@ -44,16 +45,15 @@ std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device) con
   }
 }
 
-void PlanCache::store(const Hash& key, const Device& device, const Plan& plan, const Programs& programs) {
+void PlanCache::store(const Hash& key, Device& device, const Plan& plan, const Programs& programs) {
   try {
-    StoredPlan stored{plan, std::vector<SharedBytes>(programs.size())};
-    parallel_for(programs.size(), [&](size_t i) {
-      stored.binaries[i] = SharedBytes::take(programs[i]->binary());
-      require(!stored.binaries[i].view.empty(), "the driver does not give out compiled programs");
-    });
+    StoredPlan stored{plan, {}};
+    for (Bytes& binary : device.save(programs))
+      stored.binaries.push_back(SharedBytes::take(std::move(binary)));
     store_.write(full_key(key, device), serialize(std::move(stored)));
   } catch (const std::exception& error) {
-    if (!has_warned_.exchange(true)) log_(LogLevel::Warning, "the start-up cache was not updated: {}", error.what());
+    if (!has_warned_.exchange(true))
+      log_(LogLevel::Warning, "the start-up cache was not updated: {}", error.what());
   }
 }
 

@@ -18,7 +18,7 @@ class PlanCache {
   std::unique_ptr<Executable> load(const Hash& key, Device& device) const;
 
   /// Warns the first time that it cannot.
-  void store(const Hash& key, const Device& device, const Plan& plan, const Programs& programs);
+  void store(const Hash& key, Device& device, const Plan& plan, const Programs& programs);
 
  private:
   Store store_;

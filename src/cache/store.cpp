@@ -41,13 +41,15 @@ struct CloseFile {
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
 void check(bool succeeded, const char* action, const fs::path& path) {
-  if (!succeeded) fail("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno));
+  if (!succeeded)
+    fail("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno));
 }
 
 bool is_own_name(std::string_view name) {
   const size_t whole = kNameDigits + kSuffix.size();
   const bool is_partial = name.size() == whole + kPartialSuffix.size() && name[whole] == '.';
-  return (name.size() == whole || is_partial) && name.find_first_not_of("0123456789abcdef") == kNameDigits &&
+  return (name.size() == whole || is_partial) &&
+         name.find_first_not_of("0123456789abcdef") == kNameDigits &&
          name.substr(kNameDigits).starts_with(kSuffix);
 }
 
@@ -59,20 +61,24 @@ void create_private_folder(const fs::path& folder) {
 
 }  // namespace
 
-fs::path Store::path_of(const Hash& key) const { return folder_ / (key.hex() + std::string(kSuffix)); }
+fs::path Store::path_of(const Hash& key) const {
+  return folder_ / (key.hex() + std::string(kSuffix));
+}
 
 std::optional<SharedBytes> Store::read(const Hash& key) const {
   // Without blocking, in case the name is a pipe's.
   const int descriptor = open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   const File file(descriptor < 0 ? nullptr : fdopen(descriptor, "rb"));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(descriptor, &status) != 0) return std::nullopt;
   // An entry holds code that the GPU will run, so one that another user could write is not trusted.
-  const bool is_trusted = S_ISREG(status.st_mode) && status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  const bool is_trusted = S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
   const auto size = static_cast<size_t>(status.st_size);
   if (!is_trusted || size < sizeof(Header) || size > capacity_) return std::nullopt;
 
-  const std::shared_ptr<std::byte[]> contents(new std::byte[size]);  // NOLINT(*-avoid-c-arrays): left unfilled
+  const std::shared_ptr<std::byte[]> contents(
+      new std::byte[size]);  // NOLINT(*-avoid-c-arrays): left unfilled
   if (std::fread(contents.get(), 1, size, file.get()) != size) return std::nullopt;
   const ByteView payload(contents.get() + sizeof(Header), size - sizeof(Header));
   const Header expected(key, payload);
@@ -87,7 +93,8 @@ std::optional<SharedBytes> Store::read(const Hash& key) const {
 void Store::write(const Hash& key, ByteView payload) const {
   const Header header(key, payload);
   const uintmax_t size = sizeof(header) + payload.size();
-  require(size <= capacity_, "an entry of {} bytes is larger than the cache, which holds {}", size, capacity_);
+  require(size <= capacity_, "an entry of {} bytes is larger than the cache, which holds {}", size,
+          capacity_);
   create_private_folder(folder_);
   make_room(size);
 
@@ -98,7 +105,8 @@ void Store::write(const Hash& key, ByteView payload) const {
     const File file(fdopen(descriptor, "wb"));
     // No fsync: an entry that a power cut leaves incomplete fails its checksum.
     check(file && std::fwrite(&header, sizeof(header), 1, file.get()) == 1 &&
-              std::fwrite(payload.data(), 1, payload.size(), file.get()) == payload.size() && std::fflush(file.get()) == 0,
+              std::fwrite(payload.data(), 1, payload.size(), file.get()) == payload.size() &&
+              std::fflush(file.get()) == 0,
           "write to", folder_);
     check(std::rename(partial.c_str(), path_of(key).c_str()) == 0, "replace", path_of(key));
   } catch (const Error&) {
@@ -118,10 +126,14 @@ void Store::make_room(uintmax_t bytes) const {
   std::error_code ignored;  // other processes add and remove files meanwhile
   for (fs::directory_iterator file(folder_, ignored), end; file != end; file.increment(ignored)) {
     const fs::path& path = file->path();
-    struct stat status {};
-    if (!is_own_name(path.filename().native()) || lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+    struct stat status{};
+    if (!is_own_name(path.filename().native()) || lstat(path.c_str(), &status) != 0 ||
+        !S_ISREG(status.st_mode))
+      continue;
     if (path.extension() == kSuffix) {
-      entries.push_back({{status.st_atim.tv_sec, status.st_atim.tv_nsec}, static_cast<uintmax_t>(status.st_size), path});
+      entries.push_back({{status.st_atim.tv_sec, status.st_atim.tv_nsec},
+                         static_cast<uintmax_t>(status.st_size),
+                         path});
       total += entries.back().bytes;
     } else if (status.st_mtime < time(nullptr) - kAbandonedSeconds) {
       unlink(path.c_str());

@@ -9,14 +9,23 @@ namespace litejet {
 namespace {
 
 // Each struct's fields are listed once, for both directions.
-void fields(auto& visit, Source& source) { visit(source.name, source.threads, source.shared_bytes); }
+void fields(auto& visit, Source& source) {
+  visit(source.name, source.threads, source.shared_bytes);
+}
 void fields(auto& visit, Block& block) { visit(block.bytes, block.contents, block.is_write_only); }
 void fields(auto& visit, Region& region) { visit(region.block, region.offset, region.bytes); }
-void fields(auto& visit, Dispatch& dispatch) { visit(dispatch.program, dispatch.groups, dispatch.arguments, dispatch.written); }
-void fields(auto& visit, Commands& commands) { visit(commands.blocks, commands.dispatches, commands.uploads, commands.downloads, commands.inputs, commands.outputs); }
+void fields(auto& visit, Dispatch& dispatch) {
+  visit(dispatch.program, dispatch.groups, dispatch.arguments, dispatch.written);
+}
+void fields(auto& visit, Commands& commands) {
+  visit(commands.blocks, commands.dispatches, commands.uploads, commands.downloads, commands.inputs,
+        commands.outputs);
+}
 void fields(auto& visit, Plan::Output& output) { visit(output.shape, output.constant); }
 void fields(auto& visit, Plan::Step& step) { visit(step.schedule, step.origins); }
-void fields(auto& visit, Plan& plan) { visit(plan.sources, plan.commands, plan.steps, plan.inputs, plan.outputs, plan.checks); }
+void fields(auto& visit, Plan& plan) {
+  visit(plan.sources, plan.commands, plan.steps, plan.inputs, plan.outputs, plan.checks);
+}
 void fields(auto& visit, StoredPlan& stored) { visit(stored.plan, stored.binaries); }
 
 /// Walks a value. `Stream` moves plain numbers, lengths and runs of bytes, in either direction.
@@ -88,17 +97,25 @@ bool is_consistent(const StoredPlan& stored) {
   const Commands& commands = plan.commands;
   const auto in_block = [&](const Region& region) {
     return region.block < commands.blocks.size() && region.offset >= 0 && region.bytes >= 0 &&
-           region.bytes <= commands.blocks[region.block].bytes && region.offset <= commands.blocks[region.block].bytes - region.bytes;
+           region.bytes <= commands.blocks[region.block].bytes &&
+           region.offset <= commands.blocks[region.block].bytes - region.bytes;
   };
   const auto is_runnable = [&](const Dispatch& dispatch) {
-    return dispatch.program < plan.sources.size() && dispatch.written < dispatch.arguments.size() && std::ranges::all_of(dispatch.arguments, in_block);
+    return dispatch.program < plan.sources.size() && dispatch.written < dispatch.arguments.size() &&
+           std::ranges::all_of(dispatch.arguments, in_block);
   };
-  const auto is_whole = [](const Block& block) { return block.contents.view.empty() || std::ssize(block.contents.view) == block.bytes; };
-  const auto computed = std::ranges::count_if(plan.outputs, [](const Plan::Output& output) { return !output.constant; });
-  return stored.binaries.size() == plan.sources.size() && plan.inputs.size() == commands.inputs.size() &&
-         computed == std::ssize(commands.outputs) && plan.checks.size() <= plan.outputs.size() &&
-         std::ranges::all_of(commands.blocks, is_whole) && std::ranges::all_of(commands.dispatches, is_runnable) &&
-         std::ranges::all_of(commands.uploads, in_block) && std::ranges::all_of(commands.downloads, in_block);
+  const auto is_whole = [](const Block& block) {
+    return block.contents.view.empty() || std::ssize(block.contents.view) == block.bytes;
+  };
+  const auto computed = std::ranges::count_if(
+      plan.outputs, [](const Plan::Output& output) { return !output.constant; });
+  return stored.binaries.size() == plan.sources.size() &&
+         plan.inputs.size() == commands.inputs.size() && computed == std::ssize(commands.outputs) &&
+         plan.checks.size() <= plan.outputs.size() &&
+         std::ranges::all_of(commands.blocks, is_whole) &&
+         std::ranges::all_of(commands.dispatches, is_runnable) &&
+         std::ranges::all_of(commands.uploads, in_block) &&
+         std::ranges::all_of(commands.downloads, in_block);
 }
 
 }  // namespace
@@ -115,7 +132,8 @@ StoredPlan deserialize(const SharedBytes& bytes) {
   StoredPlan stored;
   Walker walker(reader);
   walker(stored);
-  require(reader.rest.view.empty() && is_consistent(stored), "a stored plan's parts do not fit together");
+  require(reader.rest.view.empty() && is_consistent(stored),
+          "a stored plan's parts do not fit together");
   return stored;
 }
 

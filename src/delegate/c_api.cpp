@@ -22,7 +22,8 @@ auto or_null(const Make& make, void (*report)(const char*) = nullptr) noexcept -
 
 }  // namespace
 
-static_assert(sizeof(TfLiteGpuDelegateOptionsV2) == 56 && offsetof(TfLiteGpuDelegateOptionsV2, serialization_dir) == 40);
+static_assert(sizeof(TfLiteGpuDelegateOptionsV2) == 56 &&
+              offsetof(TfLiteGpuDelegateOptionsV2, serialization_dir) == 40);
 
 extern "C" {
 
@@ -43,7 +44,9 @@ void TfLiteGpuDelegateV2Delete(TfLiteDelegate* delegate) { delete Delegate::from
 TfLiteDelegate* LitejetDelegateCreate(const TfLiteGpuDelegateOptionsV2* options, const char* keys) {
   return or_null([&] {
     try {
-      return (new Delegate(litejet::read_options(options, litejet::parse_keys(keys != nullptr ? keys : ""), false)))->handle();
+      return (new Delegate(litejet::read_options(
+                  options, litejet::parse_keys(keys != nullptr ? keys : ""), false)))
+          ->handle();
     } catch (const litejet::Error& error) {
       return (new Delegate(error.what()))->handle();
     }
@@ -52,7 +55,8 @@ TfLiteDelegate* LitejetDelegateCreate(const TfLiteGpuDelegateOptionsV2* options,
 
 char* LitejetDelegateReport(const TfLiteDelegate* delegate) {
   Delegate* own = Delegate::from(delegate);
-  return or_null([&] { return own != nullptr ? strdup(to_json(own->engine().report()).c_str()) : nullptr; });
+  return or_null(
+      [&] { return own != nullptr ? strdup(to_json(own->engine().report()).c_str()) : nullptr; });
 }
 
 char* LitejetDevices() {
@@ -69,8 +73,10 @@ void LitejetSetLogCallback(LitejetLogCallback callback, void* user_data) {
 }
 
 /// Python passes `count` as a C int, so only its low half can be trusted.
-LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
-                                                             size_t count, void (*report_error)(const char*)) {
+LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys,
+                                                             const char* const* values,
+                                                             size_t count,
+                                                             void (*report_error)(const char*)) {
   const auto create = [&] {
     litejet::KeyValues pairs;
     for (uint32_t i = 0; i < static_cast<uint32_t>(count); ++i) {
@@ -85,6 +91,8 @@ LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* 
   return or_null(create, report_error);
 }
 
-LITEJET_EXPORT void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) { TfLiteGpuDelegateV2Delete(delegate); }
+LITEJET_EXPORT void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
+  TfLiteGpuDelegateV2Delete(delegate);
+}
 
 }  // extern "C"

@@ -23,18 +23,22 @@ std::vector<const TensorInfo*> tensors_of(const Op& op) {
 
 void check_tensors(const Op& op, const Options& options, const Capabilities& device) {
   for (const TensorInfo* tensor : tensors_of(op)) {
-    require(options.takes_quantized || !tensor->is(import::kQuantized), "it is quantized, and ENABLE_QUANT is off");
+    require(options.takes_quantized || !tensor->is(import::kQuantized),
+            "it is quantized, and ENABLE_QUANT is off");
     const int64_t elements = element_count(tensor->shape);
-    require(elements <= INT32_MAX / 2 && byte_count(tensor->type, elements) <= device.max_buffer_bytes,
-            "a tensor of shape {} is too large for the device", describe(tensor->shape));
+    require(
+        elements <= INT32_MAX / 2 && byte_count(tensor->type, elements) <= device.max_buffer_bytes,
+        "a tensor of shape {} is too large for the device", describe(tensor->shape));
   }
 }
 
 }  // namespace
 
-Claim::Claim(host::Context& context, const Options& options, const Capabilities& device) : context_(context) {
+Claim::Claim(host::Context& context, const Options& options, const Capabilities& device)
+    : context_(context) {
   const host::IntArray* plan = nullptr;
-  require(context.get_execution_plan(&context, &plan) == host::Status::Ok, "the host gave no execution plan");
+  require(context.get_execution_plan(&context, &plan) == host::Status::Ok,
+          "the host gave no execution plan");
   for (const int index : host::to_vector(plan)) consider(index, options, device);
   choose_partitions(options.max_partitions);
 }
@@ -42,7 +46,8 @@ Claim::Claim(host::Context& context, const Options& options, const Capabilities&
 void Claim::consider(int index, const Options& options, const Capabilities& device) {
   host::Node* node = nullptr;
   host::Registration* registration = nullptr;
-  require(context_.get_node(&context_, index, &node, &registration) == host::Status::Ok, "the host has no node {}", index);
+  require(context_.get_node(&context_, index, &node, &registration) == host::Status::Ok,
+          "the host has no node {}", index);
   if (registration->builtin_code == host::kDelegateCode) return;
   try {
     const auto op = std::make_shared<const Op>(context_, index, *node, *registration);
@@ -59,13 +64,16 @@ void Claim::consider(int index, const Options& options, const Capabilities& devi
 
 void Claim::check_shape_operands(const Op& op) {
   for (const int tensor : op.shape_operands()) {
-    require(!on_device_.contains(tensor), "its output's shape depends on values computed on the device");
+    require(!on_device_.contains(tensor),
+            "its output's shape depends on values computed on the device");
   }
   // Floats from outside are data. A plan for each of their values would never be used twice.
-  const bool reads_data = std::ranges::any_of(op.inputs(), [&](const std::optional<TensorInfo>& input) {
-    if (!input || input->constant) return false;
-    return made_.contains(input->index) ? on_device_.contains(input->index) : !input->is(import::kInteger | import::kBool);
-  });
+  const bool reads_data =
+      std::ranges::any_of(op.inputs(), [&](const std::optional<TensorInfo>& input) {
+        if (!input || input->constant) return false;
+        return made_.contains(input->index) ? on_device_.contains(input->index)
+                                            : !input->is(import::kInteger | import::kBool);
+      });
   for (const TensorInfo& output : op.outputs()) {
     made_.insert(output.index);
     if (!op.can_fold() || (op.reads_elements() && reads_data)) on_device_.insert(output.index);
@@ -75,7 +83,8 @@ void Claim::check_shape_operands(const Op& op) {
 std::vector<std::vector<int>> Claim::preview(const std::vector<int>& nodes) const {
   host::DelegateParams* partitions = nullptr;
   int count = 0;
-  const host::Status status = context_.preview_partitions(&context_, host::make_int_array(nodes).get(), &partitions, &count);
+  const host::Status status = context_.preview_partitions(
+      &context_, host::make_int_array(nodes).get(), &partitions, &count);
   require(status == host::Status::Ok, "the host could not partition the graph");
   std::vector<std::vector<int>> lists;
   for (const host::DelegateParams& partition : std::span(partitions, static_cast<size_t>(count))) {
@@ -89,7 +98,8 @@ std::vector<int> Claim::unpackers_for(std::span<const int> nodes) const {
   std::set<int> seen;
   const std::function<void(int)> visit = [&](int node) {
     for (const std::optional<TensorInfo>& input : ops_.at(node)->inputs()) {
-      if (!input || !unpacker_of_.contains(input->index) || !seen.insert(input->index).second) continue;
+      if (!input || !unpacker_of_.contains(input->index) || !seen.insert(input->index).second)
+        continue;
       visit(unpacker_of_.at(input->index));
       unpackers.push_back(unpacker_of_.at(input->index));
     }
@@ -114,16 +124,19 @@ void Claim::choose_partitions(size_t most) {
   // Weights are unpacked in every partition that reads them, so those nodes belong to none.
   std::vector<std::pair<double, std::vector<int>>> candidates;
   for (std::vector<int>& nodes : preview(supported)) {
-    std::erase_if(nodes, [&](int node) { return unpacker_of_.contains(ops_.at(node)->output().index); });
+    std::erase_if(nodes,
+                  [&](int node) { return unpacker_of_.contains(ops_.at(node)->output().index); });
     if (!nodes.empty()) candidates.emplace_back(work_saved(ops_for(nodes)), std::move(nodes));
   }
-  std::ranges::stable_sort(candidates, std::greater(), [](const auto& candidate) { return candidate.first; });
+  std::ranges::stable_sort(candidates, std::greater(),
+                           [](const auto& candidate) { return candidate.first; });
 
   // The host forms partitions anew from the nodes that it is given, so each choice is previewed.
   std::vector<int> unpackers;
   for (size_t count = std::min(most, candidates.size()); count > 0 && nodes_.empty(); --count) {
     std::vector<int> chosen;
-    for (const auto& [work, nodes] : std::span(candidates).first(count)) chosen.insert(chosen.end(), nodes.begin(), nodes.end());
+    for (const auto& [work, nodes] : std::span(candidates).first(count))
+      chosen.insert(chosen.end(), nodes.begin(), nodes.end());
     unpackers = unpackers_for(chosen);
     std::vector<int> with_unpackers = unpackers;
     with_unpackers.insert(with_unpackers.end(), chosen.begin(), chosen.end());
@@ -134,8 +147,9 @@ void Claim::choose_partitions(size_t most) {
   kept.insert(unpackers.begin(), unpackers.end());
   for (const int index : supported) {
     if (kept.contains(index)) continue;
-    declined_[index] = {index, ops_.at(index)->name(),
-                        text("other partitions save more work, and max_delegated_partitions is {}", most)};
+    declined_[index] = {
+        index, ops_.at(index)->name(),
+        text("other partitions save more work, and max_delegated_partitions is {}", most)};
     ops_.erase(index);
   }
 }
@@ -149,7 +163,8 @@ std::vector<DeclinedOp> Claim::declined() const {
 import::Ops Claim::ops_for(std::span<const int> nodes) const {
   std::vector<int> all = unpackers_for(nodes);
   const std::set<int> unpackers(all.begin(), all.end());
-  std::ranges::copy_if(nodes, std::back_inserter(all), [&](int node) { return !unpackers.contains(node); });
+  std::ranges::copy_if(nodes, std::back_inserter(all),
+                       [&](int node) { return !unpackers.contains(node); });
   import::Ops ops(all.size());
   std::ranges::transform(all, ops.begin(), [&](int node) { return ops_.at(node); });
   return ops;

@@ -30,7 +30,8 @@ void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/)
   PartitionKernel* kernel = nullptr;
   // Older hosts cannot be told of a failure here, so a null kernel fails when it is prepared.
   guarded(context, [&] {
-    import::Partition partition(replacement->claim.ops_for(params.nodes->items()), host::to_vector(params.outputs));
+    import::Partition partition(replacement->claim.ops_for(params.nodes->items()),
+                                host::to_vector(params.outputs));
     kernel = new PartitionKernel(replacement->engine, std::move(partition));
   });
   return kernel;
@@ -39,7 +40,8 @@ void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/)
 template <void (PartitionKernel::*step)(host::Context&)>
 host::Status call_kernel(host::Context* context, host::Node* node) {
   if (node->user_data == nullptr) return host::Status::Error;
-  return guarded(context, [&] { (static_cast<PartitionKernel*>(node->user_data)->*step)(*context); });
+  return guarded(context,
+                 [&] { (static_cast<PartitionKernel*>(node->user_data)->*step)(*context); });
 }
 
 constexpr host::Registration kRegistration{
@@ -56,10 +58,12 @@ Delegate::Delegate(Options options) : engine_(std::make_shared<Engine>(std::move
   if (engine_->options().is_dynamic) handle_.flags = host::kAllowDynamicTensors;
 }
 
-Delegate::Delegate(std::string problem) : engine_(std::make_shared<Engine>(Options())), problem_(std::move(problem)) {}
+Delegate::Delegate(std::string problem)
+    : engine_(std::make_shared<Engine>(Options())), problem_(std::move(problem)) {}
 
 Delegate* Delegate::from(const TfLiteDelegate* handle) {
-  return handle != nullptr && handle->prepare == apply ? static_cast<Delegate*>(handle->data) : nullptr;
+  return handle != nullptr && handle->prepare == apply ? static_cast<Delegate*>(handle->data)
+                                                       : nullptr;
 }
 
 host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {

@@ -13,7 +13,8 @@ void log_plan(const Log& log, const Plan& plan, const import::Partition& partiti
   for (const Plan::Step& step : plan.steps) {
     std::vector<std::string> ops;
     for (const int origin : step.origins) ops.push_back(partition.op_name(origin));
-    log(LogLevel::Debug, "dispatch {}: {} ({})", &step - plan.steps.data(), step.schedule, join(ops));
+    log(LogLevel::Debug, "dispatch {}: {} ({})", &step - plan.steps.data(), step.schedule,
+        join(ops));
   }
 }
 
@@ -36,7 +37,8 @@ Device& Engine::device() {
     });
     const DeviceInfo& info = device_->info();
     log_(LogLevel::Debug, "opened {} in {:.1f} ms", info.name, until_probe.count());
-    log_(LogLevel::Info, "running on {} through {} ({}), in {}", info.name, name_of(info.backend), info.driver, name_of(options_.plan.precision));
+    log_(LogLevel::Info, "running on {} through {} ({}), in {}", info.name, name_of(info.backend),
+         info.driver, name_of(options_.plan.precision));
     const std::lock_guard tally(tallies_);
     totals_.device = info;
   }
@@ -56,7 +58,8 @@ void Engine::probe(Device& device) {
   totals_.compilations += pool.compilations();
 }
 
-std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key, const std::function<Plan()>& make, bool& was_cached) {
+std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
+                                           const std::function<Plan()>& make, bool& was_cached) {
   if (std::unique_ptr<Executable> cached = cache_ ? cache_->load(key, pool.device()) : nullptr) {
     was_cached = true;
     return cached;
@@ -69,12 +72,16 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key, c
 }
 
 std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
-                                          const std::vector<import::Argument>& arguments, const Hash& arguments_key) {
+                                          const std::vector<import::Argument>& arguments,
+                                          const Hash& arguments_key) {
   ProgramPool pool(device());
   Hash key = arguments_key;
-  if (options_.cache) key.add(options_.cache->token).add(options_.plan).add(partition.fingerprint());
+  if (options_.cache)
+    key.add(options_.cache->token).add(options_.plan).add(partition.fingerprint());
   bool was_cached = false;
-  auto executable = obtain(pool, key, [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); }, was_cached);
+  auto executable = obtain(
+      pool, key, [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); },
+      was_cached);
   log_plan(log_, executable->plan(), partition);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
        executable->plan().steps.size(), executable->plan().device_bytes());
@@ -84,10 +91,13 @@ std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
   return executable;
 }
 
-void Engine::note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined, int64_t partitions) {
-  for (const DeclinedOp& op : declined) log_(LogLevel::Info, "{} (node {}) stays on the CPU: {}", op.op, op.node, op.reason);
+void Engine::note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,
+                        int64_t partitions) {
+  for (const DeclinedOp& op : declined)
+    log_(LogLevel::Info, "{} (node {}) stays on the CPU: {}", op.op, op.node, op.reason);
   const std::lock_guard lock(tallies_);
-  parts_[subgraph] = {.ops_taken = ops_taken, .ops_declined = std::move(declined), .partitions = partitions};
+  parts_[subgraph] = {
+      .ops_taken = ops_taken, .ops_declined = std::move(declined), .partitions = partitions};
 }
 
 void Engine::note_plan(const void* kernel, const Plan* plan) {
@@ -104,7 +114,8 @@ Report Engine::report() const {
   Report report = totals_;
   for (const auto& [owner, part] : parts_) {
     report.ops_taken += part.ops_taken;
-    report.ops_declined.insert(report.ops_declined.end(), part.ops_declined.begin(), part.ops_declined.end());
+    report.ops_declined.insert(report.ops_declined.end(), part.ops_declined.begin(),
+                               part.ops_declined.end());
     report.partitions += part.partitions;
     report.kernels += part.kernels;
     report.device_bytes += part.device_bytes;

@@ -25,17 +25,20 @@ class Engine {
 
   /// From the cache if it is there. `arguments_key` is a hash of `arguments`.
   std::unique_ptr<Executable> build(const import::Partition& partition,
-                                    const std::vector<import::Argument>& arguments, const Hash& arguments_key);
+                                    const std::vector<import::Argument>& arguments,
+                                    const Hash& arguments_key);
 
   /// These replace what was noted before for the same subgraph or kernel. Null forgets a kernel.
-  void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined, int64_t partitions);
+  void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,
+                  int64_t partitions);
   void note_plan(const void* kernel, const Plan* plan);
   Report report() const;
 
  private:
   void probe(Device& device);
   /// Gets an executable from the cache, or else makes one and stores it there.
-  std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key, const std::function<Plan()>& make, bool& was_cached);
+  std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key,
+                                     const std::function<Plan()>& make, bool& was_cached);
 
   Options options_;
   Log log_;

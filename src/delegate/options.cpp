@@ -13,7 +13,8 @@ namespace litejet {
 namespace {
 
 constexpr std::array kPrecisions{"f32", "mixed", "f16"};
-constexpr int64_t kBackendFlags = TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY | TFLITE_GPU_EXPERIMENTAL_FLAGS_GL_ONLY;
+constexpr int64_t kBackendFlags =
+    TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY | TFLITE_GPU_EXPERIMENTAL_FLAGS_GL_ONLY;
 
 /// Options while keys are being applied.
 struct Draft {
@@ -53,26 +54,42 @@ struct Key {
 };
 
 constexpr auto kKeys = std::to_array<Key>({
-    {"allow_software", [](const Setting& s, Draft& d) { d.options.device.allows_software = s.is_on(); }},
+    {"allow_software",
+     [](const Setting& s, Draft& d) { d.options.device.allows_software = s.is_on(); }},
     {"backend",
      [](const Setting& s, Draft& d) {
        const size_t choice = s.one_of(std::array{"auto", "cuda", "opencl", "opengl"});
-       d.options.device.backend = choice == 0 ? std::nullopt : std::optional(static_cast<Backend>(choice - 1));
+       d.options.device.backend =
+           choice == 0 ? std::nullopt : std::optional(static_cast<Backend>(choice - 1));
      }},
     {"device", [](const Setting& s, Draft& d) { d.options.device.device = s.value; }},
     {"dynamic", [](const Setting& s, Draft& d) { d.options.is_dynamic = s.is_on(); }},
     {"experimental_flags", [](const Setting& s, Draft& d) { s.read(d.stock.experimental_flags); }},
-    {"inference_preference", [](const Setting& s, Draft& d) { s.read(d.stock.inference_preference); }},
-    {"inference_priority1", [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority1); }},
-    {"inference_priority2", [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority2); }},
-    {"inference_priority3", [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority3); }},
-    {"is_precision_loss_allowed", [](const Setting& s, Draft& d) { s.read(d.stock.is_precision_loss_allowed); }},
-    {"log", [](const Setting& s, Draft& d) { d.options.log_level = static_cast<LogLevel>(s.one_of(std::array{"error", "warning", "info", "debug"})); }},
-    {"max_delegated_partitions", [](const Setting& s, Draft& d) { s.read(d.stock.max_delegated_partitions); }},
+    {"inference_preference",
+     [](const Setting& s, Draft& d) { s.read(d.stock.inference_preference); }},
+    {"inference_priority1",
+     [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority1); }},
+    {"inference_priority2",
+     [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority2); }},
+    {"inference_priority3",
+     [](const Setting& s, Draft& d) { s.read(d.stock.inference_priority3); }},
+    {"is_precision_loss_allowed",
+     [](const Setting& s, Draft& d) { s.read(d.stock.is_precision_loss_allowed); }},
+    {"log",
+     [](const Setting& s, Draft& d) {
+       d.options.log_level =
+           static_cast<LogLevel>(s.one_of(std::array{"error", "warning", "info", "debug"}));
+     }},
+    {"max_delegated_partitions",
+     [](const Setting& s, Draft& d) { s.read(d.stock.max_delegated_partitions); }},
     {"model_token", [](const Setting& s, Draft& d) { d.token = s.value; }},
-    {"precision", [](const Setting& s, Draft& d) { d.precision = static_cast<Precision>(s.one_of(kPrecisions)); }},
+    {"precision", [](const Setting& s,
+                     Draft& d) { d.precision = static_cast<Precision>(s.one_of(kPrecisions)); }},
     {"serialization_dir", [](const Setting& s, Draft& d) { d.folder = s.value; }},
-    {"wait", [](const Setting& s, Draft& d) { d.options.wait = static_cast<Wait>(s.one_of(std::array{"spin", "block"})); }},
+    {"wait",
+     [](const Setting& s, Draft& d) {
+       d.options.wait = static_cast<Wait>(s.one_of(std::array{"spin", "block"}));
+     }},
 });
 
 const Key& find_key(const std::string& name) {
@@ -95,7 +112,8 @@ void apply_source(const KeyValues& keys, Draft& draft) {
 
   const int64_t flags = draft.stock.experimental_flags & kBackendFlags;
   if (flags == 0) return;
-  const Backend forced = (flags & TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY) != 0 ? Backend::OpenCl : Backend::OpenGl;
+  const Backend forced =
+      (flags & TFLITE_GPU_EXPERIMENTAL_FLAGS_CL_ONLY) != 0 ? Backend::OpenCl : Backend::OpenGl;
   require(!gives("backend") || draft.options.device.backend.value_or(forced) == forced,
           "experimental_flags force {}, but backend names another", name_of(forced));
   draft.options.device.backend = forced;
@@ -117,7 +135,8 @@ KeyValues changed_fields(const TfLiteGpuDelegateOptionsV2& stock) {
   add("max_delegated_partitions", &Stock::max_delegated_partitions);
   // The struct of early 2021 ends before the strings, and its callers never set this flag.
   if ((stock.experimental_flags & TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_SERIALIZATION) != 0) {
-    if (stock.serialization_dir != nullptr) keys.emplace_back("serialization_dir", stock.serialization_dir);
+    if (stock.serialization_dir != nullptr)
+      keys.emplace_back("serialization_dir", stock.serialization_dir);
     if (stock.model_token != nullptr) keys.emplace_back("model_token", stock.model_token);
   }
   return keys;
@@ -148,7 +167,8 @@ KeyValues parse_keys(std::string_view list) {
   return keys;
 }
 
-Options read_options(const TfLiteGpuDelegateOptionsV2* stock, const KeyValues& keys, bool dynamic_by_default) {
+Options read_options(const TfLiteGpuDelegateOptionsV2* stock, const KeyValues& keys,
+                     bool dynamic_by_default) {
   Draft draft{.options = {.is_dynamic = dynamic_by_default}};
   try {
     apply_source(parse_keys(environment("LITEJET_OPTIONS")), draft);
@@ -162,7 +182,8 @@ Options read_options(const TfLiteGpuDelegateOptionsV2* stock, const KeyValues& k
   options.plan = settings_for(draft.stock);
   options.plan.precision = draft.precision.value_or(options.plan.precision);
   options.plan.debug = read_debug_flags();
-  options.takes_quantized = (draft.stock.experimental_flags & TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT) != 0;
+  options.takes_quantized =
+      (draft.stock.experimental_flags & TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_QUANT) != 0;
   options.max_partitions = static_cast<size_t>(std::max(draft.stock.max_delegated_partitions, 1));
   if (draft.folder && draft.token) options.cache = {*draft.folder, *draft.token};
   return options;

@@ -28,9 +28,10 @@ struct Options {
 /// Reads "key=value;key=value".
 KeyValues parse_keys(std::string_view list);
 
-/// Applies LITEJET_OPTIONS, then the fields of `stock` that differ from their defaults, then `keys`.
-/// Throws what is wrong, and what would be valid.
-Options read_options(const TfLiteGpuDelegateOptionsV2* stock, const KeyValues& keys, bool dynamic_by_default);
+/// Applies LITEJET_OPTIONS, then the fields of `stock` that differ from their defaults, then
+/// `keys`. Throws what is wrong, and what would be valid.
+Options read_options(const TfLiteGpuDelegateOptionsV2* stock, const KeyValues& keys,
+                     bool dynamic_by_default);
 
 const char* name_of(Precision precision);
 

@@ -14,7 +14,8 @@ std::span<const int> dims_of(const host::Tensor& tensor) {
 }
 
 ByteView bytes_of(const host::Tensor& tensor) {
-  require(tensor.data != nullptr || tensor.bytes == 0, "a tensor has no memory; allocate the tensors first");
+  require(tensor.data != nullptr || tensor.bytes == 0,
+          "a tensor has no memory; allocate the tensors first");
   return {static_cast<const std::byte*>(tensor.data), tensor.bytes};
 }
 
@@ -47,7 +48,8 @@ void PartitionKernel::specialize(host::Context& context) {
     std::vector<import::Argument> arguments;
     for (const import::Partition::Input& input : partition_.inputs()) {
       const host::Tensor& tensor = context.tensors[input.tensor];
-      arguments.push_back({host::to_vector<int64_t>(tensor.dims), input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
+      arguments.push_back({host::to_vector<int64_t>(tensor.dims),
+                           input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
     }
     if (plans_.size() == kPlansKept) plans_.pop_back();
     plans_.push_front({key, engine_->build(partition_, arguments, key)});
@@ -61,11 +63,16 @@ void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) c
   for (size_t i = 0; i < outputs_.size(); ++i) {
     host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
     const auto& [shape, constant] = plan.outputs[i];
-    require(std::ranges::all_of(shape, [](int64_t size) { return size <= INT32_MAX; }), "an output of shape {} is too large", describe(shape));
-    const bool owns_memory = tensor.allocation == host::Allocation::Dynamic || tensor.allocation == host::Allocation::KnownAtPrepare;
-    if (tensor.dims == nullptr || !std::ranges::equal(dims_of(tensor), shape) || (owns_memory && tensor.data == nullptr)) {
-      const host::Status status = context.resize_tensor(&context, &tensor, host::make_int_array(shape).release());
-      require(status == host::Status::Ok, "the host could not resize an output to {}", describe(shape));
+    require(std::ranges::all_of(shape, [](int64_t size) { return size <= INT32_MAX; }),
+            "an output of shape {} is too large", describe(shape));
+    const bool owns_memory = tensor.allocation == host::Allocation::Dynamic ||
+                             tensor.allocation == host::Allocation::KnownAtPrepare;
+    if (tensor.dims == nullptr || !std::ranges::equal(dims_of(tensor), shape) ||
+        (owns_memory && tensor.data == nullptr)) {
+      const host::Status status =
+          context.resize_tensor(&context, &tensor, host::make_int_array(shape).release());
+      require(status == host::Status::Ok, "the host could not resize an output to {}",
+              describe(shape));
     }
     // CPU ops read such a tensor while they prepare, before any call.
     if (constant && tensor.allocation == host::Allocation::KnownAtPrepare) {
@@ -75,9 +82,11 @@ void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) c
 }
 
 void PartitionKernel::prepare(host::Context& context) {
-  specializes_late_ = std::ranges::any_of(partition_.inputs(), [&](const import::Partition::Input& input) {
-    return input.decides_shapes && context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
-  });
+  specializes_late_ =
+      std::ranges::any_of(partition_.inputs(), [&](const import::Partition::Input& input) {
+        return input.decides_shapes &&
+               context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
+      });
   if (!specializes_late_) {
     specialize(context);
     return;
@@ -93,9 +102,12 @@ void PartitionKernel::prepare(host::Context& context) {
 
 void PartitionKernel::invoke(host::Context& context) {
   if (specializes_late_) specialize(context);
-  require(!plans_.empty() && plans_.front().key == key_for(context), "an input was resized; allocate the tensors again");
-  for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
-  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = context.tensors[partition_.outputs()[i]].data;
+  require(!plans_.empty() && plans_.front().key == key_for(context),
+          "an input was resized; allocate the tensors again");
+  for (size_t i = 0; i < inputs_.size(); ++i)
+    inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
+  for (size_t i = 0; i < outputs_.size(); ++i)
+    outputs_[i] = context.tensors[partition_.outputs()[i]].data;
   plans_.front().executable->run(inputs_, outputs_, engine_->options().wait);
 }
 

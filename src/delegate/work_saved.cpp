@@ -12,7 +12,9 @@ using import::TensorInfo;
 constexpr double kCostPerElement = 4;
 constexpr double kCostPerCopiedElement = 8;
 
-double size_of(const TensorInfo& tensor) { return static_cast<double>(element_count(tensor.shape)); }
+double size_of(const TensorInfo& tensor) {
+  return static_cast<double>(element_count(tensor.shape));
+}
 
 double channels_of(const TensorInfo& tensor) {
   return tensor.shape.empty() ? 1 : static_cast<double>(std::max<int64_t>(tensor.shape.back(), 1));
@@ -22,9 +24,13 @@ double work_of(const Op& op) {
   const std::string name = lower_case(op.name());
   const double outputs = size_of(op.output());
   if (name == "batch_matmul") return outputs * channels_of(op.input(0));
-  if (contains(name, "lstm")) return outputs * 4 * (channels_of(op.input(0)) + channels_of(op.output()));
-  if (contains(name, "conv") || name == "fully_connected") return outputs * size_of(op.input(1)) / channels_of(op.output());
-  return op.has_input(0) && !op.input(0).constant ? kCostPerElement * std::max(outputs, size_of(op.input(0))) : 0;
+  if (contains(name, "lstm"))
+    return outputs * 4 * (channels_of(op.input(0)) + channels_of(op.output()));
+  if (contains(name, "conv") || name == "fully_connected")
+    return outputs * size_of(op.input(1)) / channels_of(op.output());
+  return op.has_input(0) && !op.input(0).constant
+             ? kCostPerElement * std::max(outputs, size_of(op.input(0)))
+             : 0;
 }
 
 }  // namespace
@@ -35,7 +41,8 @@ double work_saved(const import::Ops& ops) {
   for (const auto& op : ops) {
     work += work_of(*op);
     for (const std::optional<TensorInfo>& input : op->inputs()) {
-      if (input && !input->constant && on_device.insert(input->index).second) work -= kCostPerCopiedElement * size_of(*input);
+      if (input && !input->constant && on_device.insert(input->index).second)
+        work -= kCostPerCopiedElement * size_of(*input);
     }
     for (const TensorInfo& output : op->outputs()) on_device.insert(output.index);
   }

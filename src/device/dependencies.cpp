@@ -12,7 +12,8 @@ constexpr size_t kWindow = 16;
 bool writes_what_other_touches(const Dispatch& writer, const Dispatch& other) {
   const Region& written = writer.arguments[writer.written];
   return std::ranges::any_of(other.arguments, [&](const Region& region) {
-    return region.block == written.block && region.offset < written.end() && written.offset < region.end();
+    return region.block == written.block && region.offset < written.end() &&
+           written.offset < region.end();
   });
 }
 
@@ -23,9 +24,11 @@ std::vector<std::vector<size_t>> find_dependencies(const std::vector<Dispatch>& 
   // Bit d: the dispatch d before is waited for, directly or not.
   std::vector<std::bitset<2 * kWindow + 1>> reached(dispatches.size());
   for (size_t i = 0; i < dispatches.size(); ++i) {
+    reached[i][0] = true;
     for (size_t distance = 1; distance <= std::min(i, 2 * kWindow); ++distance) {
       const size_t earlier = i - distance;
-      const bool must_wait = distance >= kWindow || writes_what_other_touches(dispatches[i], dispatches[earlier]) ||
+      const bool must_wait = distance >= kWindow ||
+                             writes_what_other_touches(dispatches[i], dispatches[earlier]) ||
                              writes_what_other_touches(dispatches[earlier], dispatches[i]);
       if (reached[i][distance] || !must_wait) continue;
       direct[i].push_back(earlier);

@@ -28,7 +28,8 @@ struct DeviceInfo {
 struct Block {
   int64_t bytes = 0;
   SharedBytes contents;  ///< All of its first contents, or none
-  bool is_write_only = false;  ///< It is downloaded whole and no kernel reads it, so it may lie in host memory
+  bool is_write_only =
+      false;  ///< It is downloaded whole and no kernel reads it, so it may lie in host memory
 };
 
 struct Region {
@@ -65,18 +66,16 @@ class Interface {
   virtual ~Interface() = default;
 };
 
-class Program : public Interface {
- public:
-  /// What `Device::load` takes. Empty where the driver offers none.
-  virtual Bytes binary() const = 0;
-};
+/// A compiled kernel, for the device that made it.
+class Program : public Interface {};
 
 using Programs = std::vector<std::shared_ptr<Program>>;
 
 /// Commands with their memory, ready to replay. One thread at a time may use it.
 class Recording : public Interface {
  public:
-  virtual void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) = 0;
+  virtual void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+                   Wait wait) = 0;
 };
 
 /// Any thread may call. Failures are thrown as Error.
@@ -88,6 +87,8 @@ class Device : public Interface {
 
   /// In parallel, where the driver allows.
   virtual Programs compile(std::span<const Source> sources) = 0;
+  /// What `load` takes. Throws where the driver offers none.
+  virtual std::vector<Bytes> save(const Programs& programs) = 0;
   /// The sources' code is not used.
   virtual Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) = 0;
   virtual std::unique_ptr<Recording> record(const Commands& commands, Programs programs) = 0;

@@ -45,7 +45,8 @@ LoadedDrivers& loaded() {
 bool matches(const DeviceInfo& info, const std::string& wanted) {
   const bool is_index = !wanted.empty() && wanted.size() <= 2 &&
                         std::ranges::all_of(wanted, [](char c) { return c >= '0' && c <= '9'; });
-  return is_index ? std::stoi(wanted) == info.index : contains(lower_case(info.name), lower_case(wanted));
+  return is_index ? std::stoi(wanted) == info.index
+                  : contains(lower_case(info.name), lower_case(wanted));
 }
 
 class Search {
@@ -70,12 +71,15 @@ class Search {
       }
     }
     fail("no usable GPU was found. Tried:{}\nInstall a driver for the GPU{}", tried_,
-         choice_.allows_software ? "." : ", or admit a software device such as PoCL or llvmpipe with allow_software=1.");
+         choice_.allows_software
+             ? "."
+             : ", or admit a software device such as PoCL or llvmpipe with allow_software=1.");
   }
 
  private:
   void note(const DeviceInfo& info, std::string_view problem) {
-    tried_ += text("\n  {} device {} ({}) {}", name_of(info.backend), info.index, info.name, problem);
+    tried_ +=
+        text("\n  {} device {} ({}) {}", name_of(info.backend), info.index, info.name, problem);
   }
 
   Device* try_device(Driver& driver, const DeviceInfo& info) {

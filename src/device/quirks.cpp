@@ -15,7 +15,8 @@ struct Quirk {
 
 constexpr std::array kQuirks{
     // It ends a thread's loops, in silence, after about 65,535 iterations in all.
-    Quirk{Backend::OpenGl, "llvmpipe", [](Capabilities& device) { device.max_loop_iterations = 60000; }},
+    Quirk{Backend::OpenGl, "llvmpipe",
+          [](Capabilities& device) { device.max_loop_iterations = 60000; }},
     // Its mediump is float32, so packing halves for it is extra work with no gain.
     Quirk{Backend::OpenGl, "nvidia", [](Capabilities& device) { device.half_arithmetic = false; }},
 };

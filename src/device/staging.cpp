@@ -7,13 +7,16 @@
 
 namespace litejet {
 
-Staging::Staging(const std::vector<Region>& tensors, const std::vector<Region>& transfers) : memory_(transfers.size()) {
+Staging::Staging(const std::vector<Region>& tensors, const std::vector<Region>& transfers)
+    : memory_(transfers.size()) {
   for (const Region& tensor : tensors) {
     const auto holder = std::ranges::find_if(transfers, [&](const Region& transfer) {
-      return transfer.block == tensor.block && transfer.offset <= tensor.offset && tensor.end() <= transfer.end();
+      return transfer.block == tensor.block && transfer.offset <= tensor.offset &&
+             tensor.end() <= transfer.end();
     });
     require(holder != transfers.end(), "a plan does not transfer one of its tensors");
-    places_.push_back({static_cast<size_t>(holder - transfers.begin()), tensor.offset - holder->offset, static_cast<size_t>(tensor.bytes)});
+    places_.push_back({static_cast<size_t>(holder - transfers.begin()),
+                       tensor.offset - holder->offset, static_cast<size_t>(tensor.bytes)});
   }
 }
 

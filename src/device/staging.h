@@ -10,7 +10,9 @@ class Staging {
   /// For tensors that lie within `transfers`.
   Staging(const std::vector<Region>& tensors, const std::vector<Region>& transfers);
 
-  void set_memory(size_t transfer, void* memory) { memory_.at(transfer) = static_cast<std::byte*>(memory); }
+  void set_memory(size_t transfer, void* memory) {
+    memory_.at(transfer) = static_cast<std::byte*>(memory);
+  }
   void copy_from(std::span<const void* const> tensors) const;
   void copy_to(std::span<void* const> tensors) const;
 

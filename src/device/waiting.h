@@ -16,8 +16,8 @@ void wait_until(Wait wait, const Condition& is_done) {
   while (!is_done()) {
     if (wait == Wait::Spin) continue;
     // Sleeping for a share of the time so far bounds both the wake-ups and the delay added.
-    std::this_thread::sleep_for(
-        std::max<steady_clock::duration>(std::chrono::microseconds(20), (steady_clock::now() - start) / 16));
+    std::this_thread::sleep_for(std::max<steady_clock::duration>(
+        std::chrono::microseconds(20), (steady_clock::now() - start) / 16));
   }
 }
 

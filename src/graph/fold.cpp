@@ -45,7 +45,8 @@ class Folder {
     });
   }
 
-  /// The element of input `which` whose coordinate on each axis is `coordinate(axis)`, if it has one.
+  /// The element of input `which` whose coordinate on each axis is `coordinate(axis)`, if it has
+  /// one.
   template <typename Coordinate>
   std::optional<Scalar> read(size_t which, const Coordinate& coordinate) const {
     const Shape& shape = inputs_[which].node->shape;
@@ -93,7 +94,8 @@ class Folder {
 
   void compute(const Pad& pad) {
     each_coordinate([&](const Shape& at) {
-      return read(0, [&](size_t axis) { return at[axis] - pad.before[axis]; }).value_or(inputs_[1][0]);
+      return read(0, [&](size_t axis) { return at[axis] - pad.before[axis]; })
+          .value_or(inputs_[1][0]);
     });
   }
 
@@ -101,7 +103,9 @@ class Folder {
     each_coordinate([&](const Shape& at) {
       int64_t start = 0;
       for (size_t which = 0;; ++which) {
-        const auto shifted = [&](size_t axis) { return at[axis] - (axis == concat.axis ? start : 0); };
+        const auto shifted = [&](size_t axis) {
+          return at[axis] - (axis == concat.axis ? start : 0);
+        };
         if (const auto value = read(which, shifted)) return *value;
         start += inputs_[which].node->shape[concat.axis];
       }
@@ -111,7 +115,8 @@ class Folder {
   void compute(const Gather& /*gather*/) {
     const int64_t last = inputs_[0].node->shape[2] - 1;
     each_coordinate([&](const Shape& at) {
-      const int64_t picked = std::clamp<int64_t>(inputs_[1][at[0] * node_.shape[2] + at[2]].bits, 0, last);
+      const int64_t picked =
+          std::clamp<int64_t>(inputs_[1][at[0] * node_.shape[2] + at[2]].bits, 0, last);
       return read(0, [&](size_t axis) { return axis == 2 ? picked : at[axis]; }).value_or(Scalar{});
     });
   }
@@ -134,7 +139,8 @@ class Folder {
   Bytes result_;
 };
 
-SharedBytes fold_one(const Graph& graph, const Node& node, const std::map<NodeId, SharedBytes>& known) {
+SharedBytes fold_one(const Graph& graph, const Node& node,
+                     const std::map<NodeId, SharedBytes>& known) {
   if (node.is<Constant>()) return node.as<Constant>().data;
   if (node.is<Reshape>()) return known.at(node.inputs[0]);
   std::vector<Operand> inputs;

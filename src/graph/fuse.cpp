@@ -16,9 +16,6 @@ constexpr size_t kMaxGroupCost = 256;
 constexpr double kMaxRepeats = 2;
 /// Computing this many elements again is cheaper than a dispatch.
 constexpr double kNegligibleWork = 1 << 14;
-/// A window in front of a product is computed again for each tile of columns, and unrolled.
-constexpr int64_t kMaxPrologueColumns = 96;
-constexpr int64_t kMaxPrologueTaps = 9;
 /// Stands for all of a kernel's constants, which share one buffer.
 constexpr NodeId kConstants = SIZE_MAX;
 
@@ -29,9 +26,8 @@ struct Use {
   /// Otherwise it tells apart the routes by which elements were moved.
   size_t moved_by = 0;
   std::optional<Lines> lines;
-  double repeats = 1;  ///< How often each element is read
+  double repeats = 1;       ///< How often each element is read
   bool is_operand = false;  ///< Of a convolution, product or window
-  bool admits_prologue = false;  ///< It is read in place, as the rows of a narrow product
 
   bool operator==(const Use&) const = default;
 };
@@ -49,7 +45,9 @@ class Fuser {
         limits_(limits),
         facts_(gather_facts(graph)),
         uses_(graph.size()),
-        fusion_{.is_stored = std::vector<bool>(graph.size()), .storage = std::vector<Type>(graph.size()), .allows_halves = allows_halves} {}
+        fusion_{.is_stored = std::vector<bool>(graph.size()),
+                .storage = std::vector<Type>(graph.size()),
+                .allows_halves = allows_halves} {}
 
   Fusion run() {
     for (NodeId id = graph_.size(); id-- > 0;) {
@@ -95,9 +93,11 @@ class Fuser {
     for (NodeId part : whole.inputs) {
       while (facts_[part].is_free && graph_[part].is<Reshape>()) part = graph_[part].inputs[0];
       const int64_t run = graph_[part].size() / runs;
-      const bool is_movable = !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
+      const bool is_movable =
+          !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
       if (!is_movable || fusion_.placements.contains(part)) return false;
-      if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second) return false;
+      if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second)
+        return false;
       without_kernel += facts_[part].source || !uses_[part].empty() ? 0 : 1;
       first += run;
     }
@@ -106,23 +106,13 @@ class Fuser {
     return true;
   }
 
-  /// Whether a window, with its tail, could be computed by the product that reads it through `use`.
-  bool accepts_prologue(NodeId source, const Use& use) const {
-    if (!use.admits_prologue || !graph_[source].is<Window>()) return false;
-    const auto& window = graph_[source].as<Window>();
-    return window.rows.size * window.columns.size <= kMaxPrologueTaps && graph_[source].shape.back() % 8 == 0;
-  }
-
-  bool is_narrow_product(const Node& node) const {
-    const bool uses_matrix_units = node.type == Type::Int32 || (fusion_.allows_halves && !node.is_wide);
-    return limits_.has_wide_products && node.is<MatMul>() && uses_matrix_units && node.shape.back() <= kMaxPrologueColumns;
-  }
-
   /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
   bool suits_halves(NodeId id) const {
-    if (graph_[id].type != Type::Float32 || graph_[id].is_wide || facts_[id].is_output) return false;
+    if (graph_[id].type != Type::Float32 || graph_[id].is_wide || facts_[id].is_output)
+      return false;
     const std::optional<NodeId> source = facts_[id].source;
-    return (source && !graph_[*source].is<Reduce>()) || std::ranges::any_of(uses_[id], &Use::is_operand);
+    return (source && !graph_[*source].is<Reduce>()) ||
+           std::ranges::any_of(uses_[id], &Use::is_operand);
   }
 
   std::set<NodeId> buffers_after_joining(NodeId id) const {
@@ -152,31 +142,30 @@ class Fuser {
     if (facts_[id].is_output || uses.empty()) return false;
     double repeats = 0;
     for (const Use& use : uses) {
-      if (use.group != uses.front().group) return false;
+      if (use.group != uses.front().group || use.is_operand) return false;
       repeats += use.repeats;
     }
     // An anchor is let in past the bound, since its tail is in already.
-    const bool has_room = graph_[id].is_anchor() ||
-                          groups_[uses.front().group].cost + uses.size() <= kMaxGroupCost;
+    const bool has_room =
+        graph_[id].is_anchor() || groups_[uses.front().group].cost + uses.size() <= kMaxGroupCost;
     if (!has_room || std::ssize(buffers_after_joining(id)) >= limits_.max_buffers) return false;
-    const std::optional<NodeId> source = facts_[id].source;
-    if (std::ranges::any_of(uses, &Use::is_operand)) {
-      return uses.size() == 1 && source && accepts_prologue(*source, uses[0]);
-    }
     // A tail stays with its anchor, or the anchor would store raw sums.
-    if (source) {
-      return std::ranges::all_of(uses, [&](const Use& use) { return accepts_anchor(*source, use); });
+    if (const std::optional<NodeId> source = facts_[id].source) {
+      return std::ranges::all_of(uses,
+                                 [&](const Use& use) { return accepts_anchor(*source, use); });
     }
-    return repeats <= kMaxRepeats || repeats * static_cast<double>(graph_[id].size()) <= kNegligibleWork;
+    return repeats <= kMaxRepeats ||
+           repeats * static_cast<double>(graph_[id].size()) <= kNegligibleWork;
   }
 
   void join(NodeId id) {
     OpenGroup& open = groups_[uses_[id].front().group];
     open.buffers = buffers_after_joining(id);
     open.cost += uses_[id].size();
-    if (graph_[id].is_anchor() && !uses_[id].front().is_operand) open.group.anchors.push_back(id);
+    if (graph_[id].is_anchor()) open.group.anchors.push_back(id);
     std::vector<int>& origins = open.group.origins;
-    if (origins.empty() || origins.back() != graph_[id].origin) origins.push_back(graph_[id].origin);
+    if (origins.empty() || origins.back() != graph_[id].origin)
+      origins.push_back(graph_[id].origin);
     pass_on_uses(id);
   }
 
@@ -185,7 +174,6 @@ class Fuser {
     if (keeps_positions(node)) return use;
     if (node.is<Reduce>()) return {.group = use.group};
     use.is_operand = use.is_operand || node.is_anchor();
-    use.admits_prologue = is_narrow_product(node) && input == node.inputs[0];
     use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
     use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;
     // Mixed with what came before, so that two routes through one view count as two.
@@ -198,7 +186,8 @@ class Fuser {
     for (const NodeId input : graph_[id].inputs) {
       for (const Use& use : uses_[id]) {
         const Use passed = use_of_input(id, input, use);
-        if (std::ranges::find(uses_[input], passed) == uses_[input].end()) uses_[input].push_back(passed);
+        if (std::ranges::find(uses_[input], passed) == uses_[input].end())
+          uses_[input].push_back(passed);
       }
     }
   }

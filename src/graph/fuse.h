@@ -12,7 +12,6 @@ struct Group {
   NodeId root = 0;
   /// None; or one convolution, product or window, whose element i decides element i of the root;
   /// or reductions along the same lines, in order, whose results the root uses line by line.
-  /// A small window in front of a product is no anchor: the product computes it as it reads.
   std::vector<NodeId> anchors;
   std::vector<int> origins;
 };

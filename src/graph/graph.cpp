@@ -40,7 +40,10 @@ Tensor Graph::add_constant(Type type, Shape shape, SharedBytes data) {
 }
 
 Tensor Graph::add(Primitive primitive, const Tensors& inputs, Type type, Shape shape) {
-  Node node{.primitive = std::move(primitive), .type = type, .shape = std::move(shape), .origin = origin_};
+  Node node{.primitive = std::move(primitive),
+            .type = type,
+            .shape = std::move(shape),
+            .origin = origin_};
   for (const Tensor input : inputs) node.inputs.push_back(input.id());
   if (node.size() == 0 || is_worth_folding(*this, node)) {
     node.primitive = Constant{node.size() == 0 ? SharedBytes{} : *fold(*this, node)};

@@ -27,7 +27,8 @@ struct Node {
     return std::get<Kind>(primitive);
   }
   int64_t size() const { return element_count(shape); }
-  /// Whether it needs a schedule of its own. All other nodes can be computed wherever they are read.
+  /// Whether it needs a schedule of its own. All other nodes can be computed wherever they are
+  /// read.
   bool is_anchor() const { return is<Reduce, Window, Convolution, MatMul>(); }
 };
 

@@ -8,8 +8,6 @@ namespace litejet::graph {
 struct Limits {
   int max_buffers = 4;  ///< In one kernel, its output included
   int compute_units = 1;
-  /// Whether a thread of a product can serve so many columns that computing its operand pays.
-  bool has_wide_products = false;
 };
 
 /// Copies a graph without its unused nodes, and splits those too large for one kernel.

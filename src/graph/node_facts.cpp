@@ -32,7 +32,8 @@ void find_sources(const Graph& graph, std::vector<NodeFacts>& facts) {
       const Node& anchor = graph[*source];
       const bool spreads_result =
           anchor.is<Reduce>() && broadcast_lines(graph, node) == reduced_lines(graph, anchor);
-      if (keeps_positions(node) || spreads_result) facts[id].source = std::max(facts[id].source, source);
+      if (keeps_positions(node) || spreads_result)
+        facts[id].source = std::max(facts[id].source, source);
     }
   }
 }
@@ -44,7 +45,8 @@ void find_free_nodes(const Graph& graph, std::vector<NodeFacts>& facts) {
     const Node& node = graph[id];
     NodeFacts& fact = facts[id];
     if (node.is<Input>() || node.is_anchor() || (fact.is_output && !node.is<Constant>())) continue;
-    const bool is_view = node.is<Reshape, Strided>() || (node.is<Pad>() && is_static(node.inputs[1]));
+    const bool is_view =
+        node.is<Reshape, Strided>() || (node.is<Pad>() && is_static(node.inputs[1]));
     if (!is_view && !std::ranges::all_of(node.inputs, is_static)) continue;
     int64_t total = 1;
     for (const NodeId input : node.inputs) total += cost[input];

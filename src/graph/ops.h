@@ -32,8 +32,8 @@ Tensor mark_wide(Tensor tensor, bool is_wide);
 /// A tensor, or a number that takes the type of the other operand.
 class Operand {
  public:
-  Operand(Tensor tensor) : tensor_(tensor) {}   // NOLINT(*-explicit-constructor)
-  Operand(double number) : number_(number) {}   // NOLINT(*-explicit-constructor)
+  Operand(Tensor tensor) : tensor_(tensor) {}  // NOLINT(*-explicit-constructor)
+  Operand(double number) : number_(number) {}  // NOLINT(*-explicit-constructor)
   Tensor beside(const Operand& other) const;
 
  private:
@@ -55,7 +55,9 @@ inline Tensor operator>>(Tensor a, const Operand& b) { return binary(ScalarOp::S
 inline Tensor operator-(Tensor x) { return unary(ScalarOp::Neg, x); }
 inline Tensor operator!(Tensor x) { return unary(ScalarOp::Not, x); }
 inline Tensor less(const Operand& a, const Operand& b) { return binary(ScalarOp::Less, a, b); }
-inline Tensor less_equal(const Operand& a, const Operand& b) { return binary(ScalarOp::LessEqual, a, b); }
+inline Tensor less_equal(const Operand& a, const Operand& b) {
+  return binary(ScalarOp::LessEqual, a, b);
+}
 inline Tensor equal(const Operand& a, const Operand& b) { return binary(ScalarOp::Equal, a, b); }
 inline Tensor minimum(const Operand& a, const Operand& b) { return binary(ScalarOp::Min, a, b); }
 inline Tensor maximum(const Operand& a, const Operand& b) { return binary(ScalarOp::Max, a, b); }

@@ -23,7 +23,8 @@ Tensor scalar_like(Tensor other, double value) {
 
 Tensor integers(Graph& graph, const std::vector<int64_t>& values, Type type) {
   std::vector<Scalar> scalars(values.size());
-  std::ranges::transform(values, scalars.begin(), [](int64_t v) { return Scalar{ScalarType::Long, v}; });
+  std::ranges::transform(values, scalars.begin(),
+                         [](int64_t v) { return Scalar{ScalarType::Long, v}; });
   return constant(graph, type, {std::ssize(values)}, scalars);
 }
 

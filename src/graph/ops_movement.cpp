@@ -33,7 +33,8 @@ std::optional<Tensor> merge_slices(Tensor first, Tensor second, size_t axis) {
   const Node& b = second.node();
   if (!a.is<Strided>() || !b.is<Strided>() || a.inputs != b.inputs) return std::nullopt;
   Strided shifted = a.as<Strided>();
-  for (Strided::Axis& source : shifted.axes) source.start += source.from == axis ? source.step * first.size(axis) : 0;
+  for (Strided::Axis& source : shifted.axes)
+    source.start += source.from == axis ? source.step * first.size(axis) : 0;
   if (shifted.axes != b.as<Strided>().axes) return std::nullopt;
   Shape shape = a.shape;
   shape[axis] += second.size(axis);
@@ -65,7 +66,8 @@ Tensor broadcast(Tensor tensor, const Shape& shape) {
   }
   Strided strided;
   for (size_t axis = 0; axis < tensor.rank(); ++axis) {
-    strided.axes.push_back({shape.size() - tensor.rank() + axis, 0, tensor.size(axis) == 1 ? 0 : 1});
+    strided.axes.push_back(
+        {shape.size() - tensor.rank() + axis, 0, tensor.size(axis) == 1 ? 0 : 1});
   }
   return view(tensor, std::move(strided), shape);
 }
@@ -83,7 +85,8 @@ Tensor reshape(Tensor tensor, Shape shape) {
   const bool is_wide = tensor.node().is_wide;
   if (tensor.node().is<Reshape>()) tensor = {&tensor.graph(), tensor.node().inputs[0]};
   if (shape == tensor.shape() && is_wide == tensor.node().is_wide) return tensor;
-  return mark_wide(tensor.graph().add(Reshape{}, {tensor}, tensor.type(), std::move(shape)), is_wide);
+  return mark_wide(tensor.graph().add(Reshape{}, {tensor}, tensor.type(), std::move(shape)),
+                   is_wide);
 }
 
 Tensor expand(Tensor tensor, size_t axis) {
@@ -115,8 +118,10 @@ Tensor transpose(Tensor tensor, const Axes& order) {
 
 Tensor slice(Tensor tensor, size_t axis, int64_t start, int64_t count, int64_t step) {
   const int64_t last = start + (count - 1) * step;
-  if (count < 0 || (count > 0 && (std::min(start, last) < 0 || std::max(start, last) >= tensor.size(axis)))) {
-    fail("{} elements from {} lie outside axis {} of {}", count, start, axis, describe(tensor.shape()));
+  if (count < 0 ||
+      (count > 0 && (std::min(start, last) < 0 || std::max(start, last) >= tensor.size(axis)))) {
+    fail("{} elements from {} lie outside axis {} of {}", count, start, axis,
+         describe(tensor.shape()));
   }
   Strided strided = unchanged_axes(tensor.rank());
   strided.axes[axis] = {axis, start, step};
@@ -128,7 +133,8 @@ Tensor slice(Tensor tensor, size_t axis, int64_t start, int64_t count, int64_t s
 Tensor pad(Tensor tensor, const Shape& before, const Shape& after, Tensor fill) {
   Shape shape = tensor.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    require(before.at(axis) >= 0 && after.at(axis) >= 0, "the padding of axis {} is negative", axis);
+    require(before.at(axis) >= 0 && after.at(axis) >= 0, "the padding of axis {} is negative",
+            axis);
     shape[axis] += before[axis] + after[axis];
   }
   if (shape == tensor.shape()) return tensor;
@@ -154,11 +160,13 @@ Tensor concat(const Tensors& parts, size_t axis) {
     Shape expected = first.shape();
     if (part.rank() == first.rank()) expected[axis] = part.size(axis);
     if (part.shape() != expected || part.type() != first.type()) {
-      fail("{} and {} cannot be joined on axis {}", describe(first.shape()), describe(part.shape()), axis);
+      fail("{} and {} cannot be joined on axis {}", describe(first.shape()), describe(part.shape()),
+           axis);
     }
     shape[axis] += part.size(axis);
     if (part.size() == 0) continue;
-    if (const auto merged = filled.empty() ? std::nullopt : merge_slices(filled.back(), part, axis)) {
+    if (const auto merged =
+            filled.empty() ? std::nullopt : merge_slices(filled.back(), part, axis)) {
       filled.back() = *merged;
     } else {
       filled.push_back(part);
@@ -177,7 +185,8 @@ Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes) {
     fail("{} and {} do not share {} batch axes", describe(whole), describe(picks), batch_axes);
   }
   Shape shape = whole;
-  shape.insert(shape.erase(shape.begin() + static_cast<ptrdiff_t>(axis)), picks.begin() + batch_end, picks.end());
+  shape.insert(shape.erase(shape.begin() + static_cast<ptrdiff_t>(axis)), picks.begin() + batch_end,
+               picks.end());
   require(whole[axis] > 0 || element_count(shape) == 0, "cannot gather from an empty axis");
 
   const int64_t batch = count_between(whole, 0, batch_axes);
@@ -185,7 +194,8 @@ Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes) {
   Shape canonical{batch, count_between(whole, batch_axes, axis), whole[axis],
                   count_between(whole, axis + 1, whole.size())};
   if (positions.type() == Type::Int64) positions = clamp(positions, 0, INT32_MAX);
-  const Tensors inputs{reshape(tensor, canonical), reshape(cast(positions, Type::Int32), {batch, count})};
+  const Tensors inputs{reshape(tensor, canonical),
+                       reshape(cast(positions, Type::Int32), {batch, count})};
   canonical[2] = count;
   return reshape(tensor.graph().add(Gather{}, inputs, tensor.type(), canonical), shape);
 }

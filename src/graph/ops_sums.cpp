@@ -15,7 +15,8 @@ Tensor zeros(Tensor like, const Shape& shape) {
 }
 
 void require_images(Tensor tensor, const Sliding& rows, const Sliding& columns) {
-  require(tensor.rank() == 4, "the input has the shape {}, not four axes", describe(tensor.shape()));
+  require(tensor.rank() == 4, "the input has the shape {}, not four axes",
+          describe(tensor.shape()));
   for (const Sliding& axis : {rows, columns}) {
     require(axis.size > 0 && axis.stride > 0 && axis.dilation > 0,
             "a window's size, stride and dilation must be positive, not {}, {} and {}", axis.size,
@@ -57,7 +58,8 @@ Tensor reduce(ScalarOp op, Tensor tensor, Axes axes) {
   while (!is_reduced(end - 1)) --end;
   Axes order(tensor.rank());
   for (size_t axis = 0; axis < order.size(); ++axis) order[axis] = axis;
-  std::stable_partition(order.begin(), order.begin() + static_cast<ptrdiff_t>(end), std::not_fn(is_reduced));
+  std::stable_partition(order.begin(), order.begin() + static_cast<ptrdiff_t>(end),
+                        std::not_fn(is_reduced));
 
   const int64_t outer = element_count(std::span(shape).first(end));
   const int64_t inner = element_count(std::span(shape).subspan(end));
@@ -77,23 +79,28 @@ Tensor pool(Tensor tensor, const Window& window) {
     return reduce(window.op, tensor, {1, 2});
   }
   constexpr int64_t kMaxJointTaps = 49;
-  if (std::min(window.rows.size, window.columns.size) > 1 && window.rows.size * window.columns.size > kMaxJointTaps) {
+  if (std::min(window.rows.size, window.columns.size) > 1 &&
+      window.rows.size * window.columns.size > kMaxJointTaps) {
     // One axis at a time, a large window is less work and has more threads to share it.
-    const Tensor strips = pool(tensor, {window.rows, {.outputs = tensor.size(2)}, window.op, window.fill});
+    const Tensor strips =
+        pool(tensor, {window.rows, {.outputs = tensor.size(2)}, window.op, window.fill});
     return pool(strips, {{.outputs = strips.size(1)}, window.columns, window.op, window.fill});
   }
   const Type type = window.op == ScalarOp::Add ? sum_type(tensor) : tensor.type();
-  return tensor.graph().add(window, {tensor}, type,
-                            {tensor.size(0), window.rows.outputs, window.columns.outputs, tensor.size(3)});
+  return tensor.graph().add(
+      window, {tensor}, type,
+      {tensor.size(0), window.rows.outputs, window.columns.outputs, tensor.size(3)});
 }
 
 Tensor depthwise(Tensor tensor, Tensor weights, const Window& window) {
   require_images(tensor, window.rows, window.columns);
   if (tensor.size(3) == 0 || weights.size(2) % tensor.size(3) != 0) {
-    fail("a depthwise filter of {} channels does not fit an input of {}", weights.size(2), tensor.size(3));
+    fail("a depthwise filter of {} channels does not fit an input of {}", weights.size(2),
+         tensor.size(3));
   }
-  return tensor.graph().add(window, {tensor, weights}, sum_type(tensor),
-                            {tensor.size(0), window.rows.outputs, window.columns.outputs, weights.size(2)});
+  return tensor.graph().add(
+      window, {tensor, weights}, sum_type(tensor),
+      {tensor.size(0), window.rows.outputs, window.columns.outputs, weights.size(2)});
 }
 
 Tensor convolution(Tensor tensor, Tensor weights, const Convolution& convolution) {
@@ -101,9 +108,11 @@ Tensor convolution(Tensor tensor, Tensor weights, const Convolution& convolution
   const int64_t channels = tensor.size(3);
   if (weights.size() == 0 || channels == 0 || channels % weights.size(3) != 0 ||
       weights.size(0) % (channels / weights.size(3)) != 0) {
-    fail("the filter {} does not fit the input {}", describe(weights.shape()), describe(tensor.shape()));
+    fail("the filter {} does not fit the input {}", describe(weights.shape()),
+         describe(tensor.shape()));
   }
-  const Shape shape{tensor.size(0), convolution.rows.outputs, convolution.columns.outputs, weights.size(0)};
+  const Shape shape{tensor.size(0), convolution.rows.outputs, convolution.columns.outputs,
+                    weights.size(0)};
   if (tensor.size() == 0) return zeros(tensor, shape);
   if (channels == weights.size(3) && is_pointwise(convolution.rows, tensor.size(1)) &&
       is_pointwise(convolution.columns, tensor.size(2))) {
@@ -114,9 +123,12 @@ Tensor convolution(Tensor tensor, Tensor weights, const Convolution& convolution
 
 Tensor matmul(Tensor tensor, Tensor weights, int64_t weight_zero) {
   if (tensor.rank() < 2 || weights.rank() < 2 || tensor.shape().back() != weights.shape().back()) {
-    fail("rows of {} cannot be multiplied by rows of {}", describe(tensor.shape()), describe(weights.shape()));
+    fail("rows of {} cannot be multiplied by rows of {}", describe(tensor.shape()),
+         describe(weights.shape()));
   }
-  const auto leading = [](Tensor matrices) { return Shape(matrices.shape().begin(), matrices.shape().end() - 2); };
+  const auto leading = [](Tensor matrices) {
+    return Shape(matrices.shape().begin(), matrices.shape().end() - 2);
+  };
   const Shape batch = broadcast_shapes(leading(tensor), leading(weights));
   const auto batched = [&](int64_t rows, int64_t columns) {
     Shape shape = batch;

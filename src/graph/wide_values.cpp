@@ -42,7 +42,8 @@ bool map_may_be_wide(const Graph& graph, const Node& node, bool any_input_is_wid
 bool may_be_wide(const Graph& graph, const Node& node) {
   if (node.type != Type::Float32) return false;
   if (node.is<Constant>()) return holds_large_values(node.as<Constant>().data.view);
-  const bool inherited = std::ranges::any_of(node.inputs, [&](NodeId id) { return graph[id].is_wide; });
+  const bool inherited =
+      std::ranges::any_of(node.inputs, [&](NodeId id) { return graph[id].is_wide; });
   if (node.is<Map>()) return map_may_be_wide(graph, node, inherited);
   if (node.is<Cast>()) {
     const Type from = graph[node.inputs[0]].type;
@@ -52,7 +53,8 @@ bool may_be_wide(const Graph& graph, const Node& node) {
     const ScalarOp op = node.as<Reduce>().op;
     return inherited || op == ScalarOp::Add || op == ScalarOp::Mul;
   }
-  return inherited || (node.is<Window>() && node.as<Window>().op == ScalarOp::Add && node.inputs.size() == 1);
+  return inherited ||
+         (node.is<Window>() && node.as<Window>().op == ScalarOp::Add && node.inputs.size() == 1);
 }
 
 }  // namespace litejet::graph

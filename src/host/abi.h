@@ -35,7 +35,9 @@ template <typename T>
 struct Array {
   int size;
 
-  std::span<const T> items() const { return {reinterpret_cast<const T*>(this + 1), static_cast<size_t>(size)}; }
+  std::span<const T> items() const {
+    return {reinterpret_cast<const T*>(this + 1), static_cast<size_t>(size)};
+  }
 };
 using IntArray = Array<int>;
 
@@ -138,9 +140,11 @@ struct Context {
   Status (*get_node)(Context*, int index, Node**, Registration**);
   Status (*replace_nodes)(Context*, Registration, const IntArray* nodes, TfLiteDelegate*);
   std::array<void*, 10> unused;
-  Status (*preview_partitions)(Context*, const IntArray* nodes, DelegateParams** partitions, int* count);
+  Status (*preview_partitions)(Context*, const IntArray* nodes, DelegateParams** partitions,
+                               int* count);
 };
-static_assert(offsetof(Context, replace_nodes) == 64 && offsetof(Context, preview_partitions) == 152);
+static_assert(offsetof(Context, replace_nodes) == 64 &&
+              offsetof(Context, preview_partitions) == 152);
 
 inline constexpr int64_t kAllowDynamicTensors = 1;
 

@@ -20,7 +20,9 @@ Activation fused_activation(Op& op) {
 
 Lowering lower_real(Op& op, const Function& function, Activation activation = Activation::None) {
   op.expect_same_type({0, 1});
-  return [=](Scope& scope) { scope.set_real(function(scope, scope.real(0), scope.real(1)), activation); };
+  return [=](Scope& scope) {
+    scope.set_real(function(scope, scope.real(0), scope.real(1)), activation);
+  };
 }
 
 OpEntry real_op(std::string_view name, Kinds kinds, const Function& function) {
@@ -35,9 +37,11 @@ Lowering import_sum(Op& op, ScalarOp scalar_op) {
   return [=](Scope& scope) {
     const Op& self = scope.op();
     const int spare_bits = self.output().is(kQuantized16) ? 15 : 20;
-    const double common = 2 * std::max(self.input(0).quantization.scale(), self.input(1).quantization.scale());
+    const double common =
+        2 * std::max(self.input(0).quantization.scale(), self.input(1).quantization.scale());
     const auto operand = [&](size_t i) {
-      return rescale(centered(scope.input(i), self.input(i)) << spare_bits, {self.input(i).quantization.scale() / common});
+      return rescale(centered(scope.input(i), self.input(i)) << spare_bits,
+                     {self.input(i).quantization.scale() / common});
     };
     const Tensor a = operand(0);
     const Tensor sum = binary(scalar_op, a, operand(1));
@@ -50,12 +54,16 @@ Lowering import_mul(Op& op) {
   const Activation activation = fused_activation(op);
   if (!op.input(0).is(kQuantized)) return lower_real(op, plain(ScalarOp::Mul), activation);
   op.expect(1, op.input(0).kind);
-  require(op.output().is(kQuantized) && op.input(0).quantization.is_per_tensor() && op.input(1).quantization.is_per_tensor(),
+  require(op.output().is(kQuantized) && op.input(0).quantization.is_per_tensor() &&
+              op.input(1).quantization.is_per_tensor(),
           "its operands and output must each have one scale");
   return [=](Scope& scope) {
     const Op& self = scope.op();
-    const Tensor product = centered(scope.input(0), self.input(0)) * centered(scope.input(1), self.input(1));
-    const float factor = self.input(0).quantization.scales[0] * self.input(1).quantization.scales[0] / self.output().quantization.scales[0];
+    const Tensor product =
+        centered(scope.input(0), self.input(0)) * centered(scope.input(1), self.input(1));
+    const float factor = self.input(0).quantization.scales[0] *
+                         self.input(1).quantization.scales[0] /
+                         self.output().quantization.scales[0];
     scope.set(saturate(rescale(product, {factor}), self.output(), bounds_of(activation)));
   };
 }
@@ -94,7 +102,8 @@ Tensor power(Scope& scope, Tensor base, Tensor exponent) {
   if (const auto known = exponent.size() == 1 ? known_values(exponent) : std::nullopt) {
     const double n = known->front().number();
     if (n >= 1 && n <= 16 && n == std::floor(n)) {
-      return broadcast(power_by_squaring(base, static_cast<int64_t>(n)), graph::broadcast_shapes(base.shape(), exponent.shape()));
+      return broadcast(power_by_squaring(base, static_cast<int64_t>(n)),
+                       graph::broadcast_shapes(base.shape(), exponent.shape()));
     }
   }
   if (base.is_float()) return binary(ScalarOp::Pow, base, exponent);
@@ -116,14 +125,18 @@ Tensor squared_difference(Scope& /*scope*/, Tensor a, Tensor b) {
 OpEntry picking_op(std::string_view name, ScalarOp scalar_op) {
   return {name, kNumber, [scalar_op](Op& op) -> Lowering {
             op.expect_same_type({0, 1});
-            return [scalar_op](Scope& scope) { scope.set(binary(scalar_op, scope.input(0), scope.input(1))); };
+            return [scalar_op](Scope& scope) {
+              scope.set(binary(scalar_op, scope.input(0), scope.input(1)));
+            };
           }};
 }
 
-OpEntry comparison(std::string_view name, Kinds kinds, const std::function<Tensor(Tensor, Tensor)>& compare) {
+OpEntry comparison(std::string_view name, Kinds kinds,
+                   const std::function<Tensor(Tensor, Tensor)>& compare) {
   return {name, kinds, [compare](Op& op) -> Lowering {
             op.expect(1, op.input(0).kind);
-            require(scalar_type(op.input(0).type) == scalar_type(op.input(1).type), "its operands have different types");
+            require(scalar_type(op.input(0).type) == scalar_type(op.input(1).type),
+                    "its operands have different types");
             return [compare](Scope& scope) { scope.set(compare(scope.real(0), scope.real(1))); };
           }};
 }
@@ -145,7 +158,8 @@ Lowering import_select(Op& op, bool vector_picks_rows) {
   return [vector_picks_rows](Scope& scope) {
     Tensor condition = scope.input(0);
     const Tensor chosen = scope.input(1);
-    if (vector_picks_rows && condition.rank() == 1 && chosen.rank() > 1) condition = along(condition, 0, chosen.rank());
+    if (vector_picks_rows && condition.rank() == 1 && chosen.rank() > 1)
+      condition = along(condition, 0, chosen.rank());
     scope.set(select(condition, chosen, scope.input(2)));
   };
 }
@@ -154,33 +168,36 @@ Lowering import_select(Op& op, bool vector_picks_rows) {
 
 OpFamily binary_ops() {
   constexpr Kinds kExact = kFloat | kInteger | kNarrow;
-  return {"Element-wise, several operands",
-          true,
-          {
-              {"ADD", kNumber, [](Op& op) { return import_sum(op, ScalarOp::Add); }},
-              {"ADD_N", kFloat | kInteger, import_add_n},
-              real_op("ATAN2", kFloat, plain(ScalarOp::Atan2)),
-              {"DIV", kReal | kInteger, [](Op& op) { return lower_real(op, divide, fused_activation(op)); }},
-              comparison("EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return equal(a, b); }),
-              real_op("FLOOR_DIV", kExact, floor_divide),
-              real_op("FLOOR_MOD", kExact, floor_modulo),
-              comparison("GREATER", kNumber, [](Tensor a, Tensor b) { return less(b, a); }),
-              comparison("GREATER_EQUAL", kNumber, [](Tensor a, Tensor b) { return less_equal(b, a); }),
-              comparison("LESS", kNumber, [](Tensor a, Tensor b) { return less(a, b); }),
-              comparison("LESS_EQUAL", kNumber, [](Tensor a, Tensor b) { return less_equal(a, b); }),
-              real_op("LOGICAL_AND", kBool, plain(ScalarOp::And)),
-              real_op("LOGICAL_OR", kBool, plain(ScalarOp::Or)),
-              picking_op("MAXIMUM", ScalarOp::Max),
-              picking_op("MINIMUM", ScalarOp::Min),
-              {"MUL", kNumber, import_mul},
-              comparison("NOT_EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return !equal(a, b); }),
-              real_op("POW", kFloat | kInteger, power),
-              real_op("PRELU", kReal, [](Scope&, Tensor x, Tensor alpha) { return select(less(x, 0), x * alpha, x); }),
-              {"SELECT", kAnyKind, [](Op& op) { return import_select(op, true); }, "", 1},
-              {"SELECT_V2", kAnyKind, [](Op& op) { return import_select(op, false); }, "", 1},
-              real_op("SQUARED_DIFFERENCE", kReal | kInteger, squared_difference),
-              {"SUB", kNumber, [](Op& op) { return import_sum(op, ScalarOp::Sub); }},
-          }};
+  return {
+      "Element-wise, several operands",
+      true,
+      {
+          {"ADD", kNumber, [](Op& op) { return import_sum(op, ScalarOp::Add); }},
+          {"ADD_N", kFloat | kInteger, import_add_n},
+          real_op("ATAN2", kFloat, plain(ScalarOp::Atan2)),
+          {"DIV", kReal | kInteger,
+           [](Op& op) { return lower_real(op, divide, fused_activation(op)); }},
+          comparison("EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return equal(a, b); }),
+          real_op("FLOOR_DIV", kExact, floor_divide),
+          real_op("FLOOR_MOD", kExact, floor_modulo),
+          comparison("GREATER", kNumber, [](Tensor a, Tensor b) { return less(b, a); }),
+          comparison("GREATER_EQUAL", kNumber, [](Tensor a, Tensor b) { return less_equal(b, a); }),
+          comparison("LESS", kNumber, [](Tensor a, Tensor b) { return less(a, b); }),
+          comparison("LESS_EQUAL", kNumber, [](Tensor a, Tensor b) { return less_equal(a, b); }),
+          real_op("LOGICAL_AND", kBool, plain(ScalarOp::And)),
+          real_op("LOGICAL_OR", kBool, plain(ScalarOp::Or)),
+          picking_op("MAXIMUM", ScalarOp::Max),
+          picking_op("MINIMUM", ScalarOp::Min),
+          {"MUL", kNumber, import_mul},
+          comparison("NOT_EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return !equal(a, b); }),
+          real_op("POW", kFloat | kInteger, power),
+          real_op("PRELU", kReal,
+                  [](Scope&, Tensor x, Tensor alpha) { return select(less(x, 0), x * alpha, x); }),
+          {"SELECT", kAnyKind, [](Op& op) { return import_select(op, true); }, "", 1},
+          {"SELECT_V2", kAnyKind, [](Op& op) { return import_select(op, false); }, "", 1},
+          real_op("SQUARED_DIFFERENCE", kReal | kInteger, squared_difference),
+          {"SUB", kNumber, [](Op& op) { return import_sum(op, ScalarOp::Sub); }},
+      }};
 }
 
 }  // namespace litejet::import

@@ -54,25 +54,32 @@ Lowering import_rms_norm(Op& op) {
   expect_floats(op, 2, 2);
   return [epsilon = Attributes(op, {"epsilon"}).get("epsilon")](Scope& scope) {
     const Tensor x = scope.input(0);
-    const Tensor scale = unary(ScalarOp::Rsqrt, mean(x * x, {resolve_axis(-1, x.rank())}) + epsilon);
+    const Tensor scale =
+        unary(ScalarOp::Rsqrt, mean(x * x, {resolve_axis(-1, x.rank())}) + epsilon);
     scope.set(mark_wide(x * scale, false) * scope.input(1));
   };
 }
 
 Lowering import_group_norm(Op& op) {
   expect_floats(op, 3, 3);
-  const Attributes attributes(op, {"epsilon", "num_groups", "channel_axis", "sub_type", "_TENSOR_V1_reduction_axes"});
+  const Attributes attributes(
+      op, {"epsilon", "num_groups", "channel_axis", "sub_type", "_TENSOR_V1_reduction_axes"});
   const auto groups = static_cast<int64_t>(attributes.find("num_groups").value_or(1));
   // Converters write layer norm under this name too. With one group, only the sub-type tells.
-  require(groups > 1 || (groups == 1 && attributes.find("sub_type")), "it does not say whether it is a layer norm");
+  require(groups > 1 || (groups == 1 && attributes.find("sub_type")),
+          "it does not say whether it is a layer norm");
   const bool is_layer_norm = attributes.find("sub_type") == 1;
   const double axis = attributes.find("channel_axis").value_or(-1);
-  require(axis == -1 || axis + 1 == static_cast<double>(op.input(0).shape.size()), "its channels are not last");
+  require(axis == -1 || axis + 1 == static_cast<double>(op.input(0).shape.size()),
+          "its channels are not last");
   return [=, epsilon = attributes.get("epsilon")](Scope& scope) {
     const Tensor x = scope.input(0);
     const int64_t channels = x.size(resolve_axis(-1, x.rank()));
-    const Tensor grouped = reshape(x, is_layer_norm ? Shape{-1, 1, 1, channels} : Shape{x.size(0), -1, groups, channels / groups});
-    scope.set(reshape(standardize(grouped, {1, 3}, epsilon), x.shape()) * scope.input(1) + scope.input(2));
+    const Tensor grouped =
+        reshape(x, is_layer_norm ? Shape{-1, 1, 1, channels}
+                                 : Shape{x.size(0), -1, groups, channels / groups});
+    scope.set(reshape(standardize(grouped, {1, 3}, epsilon), x.shape()) * scope.input(1) +
+              scope.input(2));
   };
 }
 
@@ -105,7 +112,8 @@ OpFamily composite_ops() {
           {
               {"odml.group_norm", kFloat, import_group_norm, "Layer norm too. Channels last"},
               {"odml.rms_norm", kFloat, import_rms_norm},
-              {"odml.scaled_dot_product_attention", kFloat, import_attention, "With a float mask, or none"},
+              {"odml.scaled_dot_product_attention", kFloat, import_attention,
+               "With a float mask, or none"},
           }};
 }
 

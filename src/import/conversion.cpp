@@ -34,14 +34,15 @@ Lowering import_quantize(Op& op) {
 }  // namespace
 
 OpFamily conversion_ops() {
-  return {"Conversion",
-          true,
-          {
-              {"CAST", kNumber | kBool, import_cast},
-              {"DENSIFY", kNumber, import_densify, "Expanded once, on the host"},
-              {"DEQUANTIZE", kReal, import_dequantize, "Quantized weights stay small on the device"},
-              {"QUANTIZE", kReal, import_quantize},
-          }};
+  return {
+      "Conversion",
+      true,
+      {
+          {"CAST", kNumber | kBool, import_cast},
+          {"DENSIFY", kNumber, import_densify, "Expanded once, on the host"},
+          {"DEQUANTIZE", kReal, import_dequantize, "Quantized weights stay small on the device"},
+          {"QUANTIZE", kReal, import_quantize},
+      }};
 }
 
 }  // namespace litejet::import

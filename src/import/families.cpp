@@ -9,17 +9,20 @@ namespace litejet::import {
 const std::vector<OpFamily>& families() {
   // Never destroyed: a delegate may still be in use while the process exits.
   static const auto* const all = new std::vector<OpFamily>{
-      convolution_ops(), matmul_ops(),   pooling_ops(),  resize_ops(),   normalization_ops(), recurrent_ops(),
-      unary_ops(),       binary_ops(),   reduction_ops(), ordering_ops(), conversion_ops(),    shape_ops(),
-      movement_ops(),    slicing_ops(),  indexing_ops(), spectral_ops(), composite_ops()};
+      convolution_ops(), matmul_ops(),   pooling_ops(),  resize_ops(),    normalization_ops(),
+      recurrent_ops(),   unary_ops(),    binary_ops(),   reduction_ops(), ordering_ops(),
+      conversion_ops(),  shape_ops(),    movement_ops(), slicing_ops(),   indexing_ops(),
+      spectral_ops(),    composite_ops()};
   return *all;
 }
 
 std::pair<const OpFamily&, const OpEntry&> find_op(const std::string& name, int builtin_code) {
   // Builtins are in capitals, composites have a dot, and neither may be imitated by a custom op.
   const bool is_composite = builtin_code == host::kCompositeCode;
-  const bool looks_builtin = std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-  if (contains(name, ".") == is_composite && (builtin_code != host::kCustomCode || !looks_builtin)) {
+  const bool looks_builtin =
+      std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (contains(name, ".") == is_composite &&
+      (builtin_code != host::kCustomCode || !looks_builtin)) {
     for (const OpFamily& family : families()) {
       const auto entry = std::ranges::find(family.ops, name, &OpEntry::name);
       if (entry != family.ops.end()) return {family, *entry};

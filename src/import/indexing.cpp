@@ -8,7 +8,8 @@ namespace {
 /// `limits` holds one size for each index of the last axis of `positions`, or one for all.
 void check_range(const Scope& scope, Tensor positions, const Shape& limits) {
   const Type type = full_type(scalar_type(positions.type()));
-  const Tensor inside = less_equal(0, positions) & less(positions, integers(scope.graph(), limits, type));
+  const Tensor inside =
+      less_equal(0, positions) & less(positions, integers(scope.graph(), limits, type));
   scope.check(inside, "an index is out of range");
 }
 
@@ -22,7 +23,8 @@ Tensor flat_positions(const Scope& scope, Tensor coordinates, const Shape& shape
   const Shape rows(coordinates.shape().begin(), coordinates.shape().end() - 1);
   Tensor position = broadcast(scalar(scope.graph(), Type::Int32, {}), rows);
   for (size_t axis = 0; axis < limits.size(); ++axis) {
-    const Tensor coordinate = reshape(slice(coordinates, last, static_cast<int64_t>(axis), 1), rows);
+    const Tensor coordinate =
+        reshape(slice(coordinates, last, static_cast<int64_t>(axis), 1), rows);
     position = position * static_cast<double>(limits[axis]) + cast(coordinate, Type::Int32);
   }
   return position;
@@ -42,7 +44,9 @@ Lowering import_gather(Op& op) {
     const Tensor x = scope.input(0);
     const Tensor positions = scope.input(1);
     const size_t axis = resolve_axis(params.axis, x.rank());
-    const size_t batch_axes = params.batch_dims < 0 ? resolve_axis(params.batch_dims, positions.rank()) : static_cast<size_t>(params.batch_dims);
+    const size_t batch_axes = params.batch_dims < 0
+                                  ? resolve_axis(params.batch_dims, positions.rank())
+                                  : static_cast<size_t>(params.batch_dims);
     check_range(scope, positions, {x.size(axis)});
     scope.set(gather(x, positions, axis, batch_axes));
   };
@@ -54,18 +58,21 @@ Lowering import_gather_nd(Op& op) {
   return [](Scope& scope) {
     const Tensor x = scope.input(0);
     const Tensor positions = flat_positions(scope, scope.input(1), x.shape());
-    scope.set(gather(reshape(x, merge_leading(x.shape(), scope.input(1).shape().back())), positions, 0));
+    scope.set(
+        gather(reshape(x, merge_leading(x.shape(), scope.input(1).shape().back())), positions, 0));
   };
 }
 
 Lowering import_embedding_lookup(Op& op) {
   op.expect(0, kInteger);
   const bool dequantizes = op.input(1).is(kQuantized) && op.output().is(kFloat);
-  require(!dequantizes || op.input(1).type != Type::UInt8, "a uint8 table with a float output is not supported");
+  require(!dequantizes || op.input(1).type != Type::UInt8,
+          "a uint8 table with a float output is not supported");
   if (!dequantizes) op.expect_same_type({1});
   return [dequantizes](Scope& scope) {
     const Tensor table = dequantizes ? scope.real(1) : scope.input(1);
-    require(table.rank() >= 2 && scope.input(0).rank() == 1, "it needs a vector of indices and a table of rows");
+    require(table.rank() >= 2 && scope.input(0).rank() == 1,
+            "it needs a vector of indices and a table of rows");
     check_range(scope, scope.input(0), {table.size(0)});
     scope.set(gather(table, scope.input(0), 0));
   };
@@ -80,7 +87,8 @@ Lowering import_scatter_nd(Op& op) {
     const Shape shape = scope.ints(2);
     const Tensor positions = flat_positions(scope, scope.input(0), shape);
     const Shape merged = merge_leading(shape, scope.input(0).shape().back());
-    const Tensor updates = reshape(scope.input(1), {1, positions.size(), element_count(std::span(merged).subspan(1))});
+    const Tensor updates =
+        reshape(scope.input(1), {1, positions.size(), element_count(std::span(merged).subspan(1))});
     const Tensor hits = equal(along(iota(scope.graph(), merged[0]), 0, 3), along(positions, 1, 3));
     const ScalarOp combine = updates.type() == Type::Bool ? ScalarOp::Or : ScalarOp::Add;
     scope.set(reshape(reduce(combine, select(hits, updates, 0), {1}), shape));
@@ -94,8 +102,10 @@ Lowering import_one_hot(Op& op) {
   return [listed = op.params<int>()](Scope& scope) {
     const Tensor positions = scope.input(0);
     const size_t axis = resolve_axis(listed, positions.rank() + 1);
-    const Tensor classes = along(cast(iota(scope.graph(), scope.one_int(1)), positions.type()), axis, positions.rank() + 1);
-    scope.set(select(equal(expand(positions, axis), classes), reshape(scope.input(2), {}), reshape(scope.input(3), {})));
+    const Tensor classes = along(cast(iota(scope.graph(), scope.one_int(1)), positions.type()),
+                                 axis, positions.rank() + 1);
+    scope.set(select(equal(expand(positions, axis), classes), reshape(scope.input(2), {}),
+                     reshape(scope.input(3), {})));
   };
 }
 
@@ -105,11 +115,13 @@ OpFamily indexing_ops() {
   return {"Indexing",
           true,
           {
-              {"EMBEDDING_LOOKUP", kNumber, import_embedding_lookup, "int8 and int4 tables stay small on the device", 1},
+              {"EMBEDDING_LOOKUP", kNumber, import_embedding_lookup,
+               "int8 and int4 tables stay small on the device", 1},
               {"GATHER", kAnyKind, import_gather},
               {"GATHER_ND", kAnyKind, import_gather_nd},
               {"ONE_HOT", kNumber | kBool, import_one_hot, "", 2},
-              {"SCATTER_ND", kNumber | kBool, import_scatter_nd, "Its work is the output's size times the number of indices", 1},
+              {"SCATTER_ND", kNumber | kBool, import_scatter_nd,
+               "Its work is the output's size times the number of indices", 1},
           }};
 }
 

@@ -19,9 +19,11 @@ Tensor swap_last_axes(Tensor x) {
 }
 
 Tensor multiply(const Scope& scope, const WeightedOperands& operands, Tensor x, Tensor weights) {
-  return weighted_sum(scope, operands,
-                      {x, weights, [](Tensor input, Tensor w, Scalar, int64_t zero) { return matmul(input, w, zero); },
-                       [](Tensor w) { return swap_last_axes(reduce(ScalarOp::Add, w, {w.rank() - 1})); }});
+  return weighted_sum(
+      scope, operands,
+      {x, weights,
+       [](Tensor input, Tensor w, Scalar, int64_t zero) { return matmul(input, w, zero); },
+       [](Tensor w) { return swap_last_axes(reduce(ScalarOp::Add, w, {w.rank() - 1})); }});
 }
 
 Lowering import_fully_connected(Op& op) {
@@ -57,7 +59,8 @@ OpFamily matmul_ops() {
   return {"Matrix products",
           false,
           {
-              {"BATCH_MATMUL", kReal, import_batch_matmul, "Two 16-bit operands are multiplied as floats"},
+              {"BATCH_MATMUL", kReal, import_batch_matmul,
+               "Two 16-bit operands are multiplied as floats"},
               {"FULLY_CONNECTED", kReal, import_fully_connected, "Not the shuffled weight format"},
           }};
 }

@@ -9,16 +9,20 @@ namespace {
 
 /// A table of [before, after] rows, for the axes from `first_axis` on.
 std::pair<Shape, Shape> margins(const std::vector<int64_t>& table, size_t first_axis, size_t rank) {
-  require(table.size() % 2 == 0 && first_axis + table.size() / 2 <= rank, "a table of {} margins does not fit rank {}", table.size(), rank);
+  require(table.size() % 2 == 0 && first_axis + table.size() / 2 <= rank,
+          "a table of {} margins does not fit rank {}", table.size(), rank);
   Shape before(rank);
   Shape after(rank);
-  for (size_t i = 0; i < table.size(); ++i) (i % 2 == 0 ? before : after)[first_axis + i / 2] = table[i];
+  for (size_t i = 0; i < table.size(); ++i)
+    (i % 2 == 0 ? before : after)[first_axis + i / 2] = table[i];
   return {before, after};
 }
 
 Tensor stored_zero(const Scope& scope) {
   const TensorInfo& output = scope.op().output();
-  return scalar_like(scope.input(0), output.is(kQuantized) ? static_cast<double>(output.quantization.zero_point()) : 0);
+  return scalar_like(scope.input(0), output.is(kQuantized)
+                                         ? static_cast<double>(output.quantization.zero_point())
+                                         : 0);
 }
 
 Lowering import_pad(Op& op) {
@@ -42,11 +46,14 @@ Lowering import_mirror_pad(Op& op) {
     for (size_t axis = 0; axis < before.size(); ++axis) {
       if (before[axis] == 0 && after[axis] == 0) continue;
       const int64_t size = x.size(axis);
-      require(std::min(before[axis], after[axis]) >= 0 && std::max(before[axis], after[axis]) < size + repeats_edge,
+      require(std::min(before[axis], after[axis]) >= 0 &&
+                  std::max(before[axis], after[axis]) < size + repeats_edge,
               "margins of {} and {} cannot mirror an axis of {}", before[axis], after[axis], size);
-      const Tensor at = iota(scope.graph(), before[axis] + size + after[axis]) - static_cast<double>(before[axis]);
+      const Tensor at = iota(scope.graph(), before[axis] + size + after[axis]) -
+                        static_cast<double>(before[axis]);
       const Tensor off_start = maximum(at, static_cast<double>(-repeats_edge) - at);
-      x = gather(x, minimum(off_start, static_cast<double>(2 * size - 2 + repeats_edge) - at), axis);
+      x = gather(x, minimum(off_start, static_cast<double>(2 * size - 2 + repeats_edge) - at),
+                 axis);
     }
     scope.set(x);
   };
@@ -57,7 +64,8 @@ Tensors parts_of(const Scope& scope) {
   Tensors parts = scope.all_inputs();
   const TensorInfo& output = scope.op().output();
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (scope.op().input(i).quantization != output.quantization) parts[i] = quantize(scope.real(i), output);
+    if (scope.op().input(i).quantization != output.quantization)
+      parts[i] = quantize(scope.real(i), output);
   }
   return parts;
 }
@@ -65,7 +73,8 @@ Tensors parts_of(const Scope& scope) {
 Lowering import_concatenation(Op& op) {
   for (size_t i = 0; i < op.inputs().size(); ++i) op.expect_same_type({i});
   const auto params = op.params<host::ConcatenationParams>();
-  require(params.activation == host::Activation::None, "a fused activation is not supported, as on the CPU");
+  require(params.activation == host::Activation::None,
+          "a fused activation is not supported, as on the CPU");
   return [params](Scope& scope) {
     Tensors parts = parts_of(scope);
     for (Tensor& part : parts) part = part.rank() == 0 ? expand(part, 0) : part;
@@ -84,7 +93,8 @@ Lowering import_pack(Op& op) {
 }
 
 /// An op whose second input is a list of integers that decides the result's shape.
-OpEntry with_list(std::string_view name, const std::function<Tensor(Tensor, const std::vector<int64_t>&)>& function) {
+OpEntry with_list(std::string_view name,
+                  const std::function<Tensor(Tensor, const std::vector<int64_t>&)>& function) {
   return {name, kAnyKind, [function](Op& op) -> Lowering {
             op.expect_same_type({0});
             op.sets_shape(1);
@@ -135,7 +145,8 @@ Lowering import_block_shuffle(Op& op, bool to_space) {
   };
 }
 
-/// The order of axes that takes [batch, (outer, block)..., rest] to [block..., batch, outer..., rest].
+/// The order of axes that takes [batch, (outer, block)..., rest] to [block..., batch, outer...,
+/// rest].
 Axes blocks_first(size_t spatial_axes) {
   Axes order;
   for (size_t i = 0; i < spatial_axes; ++i) order.push_back(2 + 2 * i);
@@ -144,7 +155,8 @@ Axes blocks_first(size_t spatial_axes) {
   return order;
 }
 
-Tensor space_to_batch(const Scope& scope, const Shape& blocks, const Shape& before, const Shape& after) {
+Tensor space_to_batch(const Scope& scope, const Shape& blocks, const Shape& before,
+                      const Shape& after) {
   const Tensor x = pad(scope.input(0), before, after, stored_zero(scope));
   Shape split{x.size(0)};
   Shape result = x.shape();
@@ -156,7 +168,8 @@ Tensor space_to_batch(const Scope& scope, const Shape& blocks, const Shape& befo
   return reshape(transpose(reshape(x, split), blocks_first(blocks.size())), result);
 }
 
-Tensor batch_to_space(const Scope& scope, const Shape& blocks, const Shape& before, const Shape& after) {
+Tensor batch_to_space(const Scope& scope, const Shape& blocks, const Shape& before,
+                      const Shape& after) {
   Tensor x = scope.input(0);
   Shape split = blocks;
   Shape result = x.shape();
@@ -170,11 +183,13 @@ Tensor batch_to_space(const Scope& scope, const Shape& blocks, const Shape& befo
   Axes backward(forward.size());
   for (size_t i = 0; i < forward.size(); ++i) backward[forward[i]] = i;
   x = reshape(transpose(reshape(x, split), backward), result);
-  for (size_t axis = 0; axis < x.rank(); ++axis) x = slice(x, axis, before[axis], x.size(axis) - before[axis] - after[axis]);
+  for (size_t axis = 0; axis < x.rank(); ++axis)
+    x = slice(x, axis, before[axis], x.size(axis) - before[axis] - after[axis]);
   return x;
 }
 
-OpEntry batch_shuffle(std::string_view name, Tensor (*shuffle)(const Scope&, const Shape&, const Shape&, const Shape&)) {
+OpEntry batch_shuffle(std::string_view name,
+                      Tensor (*shuffle)(const Scope&, const Shape&, const Shape&, const Shape&)) {
   return {name, kAnyKind, [shuffle](Op& op) -> Lowering {
             op.expect_same_type({0});
             op.sets_shape(1);
@@ -182,7 +197,8 @@ OpEntry batch_shuffle(std::string_view name, Tensor (*shuffle)(const Scope&, con
             return [shuffle](Scope& scope) {
               const Shape blocks = scope.ints(1);
               const size_t rank = scope.input(0).rank();
-              require(blocks.size() < rank && element_count(blocks) > 0, "the blocks {} do not fit rank {}", describe(blocks), rank);
+              require(blocks.size() < rank && element_count(blocks) > 0,
+                      "the blocks {} do not fit rank {}", describe(blocks), rank);
               const auto [before, after] = margins(scope.ints(2), 1, rank);
               scope.set(shuffle(scope, blocks, before, after));
             };

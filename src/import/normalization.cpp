@@ -22,7 +22,8 @@ Tensor look_up(Tensor x, double low, double high, double (*function)(double)) {
   std::vector<int64_t> samples;
   for (int i = 0; i <= kSteps; ++i) {
     const double sample = std::round(at(i));
-    const double error = i == kSteps ? 0 : std::round((at(i + 1) + sample) / 2) - std::round(at(i + 0.5));
+    const double error =
+        i == kSteps ? 0 : std::round((at(i + 1) + sample) / 2) - std::round(at(i + 0.5));
     samples.push_back(static_cast<int64_t>(std::min(sample - std::round(error / 2), kOne - 1)));
   }
   const Tensor table = integers(x.graph(), samples, Type::Int16);
@@ -42,11 +43,13 @@ Tensor softmax_int16(Tensor x, double input_scale) {
   const Tensor magnitude = estimate - cast(equal(sum >> estimate, 0), Type::Int32);
   const Tensor fraction = ((sum << (30 - magnitude)) + (1 << 13)) >> 14;
   const Tensor reciprocal = look_up(fraction - 65536, 0, 1, [](double v) { return 1 / (1 + v); });
-  return clamp((powers * reciprocal + (scalar_like(sum, 1) << (magnitude - 1))) >> magnitude, 0, 32767);
+  return clamp((powers * reciprocal + (scalar_like(sum, 1) << (magnitude - 1))) >> magnitude, 0,
+               32767);
 }
 
 Lowering import_softmax(Op& op) {
-  require(op.output().is(op.input(0).is(kFloat) ? Kinds{kFloat} : kQuantized), "its output's type does not fit its input's");
+  require(op.output().is(op.input(0).is(kFloat) ? Kinds{kFloat} : kQuantized),
+          "its output's type does not fit its input's");
   return [beta = op.params<float>()](Scope& scope) {
     const TensorInfo& input = scope.op().input(0);
     if (input.is(kQuantized16) && scope.op().output().is(kQuantized16)) {
@@ -61,13 +64,15 @@ Lowering import_log_softmax(Op& op) {
   op.expect_same_type({0});
   return [](Scope& scope) {
     const Tensor x = below_maximum(scope.real(0));
-    scope.set_real(x - unary(ScalarOp::Log, reduce(ScalarOp::Add, unary(ScalarOp::Exp, x), last_axis(x))));
+    scope.set_real(
+        x - unary(ScalarOp::Log, reduce(ScalarOp::Add, unary(ScalarOp::Exp, x), last_axis(x))));
   };
 }
 
 Lowering import_l2_normalization(Op& op) {
   op.expect_same_type({0});
-  require(!op.has_params() || op.params<host::Activation>() == host::Activation::None, "a fused activation is not supported, as on the CPU");
+  require(!op.has_params() || op.params<host::Activation>() == host::Activation::None,
+          "a fused activation is not supported, as on the CPU");
   return [](Scope& scope) {
     const Tensor x = scope.real(0);
     const Tensor norm = unary(ScalarOp::Sqrt, reduce(ScalarOp::Add, x * x, last_axis(x)));
@@ -83,7 +88,10 @@ Lowering import_local_response_normalization(Op& op) {
     const Tensor x = expect_rank(scope.input(0), 4, "input");
     const Tensor lines = reshape(x * x, {-1, 1, x.size(3), 1});
     const int64_t radius = std::min<int64_t>(params.radius, x.size(3));
-    const graph::Window window{{}, slide(host::Padding::Same, x.size(3), 2 * radius + 1, 1), ScalarOp::Add, Scalar::of_float(0)};
+    const graph::Window window{{},
+                               slide(host::Padding::Same, x.size(3), 2 * radius + 1, 1),
+                               ScalarOp::Add,
+                               Scalar::of_float(0)};
     const Tensor energy = params.bias + params.alpha * reshape(pool(lines, window), x.shape());
     scope.set(mark_wide(x * binary(ScalarOp::Pow, energy, -params.beta), false));
   };
@@ -98,7 +106,8 @@ Tensor softmax(Tensor logits, double beta) {
 
 Tensor standardize(Tensor x, const Axes& axes, double epsilon) {
   const Tensor deviation = x - mean(x, axes);
-  return mark_wide(deviation * unary(ScalarOp::Rsqrt, mean(deviation * deviation, axes) + epsilon), false);
+  return mark_wide(deviation * unary(ScalarOp::Rsqrt, mean(deviation * deviation, axes) + epsilon),
+                   false);
 }
 
 OpFamily normalization_ops() {

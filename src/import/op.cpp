@@ -12,10 +12,12 @@ constexpr size_t kAnyBuiltinSize = 256;
 
 ByteView find_params(const host::Node& node, int code) {
   if (code == host::kCustomCode) {
-    return {static_cast<const std::byte*>(node.custom_data), static_cast<size_t>(node.custom_data_size)};
+    return {static_cast<const std::byte*>(node.custom_data),
+            static_cast<size_t>(node.custom_data_size)};
   }
   if (node.builtin_data == nullptr) return {};
-  if (code != host::kCompositeCode) return {static_cast<const std::byte*>(node.builtin_data), kAnyBuiltinSize};
+  if (code != host::kCompositeCode)
+    return {static_cast<const std::byte*>(node.builtin_data), kAnyBuiltinSize};
   const auto& composite = *static_cast<const host::CompositeParams*>(node.builtin_data);
   return {composite.attributes, composite.attributes_size};
 }
@@ -31,11 +33,15 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
   return name != nullptr ? name : host::builtin_name(registration.builtin_code);
 }
 
-Op::Op(const host::Context& context, int node_index, const host::Node& node, const host::Registration& registration)
-    : index_(node_index), name_(op_name(node, registration)), params_(find_params(node, registration.builtin_code)) {
+Op::Op(const host::Context& context, int node_index, const host::Node& node,
+       const host::Registration& registration)
+    : index_(node_index),
+      name_(op_name(node, registration)),
+      params_(find_params(node, registration.builtin_code)) {
   const auto [family, entry] = find_op(name_, registration.builtin_code);
   for (const int tensor : node.inputs->items()) {
-    inputs_.push_back(tensor == host::kAbsent ? std::nullopt : std::optional(TensorInfo(context, tensor)));
+    inputs_.push_back(tensor == host::kAbsent ? std::nullopt
+                                              : std::optional(TensorInfo(context, tensor)));
   }
   for (const int tensor : node.outputs->items()) {
     require(tensor != host::kAbsent, "an output is missing");
@@ -67,13 +73,16 @@ ByteView Op::composite_attributes() {
 
 void Op::expect(size_t i, Kinds kinds) const {
   if (input(i).is(kinds)) return;
-  fail("input {} is {}; it must be one of: {}", i, describe_kinds(input(i).kind), describe_kinds(kinds));
+  fail("input {} is {}; it must be one of: {}", i, describe_kinds(input(i).kind),
+       describe_kinds(kinds));
 }
 
 void Op::expect_same_type(std::initializer_list<size_t> inputs) const {
   for (const size_t i : inputs) {
-    const bool matches = input(i).kind == output().kind && (input(i).type == output().type || input(i).is(kFloat));
-    require(matches && input(i).quantization.scales.size() <= 1, "input {} and the output have different types", i);
+    const bool matches =
+        input(i).kind == output().kind && (input(i).type == output().type || input(i).is(kFloat));
+    require(matches && input(i).quantization.scales.size() <= 1,
+            "input {} and the output have different types", i);
   }
 }
 

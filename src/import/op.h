@@ -38,7 +38,8 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
 class Op {
  public:
   /// Throws the reason if the op is declined.
-  Op(const host::Context& context, int node_index, const host::Node& node, const host::Registration& registration);
+  Op(const host::Context& context, int node_index, const host::Node& node,
+     const host::Registration& registration);
 
   int index() const { return index_; }
   const std::string& name() const { return name_; }

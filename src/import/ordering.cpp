@@ -9,10 +9,12 @@ namespace {
 Lowering import_arg_extreme(Op& op, ScalarOp extreme) {
   op.sets_shape(1);
   return [extreme](Scope& scope) {
-    const Tensor x = scope.op().input(0).is(kBool) ? cast(scope.input(0), Type::Int32) : scope.input(0);
+    const Tensor x =
+        scope.op().input(0).is(kBool) ? cast(scope.input(0), Type::Int32) : scope.input(0);
     const size_t axis = resolve_axis(scope.one_int(1), x.rank());
     const Tensor counter = along(iota(scope.graph(), x.size(axis)), axis, x.rank());
-    const Tensor candidates = select(equal(x, reduce(extreme, x, {axis})), counter, static_cast<double>(x.size(axis) - 1));
+    const Tensor candidates = select(equal(x, reduce(extreme, x, {axis})), counter,
+                                     static_cast<double>(x.size(axis) - 1));
     Shape shape = x.shape();
     shape.erase(shape.begin() + static_cast<ptrdiff_t>(axis));
     scope.set(reshape(reduce(ScalarOp::Min, candidates, {axis}), shape));
@@ -24,10 +26,12 @@ Tensor top_by_counting(Tensor rows, int64_t k) {
   const Tensor counter = iota(rows.graph(), rows.size(1));
   const Tensor own = expand(rows, 2);
   const Tensor other = expand(rows, 1);
-  const Tensor beats = less(own, other) | (equal(own, other) & less(along(counter, 2, 3), along(counter, 1, 3)));
+  const Tensor beats =
+      less(own, other) | (equal(own, other) & less(along(counter, 2, 3), along(counter, 1, 3)));
   const Tensor ranks = reshape(reduce(ScalarOp::Add, cast(beats, Type::Int32), {2}), other.shape());
   const Tensor has_rank = equal(ranks, along(iota(rows.graph(), k), 1, 3));
-  return reshape(reduce(ScalarOp::Max, select(has_rank, along(counter, 2, 3), 0), {2}), {rows.size(0), k});
+  return reshape(reduce(ScalarOp::Max, select(has_rank, along(counter, 2, 3), 0), {2}),
+                 {rows.size(0), k});
 }
 
 /// Counting is quadratic, so long rows first keep only the best of each piece.
@@ -35,8 +39,10 @@ Tensor top_positions(Tensor rows, int64_t k) {
   const int64_t piece = std::max<int64_t>(256, 4 * k);
   const int64_t pieces = ceil_div(rows.size(1), piece);
   if (pieces <= 4) return top_by_counting(rows, k);
-  const Tensor padded = pad_axis(rows, 1, 0, pieces * piece - rows.size(1), scalar(rows.graph(), rows.type(), lowest(rows.type())));
-  const Tensor in_piece = reshape(top_by_counting(reshape(padded, {-1, piece}), k), {rows.size(0), pieces, k});
+  const Tensor padded = pad_axis(rows, 1, 0, pieces * piece - rows.size(1),
+                                 scalar(rows.graph(), rows.type(), lowest(rows.type())));
+  const Tensor in_piece =
+      reshape(top_by_counting(reshape(padded, {-1, piece}), k), {rows.size(0), pieces, k});
   const Tensor starts = along(iota(rows.graph(), pieces) * static_cast<double>(piece), 1, 3);
   const Tensor survivors = reshape(in_piece + starts, {rows.size(0), -1});
   return gather(survivors, top_positions(gather(padded, survivors, 1, 1), k), 1, 1);
@@ -49,8 +55,10 @@ Lowering import_top_k(Op& op) {
   return [](Scope& scope) {
     const Tensor x = scope.input(0);
     const int64_t k = scope.one_int(1);
-    require(x.rank() > 0 && k >= 0 && k <= x.shape().back(), "cannot take the top {} of {}", k, describe(x.shape()));
-    const Tensor rows = reshape(x, {element_count(std::span(x.shape()).first(x.rank() - 1)), x.shape().back()});
+    require(x.rank() > 0 && k >= 0 && k <= x.shape().back(), "cannot take the top {} of {}", k,
+            describe(x.shape()));
+    const Tensor rows =
+        reshape(x, {element_count(std::span(x.shape()).first(x.rank() - 1)), x.shape().back()});
     const Tensor positions = top_positions(rows, k);
     Shape shape = x.shape();
     shape.back() = k;
@@ -65,9 +73,12 @@ OpFamily ordering_ops() {
   return {"Ordering",
           true,
           {
-              {"ARG_MAX", kNumber | kBool, [](Op& op) { return import_arg_extreme(op, ScalarOp::Max); }},
-              {"ARG_MIN", kNumber | kBool, [](Op& op) { return import_arg_extreme(op, ScalarOp::Min); }},
-              {"TOPK_V2", kNumber, import_top_k, "Its work is the input's size times the larger of 256 and 4k"},
+              {"ARG_MAX", kNumber | kBool,
+               [](Op& op) { return import_arg_extreme(op, ScalarOp::Max); }},
+              {"ARG_MIN", kNumber | kBool,
+               [](Op& op) { return import_arg_extreme(op, ScalarOp::Min); }},
+              {"TOPK_V2", kNumber, import_top_k,
+               "Its work is the input's size times the larger of 256 and 4k"},
           }};
 }
 

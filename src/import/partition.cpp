@@ -6,7 +6,8 @@
 
 namespace litejet::import {
 
-Partition::Partition(Ops ops, std::vector<int> outputs) : ops_(std::move(ops)), outputs_(std::move(outputs)) {
+Partition::Partition(Ops ops, std::vector<int> outputs)
+    : ops_(std::move(ops)), outputs_(std::move(outputs)) {
   const std::set<int> deciding = tensors_that_decide_shapes();
   std::set<int> seen;
   for (const auto& op : ops_) {
@@ -36,7 +37,8 @@ std::set<int> Partition::tensors_that_decide_shapes() const {
 }
 
 const std::string& Partition::op_name(int origin) const {
-  return ops_.at(static_cast<size_t>(std::ranges::find(ops_, origin, &Op::index) - ops_.begin()))->name();
+  return ops_.at(static_cast<size_t>(std::ranges::find(ops_, origin, &Op::index) - ops_.begin()))
+      ->name();
 }
 
 graph::Graph Partition::lower(const std::vector<Argument>& arguments) const {
@@ -46,7 +48,9 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments) const {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto& [shape, values] = arguments[i];
     Tensor& tensor = lowered.tensors[inputs_[i].tensor] = graph.add_input(inputs_[i].type, shape);
-    if (values) tensor = graph.add_constant(inputs_[i].type, shape, SharedBytes::take({values->begin(), values->end()}));
+    if (values)
+      tensor = graph.add_constant(inputs_[i].type, shape,
+                                  SharedBytes::take({values->begin(), values->end()}));
   }
   for (const auto& op : ops_) {
     graph.set_origin(op->index());

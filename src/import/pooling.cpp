@@ -19,10 +19,11 @@ host::PoolParams pool_params(Op& op) {
   return params;
 }
 
-Window window_over(const host::PoolParams& params, int64_t height, int64_t width, ScalarOp op, Type type) {
+Window window_over(const host::PoolParams& params, int64_t height, int64_t width, ScalarOp op,
+                   Type type) {
   return {slide(params.strides.padding, height, params.filter_height, params.strides.stride_height),
-          slide(params.strides.padding, width, params.filter_width, params.strides.stride_width), op,
-          graph::identity_of(op, type)};
+          slide(params.strides.padding, width, params.filter_width, params.strides.stride_width),
+          op, graph::identity_of(op, type)};
 }
 
 /// How many of each window's taps along one axis lie inside the input.
@@ -31,8 +32,10 @@ Tensor taps_inside(Tensor x, size_t axis, const Sliding& sliding) {
   if ((sliding.outputs - 1) * sliding.stride + sliding.size <= x.size(axis)) {
     return scalar(x.graph(), Type::Int32, {ScalarType::Int, sliding.size});
   }
-  const Tensor start = iota(x.graph(), sliding.outputs) * static_cast<double>(sliding.stride) - static_cast<double>(sliding.before);
-  return along(minimum(start + size, static_cast<double>(x.size(axis))) - maximum(start, 0), axis, 4);
+  const Tensor start = iota(x.graph(), sliding.outputs) * static_cast<double>(sliding.stride) -
+                       static_cast<double>(sliding.before);
+  return along(minimum(start + size, static_cast<double>(x.size(axis))) - maximum(start, 0), axis,
+               4);
 }
 
 Tensor average(Tensor x, const host::PoolParams& params) {
@@ -47,15 +50,19 @@ Tensor largest(Tensor x, const host::PoolParams& params) {
   return pool(x, window_over(params, x.size(1), x.size(2), ScalarOp::Max, x.type()));
 }
 
-Tensor root_mean_square(Tensor x, const host::PoolParams& params) { return unary(ScalarOp::Sqrt, average(x * x, params)); }
+Tensor root_mean_square(Tensor x, const host::PoolParams& params) {
+  return unary(ScalarOp::Sqrt, average(x * x, params));
+}
 
-OpEntry pooling(std::string_view name, Kinds kinds, Tensor (*function)(Tensor, const host::PoolParams&)) {
+OpEntry pooling(std::string_view name, Kinds kinds,
+                Tensor (*function)(Tensor, const host::PoolParams&)) {
   return {name, kinds, [function](Op& op) -> Lowering {
             return [function, params = pool_params(op)](Scope& scope) {
               const Tensor pooled = function(expect_rank(scope.input(0), 4, "input"), params);
               const TensorInfo& output = scope.op().output();
               scope.set(pooled.is_float() ? activate(pooled, params.activation)
-                                          : saturate(centered(pooled, output), output, bounds_of(params.activation)));
+                                          : saturate(centered(pooled, output), output,
+                                                     bounds_of(params.activation)));
             };
           }};
 }
@@ -65,12 +72,15 @@ Lowering import_pool_with_positions(Op& op) {
   require(op.output(1).is(kFloat | kInteger), "its positions are neither float nor int");
   return [params = pool_params(op)](Scope& scope) {
     const Tensor x = expect_rank(scope.input(0), 4, "input");
-    const auto [rows, columns, max_op, fill] = window_over(params, x.size(1), x.size(2), ScalarOp::Max, x.type());
-    const Tensor padded = pad(x, {0, rows.before, columns.before, 0}, {0, rows.size, columns.size, 0}, scalar_like(x, -HUGE_VAL));
+    const auto [rows, columns, max_op, fill] =
+        window_over(params, x.size(1), x.size(2), ScalarOp::Max, x.type());
+    const Tensor padded = pad(x, {0, rows.before, columns.before, 0},
+                              {0, rows.size, columns.size, 0}, scalar_like(x, -HUGE_VAL));
     Tensor best = scalar_like(x, -HUGE_VAL);
     Tensor position = scalar_like(x, 0);
     for (int64_t tap = 0; tap < rows.size * columns.size; ++tap) {
-      const Tensor value = slice(slice(padded, 1, tap / columns.size, rows.outputs, rows.stride), 2, tap % columns.size, columns.outputs, columns.stride);
+      const Tensor value = slice(slice(padded, 1, tap / columns.size, rows.outputs, rows.stride), 2,
+                                 tap % columns.size, columns.outputs, columns.stride);
       position = select(less(best, value), static_cast<double>(tap), position);
       best = maximum(best, value);
     }
@@ -86,8 +96,10 @@ Lowering import_unpool(Op& op) {
     const Tensor x = expect_rank(scope.input(0), 4, "input");
     const Tensor positions = cast(reshape(scope.input(1), x.shape()), Type::Int32);
     const host::StrideParams& strides = params.strides;
-    const int64_t height = spread_size(strides.padding, x.size(1), params.filter_height, strides.stride_height);
-    const int64_t width = spread_size(strides.padding, x.size(2), params.filter_width, strides.stride_width);
+    const int64_t height =
+        spread_size(strides.padding, x.size(1), params.filter_height, strides.stride_height);
+    const int64_t width =
+        spread_size(strides.padding, x.size(2), params.filter_width, strides.stride_width);
     const Window window = window_over(params, height, width, ScalarOp::Max, x.type());
     struct Cover {
       Tensor source;
@@ -98,7 +110,9 @@ Lowering import_unpool(Op& op) {
       const Tensor at = iota(scope.graph(), size) + static_cast<double>(sliding.before);
       const Tensor source = at / static_cast<double>(sliding.stride) - static_cast<double>(back);
       const Tensor tap = at - source * static_cast<double>(sliding.stride);
-      const Tensor exists = less_equal(0, source) & less(source, static_cast<double>(x.size(axis))) & less(tap, static_cast<double>(sliding.size));
+      const Tensor exists = less_equal(0, source) &
+                            less(source, static_cast<double>(x.size(axis))) &
+                            less(tap, static_cast<double>(sliding.size));
       return Cover{source, along(tap, axis, 4), along(exists, axis, 4)};
     };
     Tensor result = scalar_like(x, 0);
@@ -107,8 +121,11 @@ Lowering import_unpool(Op& op) {
       for (int64_t left = ceil_div(window.columns.size, window.columns.stride); left-- > 0;) {
         const Cover row = cover(window.rows, 1, height, up);
         const Cover column = cover(window.columns, 2, width, left);
-        const auto spread = [&](Tensor values) { return gather(gather(values, row.source, 1), column.source, 2); };
-        const Tensor points_here = equal(spread(positions), row.tap * static_cast<double>(window.columns.size) + column.tap);
+        const auto spread = [&](Tensor values) {
+          return gather(gather(values, row.source, 1), column.source, 2);
+        };
+        const Tensor points_here = equal(
+            spread(positions), row.tap * static_cast<double>(window.columns.size) + column.tap);
         result = select(points_here & row.exists & column.exists, spread(x), result);
       }
     }
@@ -119,15 +136,16 @@ Lowering import_unpool(Op& op) {
 }  // namespace
 
 OpFamily pooling_ops() {
-  return {"Pooling",
-          false,
-          {
-              pooling("AVERAGE_POOL_2D", kReal, average),
-              pooling("L2_POOL_2D", kFloat, root_mean_square),
-              pooling("MAX_POOL_2D", kReal, largest),
-              {"MaxPoolingWithArgmax2D", kFloat, import_pool_with_positions, "MediaPipe's custom op"},
-              {"MaxUnpooling2D", kFloat, import_unpool, "MediaPipe's custom op"},
-          }};
+  return {
+      "Pooling",
+      false,
+      {
+          pooling("AVERAGE_POOL_2D", kReal, average),
+          pooling("L2_POOL_2D", kFloat, root_mean_square),
+          pooling("MAX_POOL_2D", kReal, largest),
+          {"MaxPoolingWithArgmax2D", kFloat, import_pool_with_positions, "MediaPipe's custom op"},
+          {"MaxUnpooling2D", kFloat, import_unpool, "MediaPipe's custom op"},
+      }};
 }
 
 }  // namespace litejet::import

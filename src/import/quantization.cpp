@@ -25,8 +25,10 @@ struct FixedPoint {
 Tensor table(Tensor like, Type type, const std::vector<double>& factors,
              const std::function<int64_t(const FixedPoint&)>& entry) {
   std::vector<int64_t> values(factors.size());
-  std::ranges::transform(factors, values.begin(), [&](double factor) { return entry(FixedPoint(factor)); });
-  if (std::ranges::count(values, values.front()) < std::ssize(values)) return integers(like.graph(), values, type);
+  std::ranges::transform(factors, values.begin(),
+                         [&](double factor) { return entry(FixedPoint(factor)); });
+  if (std::ranges::count(values, values.front()) < std::ssize(values))
+    return integers(like.graph(), values, type);
   return scalar(like.graph(), type, {ScalarType::Long, values.front()});
 }
 
@@ -39,9 +41,13 @@ Tensor dequantize(Tensor stored, const Quantization& quantization) {
     stored = reshape(stored, {-1, quantization.block_size});
     axis = 0;
   }
-  const auto spread = [&](Tensor values) { return values.size() == 1 ? reshape(values, {}) : along(values, axis, stored.rank()); };
-  if (!quantization.is_symmetric()) stored = stored - spread(integers(stored.graph(), quantization.zero_points));
-  const Tensor real = cast(stored, Type::Float32) * spread(floats(stored.graph(), quantization.scales));
+  const auto spread = [&](Tensor values) {
+    return values.size() == 1 ? reshape(values, {}) : along(values, axis, stored.rank());
+  };
+  if (!quantization.is_symmetric())
+    stored = stored - spread(integers(stored.graph(), quantization.zero_points));
+  const Tensor real =
+      cast(stored, Type::Float32) * spread(floats(stored.graph(), quantization.scales));
   return reshape(mark_wide(real, false), shape);
 }
 
@@ -54,7 +60,8 @@ Tensor round_to_int(Tensor x) {
 Tensor quantize(Tensor real, const TensorInfo& output) {
   // Far outside any quantized type, yet safe to convert.
   constexpr double kLimit = 1 << 20;
-  return saturate(round_to_int(clamp(real * (1 / output.quantization.scale()), -kLimit, kLimit)), output);
+  return saturate(round_to_int(clamp(real * (1 / output.quantization.scale()), -kLimit, kLimit)),
+                  output);
 }
 
 Tensor centered(Tensor stored, const TensorInfo& info) {
@@ -62,22 +69,33 @@ Tensor centered(Tensor stored, const TensorInfo& info) {
 }
 
 Tensor rescale(Tensor x, const std::vector<double>& factors) {
-  const auto each = [&](Type type, const std::function<int64_t(const FixedPoint&)>& entry) { return table(x, type, factors, entry); };
-  const Tensor left = each(Type::Int8, [](const FixedPoint& f) { return std::clamp(f.exponent, 0, 30); });
-  const Tensor right = each(Type::Int8, [](const FixedPoint& f) { return std::max(-f.exponent, 0); });
-  const Tensor product = binary(ScalarOp::MulHighRounded, x << left, each(Type::Int32, [](const FixedPoint& f) { return f.multiplier; }));
+  const auto each = [&](Type type, const std::function<int64_t(const FixedPoint&)>& entry) {
+    return table(x, type, factors, entry);
+  };
+  const Tensor left =
+      each(Type::Int8, [](const FixedPoint& f) { return std::clamp(f.exponent, 0, 30); });
+  const Tensor right =
+      each(Type::Int8, [](const FixedPoint& f) { return std::max(-f.exponent, 0); });
+  const Tensor product =
+      binary(ScalarOp::MulHighRounded, x << left,
+             each(Type::Int32, [](const FixedPoint& f) { return f.multiplier; }));
   // The shift rounds ties away from zero, so a negative value is nudged by one less.
-  const Tensor half = each(Type::Int32, [](const FixedPoint& f) { return (int64_t{1} << std::max(-f.exponent, 0)) / 2; });
-  const Tensor shifts = each(Type::Int8, [](const FixedPoint& f) { return f.exponent < 0 ? 1 : 0; });
+  const Tensor half = each(Type::Int32, [](const FixedPoint& f) {
+    return (int64_t{1} << std::max(-f.exponent, 0)) / 2;
+  });
+  const Tensor shifts =
+      each(Type::Int8, [](const FixedPoint& f) { return f.exponent < 0 ? 1 : 0; });
   return (product + half + (product >> 31) * shifts) >> right;
 }
 
 Tensor rescale_long(Tensor x, const std::vector<double>& factors, int bits) {
   const auto shift = [&](const FixedPoint& f) { return std::max(bits - f.exponent, 1); };
   const Tensor multiplier = table(x, Type::Int64, factors, [&](const FixedPoint& f) {
-    return std::min((f.multiplier + (int64_t{1} << (30 - bits))) >> (31 - bits), (int64_t{1} << bits) - 1);
+    return std::min((f.multiplier + (int64_t{1} << (30 - bits))) >> (31 - bits),
+                    (int64_t{1} << bits) - 1);
   });
-  const Tensor half = table(x, Type::Int64, factors, [&](const FixedPoint& f) { return int64_t{1} << (shift(f) - 1); });
+  const Tensor half = table(x, Type::Int64, factors,
+                            [&](const FixedPoint& f) { return int64_t{1} << (shift(f) - 1); });
   const Tensor scaled = (x * multiplier + half) >> table(x, Type::Int64, factors, shift);
   return cast(clamp(scaled, -(1 << 30), 1 << 30), Type::Int32);
 }

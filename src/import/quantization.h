@@ -20,7 +20,8 @@ Tensor rescale(Tensor x, const std::vector<double>& factors);
 Tensor rescale_long(Tensor x, const std::vector<double>& factors, int bits);
 
 /// Adds the output's zero point to centered values, and clamps them to its type and to `bounds`.
-Tensor saturate(Tensor centered, const TensorInfo& output, Bounds bounds = bounds_of(host::Activation::None));
+Tensor saturate(Tensor centered, const TensorInfo& output,
+                Bounds bounds = bounds_of(host::Activation::None));
 
 Tensor requantize(Tensor stored, const TensorInfo& input, const TensorInfo& output,
                   Bounds bounds = bounds_of(host::Activation::None));

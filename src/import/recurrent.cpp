@@ -43,7 +43,8 @@ class Lstm {
     const auto gate = [&](Gate which) { return gate_input(which, projected, sums); };
     const Tensor forget = logistic(gate(kForgetGate));
     const Tensor admit = first_gate_ == kInputGate ? logistic(gate(kInputGate)) : 1 - forget;
-    cell_ = clip(cell_ * forget + admit * activate(gate(kCellGate), params_.activation), params_.cell_clip);
+    cell_ = clip(cell_ * forget + admit * activate(gate(kCellGate), params_.activation),
+                 params_.cell_clip);
     hidden_ = logistic(gate(kOutputGate)) * activate(cell_, params_.activation);
     if (has(kProjection)) {
       hidden_ = matmul(hidden_, scope_.real(kProjection));
@@ -65,13 +66,16 @@ class Lstm {
 
   Tensor stacked(size_t first_input) const {
     Tensors weights;
-    for (size_t gate = first_gate_; gate <= kOutputGate; ++gate) weights.push_back(expect_rank(scope_.real(first_input + gate), 2, "weights"));
+    for (size_t gate = first_gate_; gate <= kOutputGate; ++gate)
+      weights.push_back(expect_rank(scope_.real(first_input + gate), 2, "weights"));
     return folded(concat(weights, 0));
   }
 
   Tensor gate_input(Gate gate, Tensor projected, Tensor sums) const {
     const int64_t cells = cell_.size(1);
-    const auto share = [&](Tensor all) { return slice(all, 1, (gate - first_gate_) * cells, cells); };
+    const auto share = [&](Tensor all) {
+      return slice(all, 1, (gate - first_gate_) * cells, cells);
+    };
     Tensor x = share(projected) + share(sums);
     const size_t peephole = kPeepholes + std::min<size_t>(gate, 2);
     if (gate != kCellGate && has(peephole)) x = x + cell_ * scope_.real(peephole);
@@ -90,10 +94,12 @@ class Lstm {
 void expect_full_lstm(Op& op, const host::LstmCellParams& params) {
   require(params.activation != host::Activation::SignBit, "its activation is not supported");
   op.expect_same_type({0, kHiddenState, kCellState});
-  require(!op.input(kHiddenState).constant && !op.input(kCellState).constant, "its state is constant");
+  require(!op.input(kHiddenState).constant && !op.input(kCellState).constant,
+          "its state is constant");
   for (size_t i = 1; i < op.inputs().size(); ++i) {
     if (!op.has_input(i)) continue;
-    op.expect(i, (i >= kBiases && i < kProjection) || i == kProjectionBias ? Kinds{kFloat} : kFloat | kQuantized8);
+    op.expect(i, (i >= kBiases && i < kProjection) || i == kProjectionBias ? Kinds{kFloat}
+                                                                           : kFloat | kQuantized8);
     require(op.input(i).type != Type::UInt8, "uint8 weights are not supported");
   }
   op.updates(kHiddenState);
@@ -117,7 +123,8 @@ Lowering import_sequence_lstm(Op& op) {
     Lstm lstm(scope, params.cell, x.size(time_first[1]));
     const Tensor projected = transpose(lstm.project(x), time_first);
     Tensors outputs;
-    for (int64_t t = 0; t < projected.size(0); ++t) outputs.push_back(expand(lstm.step(at_step(projected, t)), time_first[0]));
+    for (int64_t t = 0; t < projected.size(0); ++t)
+      outputs.push_back(expand(lstm.step(at_step(projected, t)), time_first[0]));
     scope.set(concat(outputs, time_first[0]));
     lstm.save_state();
   };
@@ -129,7 +136,8 @@ void lower_basic_lstm(Scope& scope) {
   const Tensor sums = matmul(joined, scope.input(2)) + scope.input(3);
   const int64_t cells = sums.size(1) / 4;
   const auto gate = [&](int64_t i) { return slice(sums, 1, i * cells, cells); };
-  const Tensor cell = logistic(gate(0)) * unary(ScalarOp::Tanh, gate(1)) + logistic(gate(2)) * scope.input(4);
+  const Tensor cell =
+      logistic(gate(0)) * unary(ScalarOp::Tanh, gate(1)) + logistic(gate(2)) * scope.input(4);
   const Tensor hidden = logistic(gate(3)) * unary(ScalarOp::Tanh, cell);
   const std::array outputs{hidden, cell, joined, sums};
   for (size_t i = 0; i < outputs.size(); ++i) scope.set(outputs.at(i), i);
@@ -163,7 +171,8 @@ OpFamily recurrent_ops() {
           false,
           {
               {"LSTM", kFloat, import_lstm, "Full and basic kernels. int8 weights become floats"},
-              {"UNIDIRECTIONAL_SEQUENCE_LSTM", kFloat, import_sequence_lstm, "A few dispatches for each step. int8 weights become floats"},
+              {"UNIDIRECTIONAL_SEQUENCE_LSTM", kFloat, import_sequence_lstm,
+               "A few dispatches for each step. int8 weights become floats"},
           }};
 }
 

@@ -45,12 +45,17 @@ Tensor sum_or_mean(const Scope& scope, const Axes& axes, bool is_mean) {
   const Tensor x = scope.input(0);
   if (x.is_float()) return is_mean ? mean(x, axes) : reduce(ScalarOp::Add, x, axes);
   double count = 1;
-  for (const size_t axis : axes) count *= is_mean ? static_cast<double>(std::max<int64_t>(x.size(axis), 1)) : 1;
-  if (!input.is(kQuantized)) return reduce(ScalarOp::Add, is_mean ? cast(x, Type::Int64) : x, axes) / count;
+  for (const size_t axis : axes)
+    count *= is_mean ? static_cast<double>(std::max<int64_t>(x.size(axis), 1)) : 1;
+  if (!input.is(kQuantized))
+    return reduce(ScalarOp::Add, is_mean ? cast(x, Type::Int64) : x, axes) / count;
 
   const double factor = input.quantization.scale() / (output.quantization.scale() * count);
-  if (input.is(kQuantized8)) return saturate(rescale(reduce(ScalarOp::Add, centered(x, input), axes), {factor}), output);
-  return saturate(rescale_long(reduce(ScalarOp::Add, cast(centered(x, input), Type::Int64), axes), {factor}, 24), output);
+  if (input.is(kQuantized8))
+    return saturate(rescale(reduce(ScalarOp::Add, centered(x, input), axes), {factor}), output);
+  return saturate(rescale_long(reduce(ScalarOp::Add, cast(centered(x, input), Type::Int64), axes),
+                               {factor}, 24),
+                  output);
 }
 
 /// Running sums along the middle axis of [outer, n, inner]. Each short run is summed by a masked
@@ -63,7 +68,8 @@ Tensor running_sums(Tensor x, bool is_exclusive) {
   const Tensor padded = pad_axis(x, 1, 0, runs * run - length, scalar_like(x, 0));
   const Tensor terms = reshape(padded, {x.size(0), runs, 1, run, x.size(2)});
   const Tensor counter = iota(x.graph(), run);
-  const Tensor counts = binary(is_exclusive ? ScalarOp::Less : ScalarOp::LessEqual, along(counter, 3, 5), along(counter, 2, 5));
+  const Tensor counts = binary(is_exclusive ? ScalarOp::Less : ScalarOp::LessEqual,
+                               along(counter, 3, 5), along(counter, 2, 5));
   Tensor sums = reduce(ScalarOp::Add, select(counts, terms, 0), {3});
   if (runs > 1) {
     const Tensor totals = reshape(reduce(ScalarOp::Add, terms, {3}), {x.size(0), runs, x.size(2)});
@@ -83,7 +89,9 @@ Lowering import_cumsum(Op& op) {
       return;
     }
     const int64_t length = x.size(axis);
-    const auto ordered = [&](Tensor lines) { return params.is_reversed ? slice(lines, 1, length - 1, length, -1) : lines; };
+    const auto ordered = [&](Tensor lines) {
+      return params.is_reversed ? slice(lines, 1, length - 1, length, -1) : lines;
+    };
     const Tensor lines = reshape(x, {element_count(std::span(x.shape()).first(axis)), length, -1});
     scope.set(reshape(ordered(running_sums(ordered(lines), params.is_exclusive)), x.shape()));
   };
@@ -96,13 +104,19 @@ OpFamily reduction_ops() {
           true,
           {
               {"CUMSUM", kFloat | kInteger, import_cumsum},
-              reduction("MEAN", kReal | kInteger, [](const Scope& scope, const Axes& axes) { return sum_or_mean(scope, axes, true); }),
+              reduction("MEAN", kReal | kInteger,
+                        [](const Scope& scope, const Axes& axes) {
+                          return sum_or_mean(scope, axes, true);
+                        }),
               reduction("REDUCE_ALL", kBool, of_stored(ScalarOp::And)),
               reduction("REDUCE_ANY", kBool, of_stored(ScalarOp::Or)),
               reduction("REDUCE_MAX", kNumber, of_stored(ScalarOp::Max)),
               reduction("REDUCE_MIN", kNumber, of_stored(ScalarOp::Min)),
               reduction("REDUCE_PROD", kReal | kInteger, product),
-              reduction("SUM", kReal | kInteger, [](const Scope& scope, const Axes& axes) { return sum_or_mean(scope, axes, false); }),
+              reduction("SUM", kReal | kInteger,
+                        [](const Scope& scope, const Axes& axes) {
+                          return sum_or_mean(scope, axes, false);
+                        }),
           }};
 }
 

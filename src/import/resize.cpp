@@ -18,7 +18,9 @@ struct Axis {
     const int64_t trim = params.aligns_corners && output > 1 ? 1 : 0;
     return {input - trim, output - trim};
   }
-  float step() const { return static_cast<float>(ratio().first) / static_cast<float>(ratio().second); }
+  float step() const {
+    return static_cast<float>(ratio().first) / static_cast<float>(ratio().second);
+  }
   float offset() const { return params.has_half_pixel_centers ? 0.5F : 0.0F; }
 
   float source(int64_t i) const { return (static_cast<float>(i) + offset()) * step() - offset(); }
@@ -31,14 +33,16 @@ struct Axis {
   }
 };
 
-OpEntry resize(std::string_view name, Kinds kinds, Tensor (*function)(Tensor, const Axis&, const Axis&)) {
+OpEntry resize(std::string_view name, Kinds kinds,
+               Tensor (*function)(Tensor, const Axis&, const Axis&)) {
   return {name, kinds, [function](Op& op) -> Lowering {
             op.expect_same_type({0});
             op.sets_shape(1);
             return [function, params = op.params<host::ResizeParams>()](Scope& scope) {
               const Tensor x = expect_rank(scope.input(0), 4, "input");
               const Shape size = scope.ints(1);
-              require(size.size() == 2 && element_count(size) > 0, "cannot resize to {}", describe(size));
+              require(size.size() == 2 && element_count(size) > 0, "cannot resize to {}",
+                      describe(size));
               scope.set(function(x, {x.size(1), size[0], params}, {x.size(2), size[1], params}));
             };
           }};
@@ -56,8 +60,11 @@ Tensor nearest(Tensor x, const Axis& rows, const Axis& columns) {
     std::vector<int64_t> table;
     for (int64_t i = 0; i < axis.output; ++i) {
       const float position = (static_cast<float>(i) + axis.offset()) * axis.step();
-      table.push_back(std::min(static_cast<int64_t>(axis.params.aligns_corners ? std::round(position) : position), axis.input - 1));
-      only_repeats = only_repeats && axis.output % axis.input == 0 && table.back() == i / (axis.output / axis.input);
+      table.push_back(std::min(
+          static_cast<int64_t>(axis.params.aligns_corners ? std::round(position) : position),
+          axis.input - 1));
+      only_repeats = only_repeats && axis.output % axis.input == 0 &&
+                     table.back() == i / (axis.output / axis.input);
     }
     return integers(x.graph(), table);
   };
@@ -66,8 +73,14 @@ Tensor nearest(Tensor x, const Axis& rows, const Axis& columns) {
   const Tensor source_columns = sources(columns);
   if (!only_repeats) return pixels_at(x, expand(source_rows, 1), source_columns);
   // A view, which the next kernel reads through at no cost.
-  const Shape repeated{x.size(0), rows.input, rows.output / rows.input, columns.input, columns.output / columns.input, x.size(3)};
-  return reshape(broadcast(expand(expand(x, 3), 2), repeated), {x.size(0), rows.output, columns.output, x.size(3)});
+  const Shape repeated{x.size(0),
+                       rows.input,
+                       rows.output / rows.input,
+                       columns.input,
+                       columns.output / columns.input,
+                       x.size(3)};
+  return reshape(broadcast(expand(expand(x, 3), 2), repeated),
+                 {x.size(0), rows.output, columns.output, x.size(3)});
 }
 
 /// The two neighbours of some positions along one axis, and the share of the second.
@@ -83,9 +96,12 @@ Neighbours neighbours(Tensor positions) {
   return {first, first + 1, expand(positions - floor, positions.rank())};
 }
 
-Tensor interpolate(const Neighbours& rows, const Neighbours& columns, const std::function<Tensor(Tensor, Tensor)>& pixel) {
+Tensor interpolate(const Neighbours& rows, const Neighbours& columns,
+                   const std::function<Tensor(Tensor, Tensor)>& pixel) {
   const auto mix = [](Tensor a, Tensor b, Tensor share) { return a * (1 - share) + b * share; };
-  const auto line = [&](Tensor row) { return mix(pixel(row, columns.first), pixel(row, columns.second), columns.share); };
+  const auto line = [&](Tensor row) {
+    return mix(pixel(row, columns.first), pixel(row, columns.second), columns.share);
+  };
   return mix(line(rows.first), line(rows.second), rows.share);
 }
 
@@ -95,14 +111,17 @@ Tensor bilinear(Tensor x, const Axis& rows, const Axis& columns) {
     const auto last = static_cast<float>(axis.input - 1);
     std::vector<float> table;
     for (int64_t i = 0; i < axis.output; ++i) {
-      table.push_back(std::clamp(x.is_float() || x.type() == Type::UInt8 ? axis.source(i) : axis.fixed_point_source(i), 0.0F, last));
+      table.push_back(std::clamp(
+          x.is_float() || x.type() == Type::UInt8 ? axis.source(i) : axis.fixed_point_source(i),
+          0.0F, last));
     }
     Neighbours pair = neighbours(along(floats(x.graph(), table), place, 2));
     pair.second = minimum(pair.second, last);
     return pair;
   };
-  const Tensor mixed = interpolate(sources(rows, 0), sources(columns, 1),
-                                   [&](Tensor row, Tensor column) { return cast(pixels_at(x, row, column), Type::Float32); });
+  const Tensor mixed = interpolate(
+      sources(rows, 0), sources(columns, 1),
+      [&](Tensor row, Tensor column) { return cast(pixels_at(x, row, column), Type::Float32); });
   return x.is_float() ? mixed : round_to_int(mixed);
 }
 
@@ -113,12 +132,16 @@ Lowering import_resampler(Op& op) {
     const Tensor image = expect_rank(scope.input(0), 4, "image");
     const Tensor warp = expect_rank(scope.input(1), 4, "warp");
     const auto coordinate = [&](int64_t channel, size_t axis) {
-      const Tensor positions = reshape(slice(warp, 3, channel, 1), {warp.size(0), warp.size(1), warp.size(2)});
+      const Tensor positions =
+          reshape(slice(warp, 3, channel, 1), {warp.size(0), warp.size(1), warp.size(2)});
       return neighbours(clamp(positions, -2, static_cast<double>(image.size(axis) + 1)));
     };
-    const auto is_inside = [&](Tensor at, size_t axis) { return less_equal(0, at) & less(at, static_cast<double>(image.size(axis))); };
+    const auto is_inside = [&](Tensor at, size_t axis) {
+      return less_equal(0, at) & less(at, static_cast<double>(image.size(axis)));
+    };
     scope.set(interpolate(coordinate(1, 1), coordinate(0, 2), [&](Tensor row, Tensor column) {
-      return select(expand(is_inside(row, 1) & is_inside(column, 2), 3), pixels_at(image, row, column, 1), 0);
+      return select(expand(is_inside(row, 1) & is_inside(column, 2), 3),
+                    pixels_at(image, row, column, 1), 0);
     }));
   };
 }

@@ -11,7 +11,8 @@ namespace {
 std::vector<int64_t> listed_dimensions(Op& op) {
   if (!op.has_params()) return {};
   const auto params = op.params<host::DimensionsParams>();
-  require(params.count >= 0 && params.count <= std::ssize(params.values), "it lists {} dimensions", params.count);
+  require(params.count >= 0 && params.count <= std::ssize(params.values), "it lists {} dimensions",
+          params.count);
   return {params.values.begin(), params.values.begin() + params.count};
 }
 
@@ -23,7 +24,8 @@ Lowering import_reshape(Op& op) {
   const bool has_operand = op.has_input(1) && op.input(1).type == Type::Int32;
   if (has_operand) op.sets_shape(1);
   return [=](Scope& scope) {
-    scope.set(reshape(scope.input(0), has_operand && scope.input(1).rank() == 1 ? scope.ints(1) : listed));
+    scope.set(reshape(scope.input(0),
+                      has_operand && scope.input(1).rank() == 1 ? scope.ints(1) : listed));
   };
 }
 
@@ -33,7 +35,8 @@ Lowering import_squeeze(Op& op) {
     const Tensor x = scope.input(0);
     Shape shape;
     for (size_t axis = 0; axis < x.rank(); ++axis) {
-      const bool is_listed = std::ranges::any_of(listed, [&](int64_t other) { return resolve_axis(other, x.rank()) == axis; });
+      const bool is_listed = std::ranges::any_of(
+          listed, [&](int64_t other) { return resolve_axis(other, x.rank()) == axis; });
       if (listed.empty() ? x.size(axis) != 1 : !is_listed) shape.push_back(x.size(axis));
     }
     scope.set(reshape(x, shape));
@@ -59,7 +62,8 @@ Lowering import_broadcast_args(Op& op) {
   op.sets_shape(0);
   op.sets_shape(1);
   return [](Scope& scope) {
-    scope.set(integers(scope.graph(), graph::broadcast_shapes(scope.ints(0), scope.ints(1)), Type::Int64));
+    scope.set(integers(scope.graph(), graph::broadcast_shapes(scope.ints(0), scope.ints(1)),
+                       Type::Int64));
   };
 }
 
@@ -76,9 +80,12 @@ Lowering import_range(Op& op) {
     const Scalar start = scope.values(0).at(0);
     const Scalar step = scope.values(2).at(0);
     const Scalar span = evaluate(ScalarOp::Sub, std::array{scope.values(1).at(0), start});
-    const double steps = start.type == ScalarType::Float ? span.as_float() / step.as_float() : span.number() / step.number();
-    require(steps >= 0 && steps <= INT32_MAX, "a step of {} does not lead from the start to the limit", step.number());
-    const Tensor counter = cast(iota(scope.graph(), static_cast<int64_t>(std::ceil(steps))), scope.input(0).type());
+    const double steps = start.type == ScalarType::Float ? span.as_float() / step.as_float()
+                                                         : span.number() / step.number();
+    require(steps >= 0 && steps <= INT32_MAX,
+            "a step of {} does not lead from the start to the limit", step.number());
+    const Tensor counter =
+        cast(iota(scope.graph(), static_cast<int64_t>(std::ceil(steps))), scope.input(0).type());
     scope.set(reshape(scope.input(0), {}) + counter * reshape(scope.input(2), {}));
   };
 }
@@ -101,11 +108,17 @@ OpFamily shape_ops() {
               {"EXPAND_DIMS", kAnyKind, import_expand_dims},
               {"FILL", kAnyKind, import_fill, "", 1},
               {"RANGE", kFloat | kInteger, import_range},
-              shape_reader("RANK", [](Tensor x) { return scalar(x.graph(), Type::Int32, {ScalarType::Int, std::ssize(x.shape())}); }),
+              shape_reader("RANK",
+                           [](Tensor x) {
+                             return scalar(x.graph(), Type::Int32,
+                                           {ScalarType::Int, std::ssize(x.shape())});
+                           }),
               {"RESHAPE", kAnyKind, import_reshape},
-              shape_reader("SHAPE", [](Tensor x) { return integers(x.graph(), x.shape(), Type::Int64); }),
+              shape_reader("SHAPE",
+                           [](Tensor x) { return integers(x.graph(), x.shape(), Type::Int64); }),
               {"SQUEEZE", kAnyKind, import_squeeze},
-              shape_reader("ZEROS_LIKE", [](Tensor x) { return broadcast(scalar_like(x, 0), x.shape()); }),
+              shape_reader("ZEROS_LIKE",
+                           [](Tensor x) { return broadcast(scalar_like(x, 0), x.shape()); }),
           }};
 }
 

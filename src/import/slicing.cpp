@@ -28,7 +28,8 @@ Lowering import_slice(Op& op) {
     Tensor x = scope.input(0);
     const Tensor starts = scope.input(1);
     const Shape counts = scope.ints(2);
-    require(counts.size() == x.rank() && starts.size() == std::ssize(counts), "its bounds do not fit rank {}", x.rank());
+    require(counts.size() == x.rank() && starts.size() == std::ssize(counts),
+            "its bounds do not fit rank {}", x.rank());
     if (const auto known = known_values(starts)) {
       for (size_t axis = 0; axis < counts.size(); ++axis) {
         const int64_t start = (*known)[axis].bits;
@@ -38,10 +39,12 @@ Lowering import_slice(Op& op) {
       Shape room = x.shape();
       for (size_t axis = 0; axis < counts.size(); ++axis) {
         if ((room[axis] -= counts[axis]) == 0) continue;
-        x = gather(x, iota(scope.graph(), counts[axis]) + cast(element(starts, axis), Type::Int32), axis);
+        x = gather(x, iota(scope.graph(), counts[axis]) + cast(element(starts, axis), Type::Int32),
+                   axis);
       }
-      scope.check(less_equal(0, starts) & less_equal(starts, integers(scope.graph(), room, starts.type())),
-                  "the slice is out of range");
+      scope.check(
+          less_equal(0, starts) & less_equal(starts, integers(scope.graph(), room, starts.type())),
+          "the slice is out of range");
     }
     scope.set(x);
   };
@@ -60,10 +63,14 @@ Tensor apply_subscript(Tensor x, size_t axis, const Subscript& subscript, bool e
   require(step != 0, "a stride is zero");
   const int64_t first = step > 0 ? 0 : size - 1;
   const int64_t past = step > 0 ? size : -1;
-  const auto resolve = [&](int64_t at) { return std::clamp(at < 0 ? at + size : at, std::min(first, past), std::max(first, past)); };
+  const auto resolve = [&](int64_t at) {
+    return std::clamp(at < 0 ? at + size : at, std::min(first, past), std::max(first, past));
+  };
   const int64_t begin = subscript.begin ? resolve(*subscript.begin) : first;
   const int64_t end = subscript.end ? resolve(*subscript.end + (end_is_offset ? begin : 0)) : past;
-  return slice(x, axis, begin, std::max<int64_t>(0, ceil_div(step > 0 ? end - begin : begin - end, std::abs(step))), step);
+  return slice(x, axis, begin,
+               std::max<int64_t>(0, ceil_div(step > 0 ? end - begin : begin - end, std::abs(step))),
+               step);
 }
 
 Lowering import_strided_slice(Op& op) {
@@ -74,7 +81,8 @@ Lowering import_strided_slice(Op& op) {
     const Shape begins = scope.ints(1);
     const Shape ends = scope.ints(2);
     const Shape steps = scope.ints(3);
-    require(ends.size() == begins.size() && steps.size() == begins.size() && begins.size() < 32, "its bounds have different lengths");
+    require(ends.size() == begins.size() && steps.size() == begins.size() && begins.size() < 32,
+            "its bounds have different lengths");
     Shape shape;
     size_t axis = 0;
     const auto keep_axes_until = [&](size_t end) {
@@ -84,7 +92,8 @@ Lowering import_strided_slice(Op& op) {
       const auto has = [](int mask, size_t bit) { return ((mask >> bit) & 1) != 0; };
       if (has(params.ellipsis_mask, i)) {
         size_t later = 0;
-        for (size_t j = i + 1; j < begins.size(); ++j) later += has(params.new_axis_mask, j) ? 0 : 1;
+        for (size_t j = i + 1; j < begins.size(); ++j)
+          later += has(params.new_axis_mask, j) ? 0 : 1;
         keep_axes_until(x.rank() - std::min(later, x.rank()));
       } else if (has(params.new_axis_mask, i)) {
         shape.push_back(1);
@@ -110,8 +119,9 @@ void set_pieces(const Scope& scope, Tensor x, size_t axis, Shape sizes, bool dro
   const int64_t total = std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
   const auto open = std::ranges::find(sizes, -1);
   if (open != sizes.end()) *open = x.size(axis) - (total + 1);
-  require(sizes.size() == scope.op().outputs().size() && (open != sizes.end() || total == x.size(axis)),
-          "pieces of {} do not make up an axis of {}", describe(sizes), x.size(axis));
+  require(
+      sizes.size() == scope.op().outputs().size() && (open != sizes.end() || total == x.size(axis)),
+      "pieces of {} do not make up an axis of {}", describe(sizes), x.size(axis));
   Shape without_axis = x.shape();
   without_axis.erase(without_axis.begin() + static_cast<ptrdiff_t>(axis));
   int64_t start = 0;
@@ -146,7 +156,8 @@ Lowering import_unpack(Op& op) {
   op.expect_same_type({0});
   return [params = op.params<host::PackParams>()](Scope& scope) {
     const Tensor x = scope.input(0);
-    set_pieces(scope, x, resolve_axis(params.axis, x.rank()), Shape(scope.op().outputs().size(), 1), true);
+    set_pieces(scope, x, resolve_axis(params.axis, x.rank()), Shape(scope.op().outputs().size(), 1),
+               true);
   };
 }
 
@@ -156,7 +167,8 @@ Lowering import_dynamic_update_slice(Op& op) {
   return [](Scope& scope) {
     const Tensor x = scope.input(0);
     Tensor update = scope.input(1);
-    require(update.rank() == x.rank() && scope.input(2).size() == std::ssize(x.shape()), "its operands have different ranks");
+    require(update.rank() == x.rank() && scope.input(2).size() == std::ssize(x.shape()),
+            "its operands have different ranks");
     if (update.size() == 0) {
       scope.set(x);
       return;
@@ -165,9 +177,11 @@ Lowering import_dynamic_update_slice(Op& op) {
     for (size_t axis = 0; axis < x.rank(); ++axis) {
       const auto size = static_cast<double>(update.size(axis));
       const double room = static_cast<double>(x.size(axis)) - size;
-      require(room >= 0, "the update {} is larger than the tensor {}", describe(scope.input(1).shape()), describe(x.shape()));
+      require(room >= 0, "the update {} is larger than the tensor {}",
+              describe(scope.input(1).shape()), describe(x.shape()));
       if (room == 0) continue;
-      const Tensor at = iota(scope.graph(), x.size(axis)) - cast(clamp(element(scope.input(2), axis), 0, room), Type::Int32);
+      const Tensor at = iota(scope.graph(), x.size(axis)) -
+                        cast(clamp(element(scope.input(2), axis), 0, room), Type::Int32);
       update = gather(update, at, axis);
       is_updated = is_updated & along(less_equal(0, at) & less(at, size), axis, x.rank());
     }
@@ -181,8 +195,10 @@ OpFamily slicing_ops() {
   return {"Slicing",
           true,
           {
-              {"DYNAMIC_UPDATE_SLICE", kAnyKind, import_dynamic_update_slice, "Writes the whole tensor"},
-              {"SLICE", kAnyKind, import_slice, "With constant sizes, the start may be computed on the device"},
+              {"DYNAMIC_UPDATE_SLICE", kAnyKind, import_dynamic_update_slice,
+               "Writes the whole tensor"},
+              {"SLICE", kAnyKind, import_slice,
+               "With constant sizes, the start may be computed on the device"},
               {"SPLIT", kAnyKind, import_split, "", 1},
               {"SPLIT_V", kAnyKind, import_split_v},
               {"STRIDED_SLICE", kAnyKind, import_strided_slice},

@@ -9,15 +9,19 @@
 namespace litejet::import {
 
 inline host::StrideParams expect_strides(const host::StrideParams& params) {
-  require(params.padding == host::Padding::Same || params.padding == host::Padding::Valid, "its padding is unknown");
+  require(params.padding == host::Padding::Same || params.padding == host::Padding::Valid,
+          "its padding is unknown");
   require(params.stride_height > 0 && params.stride_width > 0, "its strides are not positive");
   return params;
 }
 
-inline graph::Sliding slide(host::Padding padding, int64_t input, int64_t size, int64_t stride, int64_t dilation = 1) {
+inline graph::Sliding slide(host::Padding padding, int64_t input, int64_t size, int64_t stride,
+                            int64_t dilation = 1) {
   const int64_t reach = (size - 1) * dilation + 1;
-  const int64_t outputs = std::max<int64_t>(0, ceil_div(padding == host::Padding::Same ? input : input - reach + 1, stride));
-  return {size, stride, dilation, std::max<int64_t>(0, (outputs - 1) * stride + reach - input) / 2, outputs};
+  const int64_t outputs = std::max<int64_t>(
+      0, ceil_div(padding == host::Padding::Same ? input : input - reach + 1, stride));
+  return {size, stride, dilation, std::max<int64_t>(0, (outputs - 1) * stride + reach - input) / 2,
+          outputs};
 }
 
 /// The size that a transposed window gives by default.
@@ -26,7 +30,8 @@ inline int64_t spread_size(host::Padding padding, int64_t input, int64_t size, i
 }
 
 inline Tensor expect_rank(Tensor tensor, size_t rank, std::string_view role) {
-  require(tensor.rank() == rank, "its {} has the shape {}, not rank {}", role, describe(tensor.shape()), rank);
+  require(tensor.rank() == rank, "its {} has the shape {}, not rank {}", role,
+          describe(tensor.shape()), rank);
   return tensor;
 }
 

@@ -15,16 +15,21 @@ class SparseTree {
   using Visit = std::function<void(int64_t stored, int64_t position)>;
 
   SparseTree(const host::Sparsity& sparsity, const Shape& shape)
-      : sparsity_(sparsity), order_(host::to_vector<size_t>(sparsity.traversal_order)), sizes_(shape) {
+      : sparsity_(sparsity),
+        order_(host::to_vector<size_t>(sparsity.traversal_order)),
+        sizes_(shape) {
     const auto blocked = host::to_vector<size_t>(sparsity.block_map);
     std::vector<size_t> axes(shape.size() + blocked.size());
     std::iota(axes.begin(), axes.end(), 0);
     require(std::ranges::is_permutation(order_, axes) && sparsity.level_count == std::ssize(axes),
             "a sparse tensor's levels do not match its axes");
-    for (size_t axis = 0; axis < shape.size(); ++axis) strides_.push_back(element_count(std::span(shape).subspan(axis + 1)));
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      strides_.push_back(element_count(std::span(shape).subspan(axis + 1)));
     for (const size_t axis : blocked) {
-      const int64_t block = sparsity.levels[std::ranges::find(order_, sizes_.size()) - order_.begin()].dense_size;
-      require(axis < shape.size() && block > 0 && sizes_[axis] % block == 0, "a sparse tensor's blocks do not tile it");
+      const int64_t block =
+          sparsity.levels[std::ranges::find(order_, sizes_.size()) - order_.begin()].dense_size;
+      require(axis < shape.size() && block > 0 && sizes_[axis] % block == 0,
+              "a sparse tensor's blocks do not tile it");
       sizes_.push_back(block);
       strides_.push_back(strides_[axis]);
       sizes_[axis] /= block;
@@ -41,10 +46,12 @@ class SparseTree {
     const int64_t size = sizes_[order_[level]];
     const int64_t stride = strides_[order_[level]];
     if (format.is_compressed == 0) {
-      for (int64_t i = 0; i < size; ++i) walk(visit, level + 1, node * size + i, position + i * stride);
+      for (int64_t i = 0; i < size; ++i)
+        walk(visit, level + 1, node * size + i, position + i * stride);
       return;
     }
-    for (int64_t child = at(format.segments, node); child < at(format.segments, node + 1); ++child) {
+    for (int64_t child = at(format.segments, node); child < at(format.segments, node + 1);
+         ++child) {
       const int64_t i = at(format.indices, child);
       require(i >= 0 && i < size, "a sparse tensor has an index outside its shape");
       walk(visit, level + 1, child, position + i * stride);
@@ -53,7 +60,8 @@ class SparseTree {
 
  private:
   static int64_t at(const host::IntArray* array, int64_t i) {
-    if (array == nullptr || i < 0 || i >= array->size) fail("a sparse tensor's index arrays are too short");
+    if (array == nullptr || i < 0 || i >= array->size)
+      fail("a sparse tensor's index arrays are too short");
     return array->items()[static_cast<size_t>(i)];
   }
 
@@ -67,7 +75,8 @@ class SparseTree {
 
 void check_sparse(const host::Sparsity& sparsity, const Shape& shape, Type type, ByteView values) {
   SparseTree(sparsity, shape).walk([&](int64_t stored, int64_t /*position*/) {
-    require(byte_count(type, stored + 1) <= std::ssize(values), "a sparse tensor has too few values");
+    require(byte_count(type, stored + 1) <= std::ssize(values),
+            "a sparse tensor has too few values");
   });
 }
 

@@ -19,15 +19,18 @@ Tensor make_complex(Tensor real, Tensor imaginary) {
   return (bits(imaginary) << 32) | (bits(real) & double{UINT32_MAX});
 }
 
-/// [`rows`, 2, `columns`, `parts`]: multiplying by exp(-2 pi i row column / `length`), as a real matrix.
-/// With one part, the input is real.
-Tensor rotations(graph::Graph& graph, int64_t rows, int64_t columns, int64_t parts, int64_t length) {
+/// [`rows`, 2, `columns`, `parts`]: multiplying by exp(-2 pi i row column / `length`), as a real
+/// matrix. With one part, the input is real.
+Tensor rotations(graph::Graph& graph, int64_t rows, int64_t columns, int64_t parts,
+                 int64_t length) {
   std::vector<float> entries;
   for (int64_t line = 0; line < 2 * rows; ++line) {
     for (int64_t entry = 0; entry < columns * parts; ++entry) {
-      const double turns = static_cast<double>(line / 2 * (entry / parts) % length) / static_cast<double>(length);  // NOLINT(bugprone-integer-division)
+      const double turns = static_cast<double>(line / 2 * (entry / parts) % length) /
+                           static_cast<double>(length);  // NOLINT(bugprone-integer-division)
       const int64_t quarters = line % 2 - entry % parts;
-      entries.push_back(static_cast<float>(std::cos(2 * std::numbers::pi * (turns + static_cast<double>(quarters) / 4))));
+      entries.push_back(static_cast<float>(
+          std::cos(2 * std::numbers::pi * (turns + static_cast<double>(quarters) / 4))));
     }
   }
   // Spectra span many orders of magnitude, so they stay in float32.
@@ -40,18 +43,25 @@ Tensor transform(Tensor x, int64_t bins) {
   const int64_t length = x.size(1);
   const int64_t parts = x.size(2);
   if (length <= kMaxDirectLength) {
-    const Tensor matrix = reshape(rotations(x.graph(), bins, length, parts, length), {2 * bins, length * parts});
+    const Tensor matrix =
+        reshape(rotations(x.graph(), bins, length, parts, length), {2 * bins, length * parts});
     return reshape(matmul(reshape(x, {count, length * parts}), matrix), {count, bins, 2});
   }
   // With sample a * fine + b and bin c + coarse * d: transform over a, rotate, transform over b.
   const int64_t coarse = 64;
   const int64_t fine = length / coarse;
-  const Tensor columns = reshape(transpose(reshape(x, {count, coarse, fine, parts}), {0, 2, 1, 3}), {-1, coarse, parts});
-  const Tensor first = transpose(reshape(transform(columns, coarse), {count, fine, coarse, 1, 2}), {0, 2, 1, 3, 4});
+  const Tensor columns = reshape(transpose(reshape(x, {count, coarse, fine, parts}), {0, 2, 1, 3}),
+                                 {-1, coarse, parts});
+  const Tensor first =
+      transpose(reshape(transform(columns, coarse), {count, fine, coarse, 1, 2}), {0, 2, 1, 3, 4});
   const Tensor twiddles = transpose(rotations(x.graph(), coarse, fine, 2, length), {0, 2, 1, 3});
-  const auto term = [&](int64_t part) { return slice(first, 4, part, 1) * slice(twiddles, 3, part, 1); };
+  const auto term = [&](int64_t part) {
+    return slice(first, 4, part, 1) * slice(twiddles, 3, part, 1);
+  };
   const Tensor second = transform(reshape(term(0) + term(1), {-1, fine, 2}), fine);
-  return slice(reshape(transpose(reshape(second, {count, coarse, fine, 2}), {0, 2, 1, 3}), {count, length, 2}), 1, 0, bins);
+  return slice(reshape(transpose(reshape(second, {count, coarse, fine, 2}), {0, 2, 1, 3}),
+                       {count, length, 2}),
+               1, 0, bins);
 }
 
 Lowering import_rfft2d(Op& op) {
@@ -62,7 +72,8 @@ Lowering import_rfft2d(Op& op) {
     const Shape lengths = scope.ints(1);
     require(x.rank() >= 2 && lengths.size() == 2, "it needs a matrix and two lengths");
     for (size_t i = 0; i < 2; ++i) {
-      require(lengths[i] > 0 && std::has_single_bit(static_cast<uint64_t>(lengths[i])), "the length {} is not a power of two", lengths[i]);
+      require(lengths[i] > 0 && std::has_single_bit(static_cast<uint64_t>(lengths[i])),
+              "the length {} is not a power of two", lengths[i]);
       const size_t axis = x.rank() - 2 + i;
       const int64_t kept = std::min(x.size(axis), lengths[i]);
       x = pad_axis(slice(x, axis, 0, kept), axis, 0, lengths[i] - kept, scalar_like(x, 0));
@@ -71,8 +82,10 @@ Lowering import_rfft2d(Op& op) {
     const int64_t bins = shape.back() = lengths[1] / 2 + 1;
     Tensor z = transform(reshape(x, {-1, lengths[1], 1}), bins);
     if (lengths[0] > 1) {
-      const Tensor columns = reshape(transpose(reshape(z, {-1, lengths[0], bins, 2}), {0, 2, 1, 3}), {-1, lengths[0], 2});
-      z = transpose(reshape(transform(columns, lengths[0]), {-1, bins, lengths[0], 2}), {0, 2, 1, 3});
+      const Tensor columns = reshape(transpose(reshape(z, {-1, lengths[0], bins, 2}), {0, 2, 1, 3}),
+                                     {-1, lengths[0], 2});
+      z = transpose(reshape(transform(columns, lengths[0]), {-1, bins, lengths[0], 2}),
+                    {0, 2, 1, 3});
     }
     const auto part = [&](int64_t i) { return reshape(slice(z, z.rank() - 1, i, 1), shape); };
     scope.set(make_complex(part(0), part(1)));

@@ -34,26 +34,33 @@ Quantization read_affine(const host::AffineQuantization& affine, const TensorInf
   Quantization result{.scales = {affine.scales->items().begin(), affine.scales->items().end()},
                       .zero_points = host::to_vector<int64_t>(affine.zero_points)};
   // A host may shrink equal zero points to one.
-  result.zero_points.resize(result.scales.size(), result.zero_points.empty() ? 0 : result.zero_points[0]);
+  result.zero_points.resize(result.scales.size(),
+                            result.zero_points.empty() ? 0 : result.zero_points[0]);
   if (result.is_per_tensor()) return result;
   result.axis = static_cast<size_t>(affine.axis);
-  require(result.axis < tensor.shape.size() && tensor.shape[result.axis] == std::ssize(result.scales),
-          "{} scales do not fit axis {} of {}", result.scales.size(), affine.axis, describe(tensor.shape));
+  require(
+      result.axis < tensor.shape.size() && tensor.shape[result.axis] == std::ssize(result.scales),
+      "{} scales do not fit axis {} of {}", result.scales.size(), affine.axis,
+      describe(tensor.shape));
   return result;
 }
 
-Quantization read_blockwise(const host::Context& context, const host::BlockwiseQuantization& blocks, const TensorInfo& tensor) {
+Quantization read_blockwise(const host::Context& context, const host::BlockwiseQuantization& blocks,
+                            const TensorInfo& tensor) {
   require(blocks.zero_point_tensor < 0, "blockwise quantization with zero points is not supported");
-  require(blocks.scale_tensor >= 0 && static_cast<size_t>(blocks.scale_tensor) < context.tensor_count &&
-              context.tensors[blocks.scale_tensor].quantization_kind == host::QuantizationKind::None,
-          "the scales of a blockwise tensor are missing");
+  require(
+      blocks.scale_tensor >= 0 && static_cast<size_t>(blocks.scale_tensor) < context.tensor_count &&
+          context.tensors[blocks.scale_tensor].quantization_kind == host::QuantizationKind::None,
+      "the scales of a blockwise tensor are missing");
   const TensorInfo scales(context, blocks.scale_tensor);
   const int64_t count = element_count(scales.shape);
-  require(scales.constant && scales.is(kFloat) && count * blocks.block_size == element_count(tensor.shape),
+  require(scales.constant && scales.is(kFloat) &&
+              count * blocks.block_size == element_count(tensor.shape),
           "the scales of a blockwise tensor do not cover it");
   Quantization result{.zero_points = {0}, .block_size = blocks.block_size};
   const SharedBytes data = scales.dense_data();
-  for (int64_t i = 0; i < count; ++i) result.scales.push_back(read_element(scales.type, data.view, i).as_float());
+  for (int64_t i = 0; i < count; ++i)
+    result.scales.push_back(read_element(scales.type, data.view, i).as_float());
   return result;
 }
 
@@ -63,9 +70,11 @@ Quantization read_quantization(const host::Context& context, const TensorInfo& t
   switch (source.quantization_kind) {
     case host::QuantizationKind::None: return {};
     case host::QuantizationKind::Affine:
-      return read_affine(*static_cast<const host::AffineQuantization*>(source.quantization), tensor);
+      return read_affine(*static_cast<const host::AffineQuantization*>(source.quantization),
+                         tensor);
     case host::QuantizationKind::Blockwise:
-      return read_blockwise(context, *static_cast<const host::BlockwiseQuantization*>(source.quantization), tensor);
+      return read_blockwise(
+          context, *static_cast<const host::BlockwiseQuantization*>(source.quantization), tensor);
   }
   fail("quantization of type {} is not supported", static_cast<int>(source.quantization_kind));
 }
@@ -89,18 +98,26 @@ TensorInfo::TensorInfo(const host::Context& context, int tensor_index) : index(t
   const host::Tensor& source = context.tensors[index];
   std::tie(type, kind) = type_of(source.type);
   shape = host::to_vector<int64_t>(source.dims);
-  require(shape.size() <= kMaxRank, "a tensor has rank {}, above the limit of {}", shape.size(), kMaxRank);
+  require(shape.size() <= kMaxRank, "a tensor has rank {}, above the limit of {}", shape.size(),
+          kMaxRank);
   if (source.allocation == host::Allocation::Constant) {
     sparsity = source.sparsity;
-    const auto needed = sparsity != nullptr ? source.bytes : static_cast<size_t>(byte_count(type, element_count(shape)));
-    require(source.bytes >= needed, "a constant of shape {} holds only {} bytes", describe(shape), source.bytes);
+    const auto needed = sparsity != nullptr
+                            ? source.bytes
+                            : static_cast<size_t>(byte_count(type, element_count(shape)));
+    require(source.bytes >= needed, "a constant of shape {} holds only {} bytes", describe(shape),
+            source.bytes);
     constant = ByteView(static_cast<const std::byte*>(source.data), needed);
     if (sparsity != nullptr) check_sparse(*sparsity, shape, type, *constant);
   }
   if (kind == kNarrow) quantization = read_quantization(context, *this);
   if (quantization.is_per_tensor() && quantization.scale() == 0) quantization = {};
   if (!quantization.scales.empty()) kind = type == Type::Int16 ? kQuantized16 : kQuantized8;
-  require(std::ranges::all_of(quantization.scales, [&](float scale) { return std::isfinite(scale) && (scale >= 0 || quantization.block_size > 0); }),
+  require(std::ranges::all_of(quantization.scales,
+                              [&](float scale) {
+                                return std::isfinite(scale) &&
+                                       (scale >= 0 || quantization.block_size > 0);
+                              }),
           "a quantization scale is negative or not finite");
   require(constant || (type != Type::Int4 && quantization.scales.size() <= 1),
           "only constants may be int4 or have several scales");
@@ -108,11 +125,16 @@ TensorInfo::TensorInfo(const host::Context& context, int tensor_index) : index(t
 
 SharedBytes TensorInfo::dense_data() const {
   const ByteView data = constant.value_or(ByteView());
-  return sparsity != nullptr ? SharedBytes::take(densify(*sparsity, shape, type, data)) : SharedBytes{data};
+  return sparsity != nullptr ? SharedBytes::take(densify(*sparsity, shape, type, data))
+                             : SharedBytes{data};
 }
 
 void TensorInfo::add_to(Hash& hash) const {
-  hash.add(index).add(type).add(kind).add_all(quantization.scales).add_all(quantization.zero_points);
+  hash.add(index)
+      .add(type)
+      .add(kind)
+      .add_all(quantization.scales)
+      .add_all(quantization.zero_points);
   hash.add(quantization.axis).add(quantization.block_size);
   if (constant) hash.add_all(shape).add_bytes(dense_data().view);
 }

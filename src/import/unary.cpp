@@ -29,7 +29,8 @@ OpEntry clamp_op(std::string_view name, Bounds bounds) {
             return [bounds](Scope& scope) {
               const Op& self = scope.op();
               const Tensor x = scope.input(0);
-              scope.set(x.is_float() ? clamp_to(x, bounds) : requantize(x, self.input(0), self.output(), bounds));
+              scope.set(x.is_float() ? clamp_to(x, bounds)
+                                     : requantize(x, self.input(0), self.output(), bounds));
             };
           }};
 }
@@ -43,7 +44,8 @@ Tensor tabulated_logistic(Tensor x, double input_scale, int stretch) {
   const auto at = [](double i) { return 65536 / (1 + std::exp(-i / 24)); };
   std::vector<float> samples;
   for (int i = 0; i < kSamples - 1; ++i) {
-    samples.push_back(static_cast<float>(std::round(at(i) + (at(i + 0.5) - (at(i) + at(i + 1)) / 2) / 2)));
+    samples.push_back(
+        static_cast<float>(std::round(at(i) + (at(i + 0.5) - (at(i) + at(i + 1)) / 2) / 2)));
   }
   samples.push_back(65535);
   // The input's scale is cut to 15 bits.
@@ -51,9 +53,12 @@ Tensor tabulated_logistic(Tensor x, double input_scale, int stretch) {
   const double factor = std::floor(std::frexp(input_scale * kUnitsPerOne, &exponent) * (1 << 15));
   const int shift = std::clamp(15 - exponent, 1, 30);
   const Tensor units = (x * factor + (1 << (shift - 1))) >> shift;
-  const Tensor position = cast(unary(ScalarOp::Abs, units), Type::Float32) * (24.0 * stretch / kUnitsPerOne);
+  const Tensor position =
+      cast(unary(ScalarOp::Abs, units), Type::Float32) * (24.0 * stretch / kUnitsPerOne);
   const Tensor first = unary(ScalarOp::Floor, position);
-  const auto sample = [&](int next) { return gather(floats(x.graph(), samples), cast(first, Type::Int32) + next, 0); };
+  const auto sample = [&](int next) {
+    return gather(floats(x.graph(), samples), cast(first, Type::Int32) + next, 0);
+  };
   const Tensor positive = sample(0) + (sample(1) - sample(0)) * (position - first);
   return select(less(units, 0), 65536 - positive, positive);
 }
@@ -68,7 +73,8 @@ OpEntry sigmoid_op(std::string_view name, host::Activation activation) {
                 return;
               }
               const int stretch = activation == host::Activation::Tanh ? 2 : 1;
-              const Tensor table = tabulated_logistic(centered(scope.input(0), input), input.quantization.scale(), stretch);
+              const Tensor table = tabulated_logistic(centered(scope.input(0), input),
+                                                      input.quantization.scale(), stretch);
               scope.set_real(table * (stretch / 65536.0) - (stretch - 1));
             };
           }};
@@ -85,8 +91,9 @@ Tensor sign(Tensor x) { return cast(less(0, x), x.type()) - cast(less(x, 0), x.t
 Lowering import_gelu(Op& op) {
   const bool approximates = op.has_params() && op.params<bool>();
   return lower_real(op, [approximates](Tensor x) {
-    const Tensor step = approximates ? unary(ScalarOp::Tanh, x * (0.7978845608 + 0.0356774081 * (x * x)))
-                                     : unary(ScalarOp::Erf, x * (1 / std::numbers::sqrt2));
+    const Tensor step = approximates
+                            ? unary(ScalarOp::Tanh, x * (0.7978845608 + 0.0356774081 * (x * x)))
+                            : unary(ScalarOp::Erf, x * (1 / std::numbers::sqrt2));
     return x * (0.5 + 0.5 * step);
   });
 }
@@ -109,7 +116,8 @@ OpFamily unary_ops() {
               real_op("EXP", kReal, ScalarOp::Exp),
               real_op("FLOOR", kFloat, ScalarOp::Floor),
               {"GELU", kReal, import_gelu},
-              real_op("HARD_SWISH", kReal, [](Tensor x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }),
+              real_op("HARD_SWISH", kReal,
+                      [](Tensor x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }),
               {"LEAKY_RELU", kReal, import_leaky_relu},
               real_op("LOG", kReal, ScalarOp::Log),
               real_op("LOGICAL_NOT", kBool, ScalarOp::Not),

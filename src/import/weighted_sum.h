@@ -9,7 +9,7 @@ namespace litejet::import {
 struct WeightedOperands {
   size_t input = 0;
   size_t weights = 1;
-  size_t bias = 2;  ///< May be absent
+  size_t bias = 2;                         ///< May be absent
   std::optional<size_t> channel_axis = 0;  ///< Of the weights, if they may have a scale for each
   host::Activation activation = host::Activation::None;
   /// Of the fixed-point factor for 16-bit activations, where the CPU kernels differ by op.

@@ -30,17 +30,20 @@ bool fits(const Work& work, const Capabilities& device) {
 double estimate_cycles(const Work& work, const Capabilities& device) {
   const auto per_unit = static_cast<double>(ceil_div(work.groups, device.compute_units));
   const int64_t subgroups = ceil_div(work.threads, kSubgroup);
-  const double issue = per_unit * static_cast<double>(subgroups) * work.instructions / kIssuesPerCycle;
+  const double issue =
+      per_unit * static_cast<double>(subgroups) * work.instructions / kIssuesPerCycle;
   if (device.runs_on_cpu) return issue + per_unit * kGroupStartCycles;
 
   const int64_t threads = subgroups * kSubgroup;
   const int64_t resident = std::max<int64_t>(
-      1, std::min({kResidentGroups, kResidentThreads / threads, kRegisters / (work.registers * threads),
+      1, std::min({kResidentGroups, kResidentThreads / threads,
+                   kRegisters / (work.registers * threads),
                    device.max_shared_bytes / std::max<int64_t>(work.shared_bytes, 1)}));
   const auto waves = static_cast<double>(ceil_div(work.groups, device.compute_units * resident));
   const double latency =
       waves * (work.round_trips * kRoundTripCycles + work.instructions * kCyclesPerLoneInstruction);
-  const double near = per_unit * static_cast<double>(work.threads) * work.thread_bytes / kNearBytesPerCycle;
+  const double near =
+      per_unit * static_cast<double>(work.threads) * work.thread_bytes / kNearBytesPerCycle;
   const double far = per_unit * work.group_bytes / kFarBytesPerCycle;
   // The limits overlap, but never perfectly.
   const double longest = std::max({latency, issue, near, far});

@@ -16,7 +16,8 @@ BuiltKernel build(const Task& task, int64_t width, const Work& work) {
   const Index thread = builder.group() * work.threads + builder.thread();
   const Index first = at_most(thread, ceil_div(size, width) - 1) * width;
   Values values;
-  for (int64_t i = 0; i < width; ++i) values.push_back(kernel.root_at(first + i, less(builder, first + i, size)));
+  for (int64_t i = 0; i < width; ++i)
+    values.push_back(kernel.root_at(first + i, less(builder, first + i, size)));
   // The last thread may write into the buffer's padding.
   builder.when(less(builder, thread, ceil_div(size, width)), [&] { kernel.store(first, values); });
   return kernel.finish();

@@ -15,7 +15,8 @@ FusedKernel::FusedKernel(const Task& task, std::string name, int64_t threads, in
 shader::BufferId FusedKernel::buffer_for(std::optional<NodeId> tensor, BufferKind kind) {
   const auto [entry, is_new] = buffers_.try_emplace({tensor, kind});
   if (is_new) {
-    const int64_t bytes = tensor ? byte_count(task_.fusion.storage[*tensor], task_.graph[*tensor].size()) : 0;
+    const int64_t bytes =
+        tensor ? byte_count(task_.fusion.storage[*tensor], task_.graph[*tensor].size()) : 0;
     entry->second = builder_.add_buffer(kind, bytes);
     built_.arguments.push_back(tensor);
   }
@@ -40,7 +41,8 @@ FusedKernel::Placed FusedKernel::place(Type type, ByteView data) {
 }
 
 Value FusedKernel::read(const Placed& constant, const Index& position, Value guard) {
-  return load_element(buffers_.at({std::nullopt, BufferKind::Constants}), constant.type, position + constant.first, guard);
+  return load_element(buffers_.at({std::nullopt, BufferKind::Constants}), constant.type,
+                      position + constant.first, guard);
 }
 
 Type FusedKernel::weight_type(NodeId id) const {
@@ -56,7 +58,7 @@ Type FusedKernel::weight_type(NodeId id) const {
 
 void FusedKernel::place_as_weights(NodeId id) {
   const Node& node = task_.graph[id];
-  if (!node.is<graph::Constant>() || node.size() == 1 || placed_.contains(id)) return;
+  if (!node.is<graph::Constant>() || node.size() == 1) return;
   const Type type = weight_type(id);
   Bytes data(static_cast<size_t>(byte_count(type, node.size())));
   for (int64_t i = 0, size = node.size(); i < size; ++i) {
@@ -85,33 +87,6 @@ Value FusedKernel::read_padded(const Node& node, Coordinates at, Value guard) {
   return select(inside, value, evaluate(node.inputs[1], {}, guard));
 }
 
-Value FusedKernel::read_tap(const Node& window, const Coordinates& at, const Index& row, const Index& column, Value guard) {
-  const auto& [rows, columns, op, fill] = window.as<graph::Window>();
-  const Shape& shape = task_.graph[window.inputs[0]].shape;
-  const Index y = at[1] * rows.stride + row * rows.dilation - rows.before;
-  const Index x = at[2] * columns.stride + column * columns.dilation - columns.before;
-  const Value inside = within(builder_, y, shape[1]) & within(builder_, x, shape[2]) & guard;
-  const Value input = read(window.inputs[0], {at[0], y, x, at[3] / (window.shape[3] / shape[3])}, inside);
-  return select(inside, input, builder_.constant(fill));
-}
-
-Value FusedKernel::read_window(const Node& node, const Coordinates& at, Value guard) {
-  const auto& [rows, columns, op, fill] = node.as<graph::Window>();
-  const bool has_weights = node.inputs.size() > 1;
-  if (has_weights) place_as_weights(node.inputs[1]);
-  Value total = builder_.constant(op == ScalarOp::Add ? Scalar{fill.type, 0} : fill);
-  for (int64_t tap = 0; tap < rows.size * columns.size; ++tap) {
-    const Value input = read_tap(node, at, tap / columns.size, tap % columns.size, guard);
-    if (has_weights) {
-      const Value weight = read(node.inputs[1], {tap / columns.size, tap % columns.size, at[3]}, guard);
-      total = fma(input, convert(weight, input.type()), total);
-    } else {
-      total = shader::apply(op, {total, input});
-    }
-  }
-  return total;
-}
-
 Value FusedKernel::read_joined(const Node& node, Coordinates at, Value guard) {
   const size_t axis = node.as<graph::Concat>().axis;
   std::optional<Value> result;
@@ -129,9 +104,9 @@ Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
   const Node& node = task_.graph[id];
   if (task_.fusion.is_stored[id] && id != task_.group.root) {
     const auto [holder, position] = locate(id, flatten(at, node.shape));
-    return load_element(buffer_for(holder, BufferKind::Input), task_.fusion.storage[id], position, guard);
+    return load_element(buffer_for(holder, BufferKind::Input), task_.fusion.storage[id], position,
+                        guard);
   }
-  if (node.is<graph::Window>() && id != task_.group.anchors.at(0)) return read_window(node, at, guard);
   if (node.is_anchor()) return anchors_.at(id);
   if (node.is<graph::Constant>()) return read_constant(id, at, guard);
   if (node.is<graph::Iota>()) return at[0].value(builder_);
@@ -152,7 +127,8 @@ Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
   }
   if (node.is<graph::Gather>()) {
     const Value position = evaluate(node.inputs[1], {at[0], at[2]}, guard);
-    return evaluate(input, {at[0], at[1], Index::clamped(position, {0, input_shape[2] - 1}), at[3]}, guard);
+    return evaluate(input, {at[0], at[1], Index::clamped(position, {0, input_shape[2] - 1}), at[3]},
+                    guard);
   }
   Values operands;
   for (const NodeId operand : node.inputs) operands.push_back(evaluate(operand, at, guard));
@@ -202,7 +178,8 @@ void FusedKernel::store(const Index& first, const Values& values) {
     const Index start = first + (piece - values.begin());
     const auto located = locate(root, start);
     builder_.when(less(builder_, start, task_.root().size()), [&] {
-      store_elements(buffer_for(located.first, BufferKind::Output), task_.fusion.storage[root], located.second, {piece, piece + width});
+      store_elements(buffer_for(located.first, BufferKind::Output), task_.fusion.storage[root],
+                     located.second, {piece, piece + width});
     });
   }
 }

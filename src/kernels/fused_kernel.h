@@ -17,10 +17,9 @@ class FusedKernel {
   /// One element of any node, computed from stored tensors and bound anchors. Where `guard` is
   /// false the coordinates may be anything, and the value means nothing.
   Value read(graph::NodeId id, const Coordinates& at, Value guard);
-  Value read(graph::NodeId id, const Coordinates& at) { return read(id, at, builder_.boolean(true)); }
-
-  /// One tap's input for the element `at` of a window, or the fill where it lies outside.
-  Value read_tap(const graph::Node& window, const Coordinates& at, const Index& row, const Index& column, Value guard);
+  Value read(graph::NodeId id, const Coordinates& at) {
+    return read(id, at, builder_.boolean(true));
+  }
 
   /// The value that reads of an anchor give from now on.
   void bind(graph::NodeId anchor, Value value) { anchors_[anchor] = value; }
@@ -59,7 +58,6 @@ class FusedKernel {
   Value compute(graph::NodeId id, const Coordinates& at, Value guard);
   Value read_constant(graph::NodeId id, const Coordinates& at, Value guard);
   Value read_padded(const graph::Node& node, Coordinates at, Value guard);
-  Value read_window(const graph::Node& node, const Coordinates& at, Value guard);
   Value read_joined(const graph::Node& node, Coordinates at, Value guard);
 
   Task task_;

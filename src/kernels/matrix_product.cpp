@@ -66,8 +66,11 @@ class MatrixKernel {
         group_(unflatten(builder().group(), tiling.groups(sizes_))),
         product_(task, kernel_, group_[0], weight_layout(sizes_, tiling)) {
     const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
-    if (sizes_.of_bytes) type_ = is_signed ? shader::MatrixType::SignedBytes : shader::MatrixType::UnsignedBytes;
-    const Coordinates at = unflatten(builder().thread(), Shape{tiling.split, tiling.row_subgroups, tiling.column_subgroups, kTileColumns, kQuad});
+    if (sizes_.of_bytes)
+      type_ = is_signed ? shader::MatrixType::SignedBytes : shader::MatrixType::UnsignedBytes;
+    const Coordinates at = unflatten(
+        builder().thread(),
+        Shape{tiling.split, tiling.row_subgroups, tiling.column_subgroups, kTileColumns, kQuad});
     member_ = at[0];
     first_row_ = at[1] * tiling.row_tiles * kTileRows + at[3];
     first_tile_ = at[2] * tiling.column_tiles;
@@ -80,16 +83,20 @@ class MatrixKernel {
       rows_.push_back(product_.row(group_[1] * tiling_.rows() + first_row_ + i * (kTileRows / 2)));
     }
     const int64_t columns = 2 * tiling_.column_tiles;
-    const Index first_column = group_[2] * tiling_.columns() + first_tile_ * kTileColumns + part_ * columns;
-    if (tiling_.row_tiles * tiling_.column_tiles <= 8) product_.prefetch_tail(rows_, first_column, columns);
-    sums_ = variables(tiling_.row_tiles * tiles_with_ones() * 4,
-                      builder().constant({sizes_.of_bytes ? ScalarType::Int : ScalarType::Float, 0}));
+    const Index first_column =
+        group_[2] * tiling_.columns() + first_tile_ * kTileColumns + part_ * columns;
+    if (tiling_.row_tiles * tiling_.column_tiles <= 8)
+      product_.prefetch_tail(rows_, first_column, columns);
+    sums_ =
+        variables(tiling_.row_tiles * tiles_with_ones() * 4,
+                  builder().constant({sizes_.of_bytes ? ScalarType::Int : ScalarType::Float, 0}));
     if (tiling_.stages == 0) {
       multiply_from_memory();
     } else {
       multiply_through_stages();
     }
-    sum_into_first_member(totals(), tiling_.team(), [&](const Values& whole) { product_.store(rows_, first_column, whole); });
+    sum_into_first_member(totals(), tiling_.team(),
+                          [&](const Values& whole) { product_.store(rows_, first_column, whole); });
     return kernel_.finish();
   }
 
@@ -99,14 +106,19 @@ class MatrixKernel {
   shader::Builder& builder() { return kernel_.builder(); }
 
   /// One more tile, of ones, sums the left operand for the weights' zero point.
-  int64_t tiles_with_ones() const { return tiling_.column_tiles + (sizes_.weight_zero != 0 ? 1 : 0); }
+  int64_t tiles_with_ones() const {
+    return tiling_.column_tiles + (sizes_.weight_zero != 0 ? 1 : 0);
+  }
 
-  Values vector_at(const Index& chunk, const Index& part, const std::function<Value(const Index&)>& element) const {
+  Values vector_at(const Index& chunk, const Index& part,
+                   const std::function<Value(const Index&)>& element) const {
     Values elements;
-    for (int64_t i = 0; i < vector_depth(sizes_); ++i) elements.push_back(element((chunk * kQuad + part) * vector_depth(sizes_) + i));
+    for (int64_t i = 0; i < vector_depth(sizes_); ++i)
+      elements.push_back(element((chunk * kQuad + part) * vector_depth(sizes_) + i));
     Values words;
     for (size_t i = 0; i < elements.size(); i += elements.size() / kVectorWords) {
-      words.push_back(sizes_.of_bytes ? pack(std::span(elements).subspan(i, 4)) : pack_halves(elements[i], elements[i + 1]));
+      words.push_back(sizes_.of_bytes ? pack(std::span(elements).subspan(i, 4))
+                                      : pack_halves(elements[i], elements[i + 1]));
     }
     return words;
   }
@@ -116,14 +128,19 @@ class MatrixKernel {
   }
 
   /// `tile` counts within the work group.
-  Values weight_vector(const Index& tile, const Index& quad, const Index& chunk, const Index& part) const {
+  Values weight_vector(const Index& tile, const Index& quad, const Index& chunk,
+                       const Index& part) const {
     const auto [subgroup, own_tile] = divmod(tile, tiling_.column_tiles);
-    const Index column = group_[2] * tiling_.columns() + ((subgroup * kQuad + quad / 2) * tiling_.column_tiles + own_tile) * 2 + quad % 2;
-    return vector_at(chunk, part, [&](const Index& depth) { return product_.weight(column, depth); });
+    const Index column = group_[2] * tiling_.columns() +
+                         ((subgroup * kQuad + quad / 2) * tiling_.column_tiles + own_tile) * 2 +
+                         quad % 2;
+    return vector_at(chunk, part,
+                     [&](const Index& depth) { return product_.weight(column, depth); });
   }
 
   void multiply(const Vectors& left, Vectors weights) {
-    weights.resize(static_cast<size_t>(tiles_with_ones()), Values(kVectorWords, builder().integer(0x01010101)));
+    weights.resize(static_cast<size_t>(tiles_with_ones()),
+                   Values(kVectorWords, builder().integer(0x01010101)));
     for (size_t word = 0; word < kVectorWords; word += 2) {
       for (size_t i = 0; i < sums_.size() / 4; ++i) {
         const Values& upper = left[i / weights.size() * 2];
@@ -143,18 +160,23 @@ class MatrixKernel {
       std::vector<Vectors> left(weights.size());
       for (int64_t chunk = 0; chunk < tiling_.unroll; ++chunk) {
         for (int64_t tile = 0; tile < tiling_.column_tiles; ++tile) {
-          weights[static_cast<size_t>(chunk)].push_back(weight_vector(first_tile_ + tile, quad_, first + chunk, part_));
+          weights[static_cast<size_t>(chunk)].push_back(
+              weight_vector(first_tile_ + tile, quad_, first + chunk, part_));
         }
       }
       for (int64_t chunk = 0; chunk < tiling_.unroll; ++chunk) {
-        for (const Product::Row& row : rows_) left[static_cast<size_t>(chunk)].push_back(left_vector(row, first + chunk, part_));
+        for (const Product::Row& row : rows_)
+          left[static_cast<size_t>(chunk)].push_back(left_vector(row, first + chunk, part_));
       }
       for (size_t chunk = 0; chunk < left.size(); ++chunk) multiply(left[chunk], weights[chunk]);
     });
   }
 
-  /// A stage holds its weights as [chunk][tile][quad][part] and then its rows as [chunk][row][part].
-  int64_t stage_weight_vectors() const { return tiling_.unroll * tiling_.split * tiling_.columns() * kQuad; }
+  /// A stage holds its weights as [chunk][tile][quad][part] and then its rows as
+  /// [chunk][row][part].
+  int64_t stage_weight_vectors() const {
+    return tiling_.unroll * tiling_.split * tiling_.columns() * kQuad;
+  }
 
   /// Starts filling a stage. Returns the step that completes it where copies are not asynchronous.
   std::function<void()> begin_stage(const Index& iteration) {
@@ -172,9 +194,12 @@ class MatrixKernel {
       }
     };
     copy(0, {chunks, tiling_.columns() / kTileColumns, kTileColumns, kQuad},
-         [&](const Coordinates& at) { return weight_vector(at[1], at[2], first_chunk + at[0], at[3]); });
+         [&](const Coordinates& at) {
+           return weight_vector(at[1], at[2], first_chunk + at[0], at[3]);
+         });
     copy(stage_weight_vectors(), {chunks, tiling_.rows(), kQuad}, [&](const Coordinates& at) {
-      return left_vector(product_.row(group_[1] * tiling_.rows() + at[1]), first_chunk + at[0], at[2]);
+      return left_vector(product_.row(group_[1] * tiling_.rows() + at[1]), first_chunk + at[0],
+                         at[2]);
     });
     if (builder().capabilities().async_copy) builder().emit_effect(shader::Opcode::CommitCopies);
     return [pending, stages = stages_] {
@@ -183,22 +208,27 @@ class MatrixKernel {
   }
 
   void await_stages(int64_t still_pending) {
-    if (builder().capabilities().async_copy) builder().emit_effect(shader::Opcode::AwaitCopies, {}, still_pending);
+    if (builder().capabilities().async_copy)
+      builder().emit_effect(shader::Opcode::AwaitCopies, {}, still_pending);
   }
 
   void multiply_stage(const Index& stage) {
     const auto vector = [&](const Index& line) {
-      return load_shared(builder(), stages_, (stage * tiling_.stage_vectors() + line * kQuad + part_) * kVectorWords, kVectorWords);
+      return load_shared(builder(), stages_,
+                         (stage * tiling_.stage_vectors() + line * kQuad + part_) * kVectorWords,
+                         kVectorWords);
     };
     for (int64_t i = 0; i < tiling_.unroll; ++i) {
       const Index chunk = member_ * tiling_.unroll + i;
       Vectors weights;
       Vectors left;
       for (int64_t tile = 0; tile < tiling_.column_tiles; ++tile) {
-        weights.push_back(vector(chunk * tiling_.columns() + (first_tile_ + tile) * kTileColumns + quad_));
+        weights.push_back(
+            vector(chunk * tiling_.columns() + (first_tile_ + tile) * kTileColumns + quad_));
       }
       for (int64_t row = 0; row < std::ssize(rows_); ++row) {
-        left.push_back(vector(chunk * tiling_.rows() + first_row_ + row * (kTileRows / 2) + stage_weight_vectors() / kQuad));
+        left.push_back(vector(chunk * tiling_.rows() + first_row_ + row * (kTileRows / 2) +
+                              stage_weight_vectors() / kQuad));
       }
       multiply(left, weights);
     }
@@ -206,7 +236,9 @@ class MatrixKernel {
 
   /// While one stage is multiplied, the others are on their way.
   void multiply_through_stages() {
-    stages_ = builder().add_buffer(shader::BufferKind::Shared, tiling_.stages * tiling_.stage_vectors() * shader::kWidestAccess);
+    stages_ =
+        builder().add_buffer(shader::BufferKind::Shared,
+                             tiling_.stages * tiling_.stage_vectors() * shader::kWidestAccess);
     for (int64_t stage = 0; stage < tiling_.stages - 1; ++stage) begin_stage(stage)();
     builder().loop(tiling_.iterations, [&](const Index& iteration) {
       await_stages(tiling_.stages - 2);
@@ -223,11 +255,15 @@ class MatrixKernel {
     Values values;
     for (int64_t row = 0; row < std::ssize(rows_); ++row) {
       const auto sum = [&](int64_t column) {
-        return sums_[static_cast<size_t>((row / 2 * tiles_with_ones() + column / 2) * 4 + row % 2 * 2 + column % 2)].get();
+        return sums_[static_cast<size_t>((row / 2 * tiles_with_ones() + column / 2) * 4 +
+                                         row % 2 * 2 + column % 2)]
+            .get();
       };
       const int64_t columns = 2 * tiling_.column_tiles;
       for (int64_t column = 0; column < columns; ++column) {
-        values.push_back(sizes_.weight_zero == 0 ? sum(column) : sum(column) - sum(columns) * builder().integer(sizes_.weight_zero));
+        values.push_back(sizes_.weight_zero == 0
+                             ? sum(column)
+                             : sum(column) - sum(columns) * builder().integer(sizes_.weight_zero));
       }
     }
     return values;
@@ -253,42 +289,60 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
   const int64_t outputs = tiling.row_tiles * tiling.column_tiles * 4;
   const int64_t chunks = tiling.iterations * tiling.unroll;
   const int64_t vectors = 2 * tiling.row_tiles + tiling.column_tiles;
-  Work work{.groups = element_count(tiling.groups(sizes)), .threads = tiling.team().lanes * tiling.split};
-  work.shared_bytes = team_shared_bytes(tiling.team(), outputs) + tiling.stages * tiling.stage_vectors() * shader::kWidestAccess;
+  Work work{.groups = element_count(tiling.groups(sizes)),
+            .threads = tiling.team().lanes * tiling.split};
+  work.shared_bytes = team_shared_bytes(tiling.team(), outputs) +
+                      tiling.stages * tiling.stage_vectors() * shader::kWidestAccess;
 
   const bool is_staged = tiling.stages > 0;
-  const int64_t fetched_rows = is_staged ? ceil_div(chunks * tiling.split * tiling.rows() * kQuad, work.threads) : chunks * 2 * tiling.row_tiles;
-  const int64_t loads_per_vector = vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
-  const int64_t fetching = fetched_rows * loads_per_vector * (sizes.is_convolution ? 14 : 3) + (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
-  const int64_t prologue = fetched_rows * sizes.left_taps * (10 + 3 * vector_depth(sizes));
-  work.registers = 32 + sizes.left_taps * 6 + outputs + (outputs <= 32 ? outputs / 2 : 0) + vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
+  const int64_t fetched_rows =
+      is_staged ? ceil_div(chunks * tiling.split * tiling.rows() * kQuad, work.threads)
+                : chunks * 2 * tiling.row_tiles;
+  const int64_t loads_per_vector =
+      vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
+  const int64_t fetching =
+      fetched_rows * loads_per_vector * (sizes.is_convolution ? 14 : 3) +
+      (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
+  work.registers = 32 + outputs + (outputs <= 32 ? outputs / 2 : 0) +
+                   vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
   // A multiplication holds the matrix unit for about eight issue slots.
-  work.instructions = static_cast<double>(50 + fetching + prologue + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) + (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
-  work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) / static_cast<double>(tiling.stages - 1) : static_cast<double>(tiling.iterations);
-  work.group_bytes = static_cast<double>(chunks * tiling.split * (tiling.rows() + tiling.columns()) * kChunkBytes + tiling.rows() * tiling.columns() * 2);
-  work.thread_bytes = static_cast<double>(chunks * vectors * shader::kWidestAccess * (is_staged ? 1 : 2));
+  work.instructions = static_cast<double>(
+      50 + fetching + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) +
+      (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) /
+                                         static_cast<double>(tiling.stages - 1)
+                               : static_cast<double>(tiling.iterations);
+  work.group_bytes =
+      static_cast<double>(chunks * tiling.split * (tiling.rows() + tiling.columns()) * kChunkBytes +
+                          tiling.rows() * tiling.columns() * 2);
+  work.thread_bytes =
+      static_cast<double>(chunks * vectors * shader::kWidestAccess * (is_staged ? 1 : 2));
   return work;
 }
 
 /// Completes a tiling with each way of walking the depth.
 void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
   const int64_t chunks = ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad), tiling.split);
-  for (const auto& [stages, most] : {std::pair{0, 1}, {0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
+  for (const auto& [stages, most] :
+       {std::pair{0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
     tiling.stages = stages;
     tiling.iterations = ceil_div(chunks, most);
     tiling.unroll = ceil_div(chunks, tiling.iterations);
     const Work work = count_work(sizes, tiling);
-    // A prologue is long, and is written out for every row and chunk.
-    if (sizes.left_taps > 0 ? stages > 0 || most > 1 || tiling.row_tiles > 1 : stages == 0 && most == 1) continue;
     if (stages == 0 && most > 2 && most / 2 >= chunks) continue;
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
-    const bool copies_evenly = tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;
-    if (stages > 0 && (tiling.iterations < stages || !copies_evenly || (stages > 2 && !task.device.async_copy))) continue;
+    const bool copies_evenly =
+        tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;
+    if (stages > 0 &&
+        (tiling.iterations < stages || !copies_evenly || (stages > 2 && !task.device.async_copy)))
+      continue;
     if (!fits(work, task.device)) continue;
-    schedules.push_back({text("matrix {}x{} subgroups {}x{}x{} stages {} unroll {}", tiling.row_tiles * kTileRows,
-                              tiling.column_tiles * kTileColumns, tiling.row_subgroups, tiling.column_subgroups,
-                              tiling.split, stages, tiling.unroll),
-                         estimate_cycles(work, task.device), [=] { return MatrixKernel(task, tiling, work).build(); }});
+    schedules.push_back(
+        {text("matrix {}x{} subgroups {}x{}x{} stages {} unroll {}", tiling.row_tiles * kTileRows,
+              tiling.column_tiles * kTileColumns, tiling.row_subgroups, tiling.column_subgroups,
+              tiling.split, stages, tiling.unroll),
+         estimate_cycles(work, task.device),
+         [=] { return MatrixKernel(task, tiling, work).build(); }});
   }
 }
 
@@ -297,12 +351,17 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
 void add_matrix_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
   if (!task.device.matrix_tiles || !(sizes.of_bytes || task.allows_half_operands())) return;
-  for (const auto& [row_tiles, column_tiles] : {std::pair{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}, {2, 4}, {1, 8}, {2, 8}, {4, 4}, {4, 8}}) {
-    for (const auto& [row_subgroups, column_subgroups] : {std::pair{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2}, {1, 4}, {8, 1}, {4, 2}, {2, 4}}) {
+  for (const auto& [row_tiles, column_tiles] :
+       {std::pair{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}, {2, 4}, {1, 8}, {2, 8}, {4, 4}, {4, 8}}) {
+    for (const auto& [row_subgroups, column_subgroups] :
+         {std::pair{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2}, {1, 4}, {8, 1}, {4, 2}, {2, 4}}) {
       Tiling tiling{row_tiles, column_tiles, row_subgroups, column_subgroups};
       if (tiling.rows() > std::max(kTileRows, next_power_of_two(sizes.rows)) ||
-          tiling.columns() > std::max(kTileColumns, next_power_of_two(sizes.columns))) continue;
-      for (; tiling.team().lanes * tiling.split <= 512 && (tiling.split - 1) * vector_depth(sizes) * kQuad < sizes.depth; tiling.split *= 2) {
+          tiling.columns() > std::max(kTileColumns, next_power_of_two(sizes.columns)))
+        continue;
+      for (; tiling.team().lanes * tiling.split <= 512 &&
+             (tiling.split - 1) * vector_depth(sizes) * kQuad < sizes.depth;
+           tiling.split *= 2) {
         add_walks(task, sizes, tiling, schedules);
       }
     }

@@ -7,7 +7,8 @@ namespace {
 
 /// The width of an operand in memory, looking through the views in front of it.
 int64_t stored_bits(const Task& task, graph::NodeId id) {
-  while (!task.fusion.is_stored[id] && !task.graph[id].inputs.empty()) id = task.graph[id].inputs[0];
+  while (!task.fusion.is_stored[id] && !task.graph[id].inputs.empty())
+    id = task.graph[id].inputs[0];
   const Type type = task.fusion.storage[id];
   const bool is_rounded = !task.fusion.is_stored[id] && task.allows_half_operands();
   return is_rounded && type == Type::Float32 ? 16 : bits_of(type);
@@ -34,10 +35,6 @@ ProductSizes::ProductSizes(const Task& task) {
   rows = node.size() / (batches * columns);
   of_bytes = node.type == Type::Int32;
   left_bits = stored_bits(task, node.inputs[0]);
-  for (graph::NodeId id = node.inputs[0]; !task.fusion.is_stored[id] && !task.graph[id].inputs.empty(); id = task.graph[id].inputs[0]) {
-    if (!task.graph[id].is<graph::Window>()) continue;
-    left_taps = task.graph[id].as<graph::Window>().rows.size * task.graph[id].as<graph::Window>().columns.size;
-  }
   weight_bits = stored_bits(task, node.inputs[1]);
 }
 
@@ -62,8 +59,8 @@ void Product::pack_weights() {
   Bytes packed(static_cast<size_t>(byte_count(type, sizes_.batches * layout_.batch_stride)));
   int64_t position = 0;
   for (int64_t line = 0; line < sizes_.batches * sizes_.columns; ++line) {
-    const int64_t start =
-        line / sizes_.columns * layout_.batch_stride + layout_.of_column(line % sizes_.columns).constant();
+    const int64_t start = line / sizes_.columns * layout_.batch_stride +
+                          layout_.of_column(line % sizes_.columns).constant();
     for (const int64_t offset : depth_offsets) {
       write_element(type, packed, start + offset, read_element(weights.type, source, position++));
     }
@@ -92,7 +89,8 @@ Value Product::left(const Row& row, const Index& depth) const {
   const Index x = row.pixel[2] * columns.stride + tap_column * columns.dilation - columns.before;
   const Shape& shape = task_.graph[input].shape;
   const Value inside = within(builder, y, shape[1]) & within(builder, x, shape[2]) & in_depth;
-  const Value value = kernel_.read(input, {row.pixel[0], y, x, batch_ * sizes_.run + channel}, inside);
+  const Value value =
+      kernel_.read(input, {row.pixel[0], y, x, batch_ * sizes_.run + channel}, inside);
   if (fill.number() == 0) return select(inside, value, zero);
   return select(in_depth, select(inside, value, builder.constant(fill)), zero);
 }
@@ -101,7 +99,8 @@ Value Product::weight(const Index& column, const Index& depth) const {
   shader::Builder& builder = kernel_.builder();
   const ScalarType type = scalar_type(node_.type);
   if (packed_) {
-    const Index position = batch_ * layout_.batch_stride + layout_.of_column(column) + layout_.of_depth(depth);
+    const Index position =
+        batch_ * layout_.batch_stride + layout_.of_column(column) + layout_.of_depth(depth);
     return convert(kernel_.read(*packed_, position, builder.boolean(true)), type);
   }
   const graph::NodeId weights = node_.inputs[1];
@@ -116,7 +115,8 @@ Value Product::weight(const Index& column, const Index& depth) const {
   return convert(select(in_depth, value, value.like(0)), type);
 }
 
-std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows, const Index& first_column,
+std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows,
+                                                const Index& first_column,
                                                 const Values& sums) const {
   const int64_t columns = std::ssize(sums) / std::ssize(rows);
   // Pieces that exist whole or not at all.
@@ -124,10 +124,12 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows, co
   std::vector<Piece> pieces;
   auto next = sums.begin();
   for (const Row& row : rows) {
-    const Index line = sizes_.is_convolution ? row.index * sizes_.batches + batch_ : batch_ * sizes_.rows + row.index;
+    const Index line = sizes_.is_convolution ? row.index * sizes_.batches + batch_
+                                             : batch_ * sizes_.rows + row.index;
     for (int64_t offset = 0; offset < columns; offset += width, next += width) {
       const Index piece = (first_column + offset) / width;
-      const Index first = line * sizes_.columns + at_most(piece, sizes_.columns / width - 1) * width;
+      const Index first =
+          line * sizes_.columns + at_most(piece, sizes_.columns / width - 1) * width;
       pieces.push_back({first, row.exists & less(kernel_.builder(), piece, sizes_.columns / width),
                         kernel_.apply_tail(first, {next, next + width})});
     }
@@ -135,13 +137,15 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows, co
   return pieces;
 }
 
-void Product::store(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const {
+void Product::store(const std::vector<Row>& rows, const Index& first_column,
+                    const Values& sums) const {
   for (const Piece& piece : apply_tail(rows, first_column, sums)) {
     kernel_.builder().when(piece.exists, [&] { kernel_.store(piece.first, piece.results); });
   }
 }
 
-void Product::prefetch_tail(const std::vector<Row>& rows, const Index& first_column, int64_t columns) const {
+void Product::prefetch_tail(const std::vector<Row>& rows, const Index& first_column,
+                            int64_t columns) const {
   // The results are dropped as dead code. The loads stay, since `store` finds them in scope.
   const shader::Variable unknown(kernel_.builder().constant({scalar_type(node_.type), 0}));
   apply_tail(rows, first_column, Values(rows.size() * static_cast<size_t>(columns), unknown.get()));

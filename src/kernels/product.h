@@ -1,5 +1,6 @@
 // Convolutions and matrix products, as the one problem that their schedules solve:
-// out[batch, row, column] = sum over depth of left[batch, row, depth] * weights[batch, column, depth].
+// out[batch, row, column] = sum over depth of left[batch, row, depth] * weights[batch, column,
+// depth].
 #pragma once
 
 #include "kernels/fused_kernel.h"
@@ -19,7 +20,6 @@ struct ProductSizes {
   bool is_convolution = false;
   int64_t left_bits = 32;  ///< As stored
   int64_t weight_bits = 32;
-  int64_t left_taps = 0;  ///< Of a window that is computed as the left operand is read
 };
 
 /// Where a schedule wants constant weights: at batch * `batch_stride` + `of_column` + `of_depth`.
@@ -48,7 +48,8 @@ class Product {
   /// Applies the fused tail to consecutive columns of each row, and stores those that exist.
   void store(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const;
   /// Starts the loads that `store` will need, so that they overlap with the sums.
-  void prefetch_tail(const std::vector<Row>& rows, const Index& first_column, int64_t columns) const;
+  void prefetch_tail(const std::vector<Row>& rows, const Index& first_column,
+                     int64_t columns) const;
 
  private:
   struct Piece {
@@ -58,7 +59,8 @@ class Product {
   };
 
   void pack_weights();
-  std::vector<Piece> apply_tail(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const;
+  std::vector<Piece> apply_tail(const std::vector<Row>& rows, const Index& first_column,
+                                const Values& sums) const;
 
   Task task_;
   const graph::Node& node_;

@@ -35,7 +35,8 @@ class ReductionKernel {
       : task_(task), layout_(layout), kernel_(task, "reduction", work.threads, work.groups) {
     const auto [member, lane] = divmod(builder().thread(), layout.team.lanes);
     const Index job = builder().group() * layout.team.lanes + lane;
-    const auto [outer, inner] = divmod(at_most(job, layout.jobs() - 1) * layout.across, layout.lines.inner);
+    const auto [outer, inner] =
+        divmod(at_most(job, layout.jobs() - 1) * layout.across, layout.lines.inner);
     member_ = member;
     outer_ = outer;
     inner_ = inner;
@@ -43,7 +44,8 @@ class ReductionKernel {
   }
 
   BuiltKernel build() {
-    for (const graph::NodeId anchor : task_.group.anchors) results_[anchor] = reduce(task_.graph[anchor]);
+    for (const graph::NodeId anchor : task_.group.anchors)
+      results_[anchor] = reduce(task_.graph[anchor]);
     const graph::Lines& lines = layout_.lines;
     if (task_.root().size() == lines.outer * lines.inner) {
       store(outer_ * lines.inner + inner_, 1, less(builder(), member_, 1));
@@ -59,7 +61,8 @@ class ReductionKernel {
   shader::Builder& builder() { return kernel_.builder(); }
 
   void bind_line(int64_t line) {
-    for (const auto& [anchor, values] : results_) kernel_.bind(anchor, values[static_cast<size_t>(line)]);
+    for (const auto& [anchor, values] : results_)
+      kernel_.bind(anchor, values[static_cast<size_t>(line)]);
   }
 
   /// Visits this member's share of the line. Steps past its end repeat the last position.
@@ -120,16 +123,20 @@ Work count_work(const Task& task, const Layout& layout) {
   Work work{.groups = ceil_div(layout.jobs(), lanes), .threads = lanes * members};
   for (const graph::NodeId anchor : task.group.anchors) {
     const int64_t words = ceil_div(bits_of(task.graph[anchor].type), 32);
-    work.shared_bytes += round_up(team_shared_bytes(layout.team, layout.across * words), shader::kWidestAccess);
+    work.shared_bytes +=
+        round_up(team_shared_bytes(layout.team, layout.across * words), shader::kWidestAccess);
   }
   int64_t exchanges = 0;
   for (int64_t span = 1; span < members; span *= 2) exchanges += task.device.runs_on_cpu ? 60 : 12;
-  work.instructions = static_cast<double>(40 + walks * (layout.steps() * (6 + 4 * width) + exchanges * layout.across));
+  work.instructions = static_cast<double>(
+      40 + walks * (layout.steps() * (6 + 4 * width) + exchanges * layout.across));
   const bool is_unrolled = layout.steps() <= kMaxUnrolledSteps;
-  work.round_trips = static_cast<double>(is_unrolled ? 1 : walks * ceil_div(layout.steps(), kLoopUnroll));
+  work.round_trips =
+      static_cast<double>(is_unrolled ? 1 : walks * ceil_div(layout.steps(), kLoopUnroll));
   // Memory moves in sectors of 32 bytes, however little of each the neighbouring threads use.
-  const int64_t neighbours = layout.lines.inner > 1 ? std::min(lanes * width, layout.lines.inner)
-                                                    : std::min(members * width, layout.lines.length);
+  const int64_t neighbours = layout.lines.inner > 1
+                                 ? std::min(lanes * width, layout.lines.inner)
+                                 : std::min(members * width, layout.lines.length);
   const double waste = std::max(1.0, 8.0 / static_cast<double>(neighbours));
   work.thread_bytes = static_cast<double>(layout.steps() * width * 4) * waste;
   work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);
@@ -144,11 +151,13 @@ void add_reduction_schedules(const Task& task, Schedules& schedules) {
   layout.along = layout.lines.inner == 1 ? power_of_two_factor(layout.lines.length, 4) : 1;
   const int64_t most_members = next_power_of_two(layout.lines.length / layout.along);
   for (int64_t members = 1; members <= most_members; members *= 2) {
-    for (int64_t lanes = 1; lanes <= next_power_of_two(layout.jobs()) && lanes * members <= 512; lanes *= 2) {
+    for (int64_t lanes = 1; lanes <= next_power_of_two(layout.jobs()) && lanes * members <= 512;
+         lanes *= 2) {
       layout.team = {lanes, members};
       const Work work = count_work(task, layout);
       if (layout.steps() > kMaxSteps || !fits(work, task.device)) continue;
-      schedules.push_back({text("reduction {} lanes of {}", lanes, members), estimate_cycles(work, task.device),
+      schedules.push_back({text("reduction {} lanes of {}", lanes, members),
+                           estimate_cycles(work, task.device),
                            [=] { return ReductionKernel(task, layout, work).build(); }});
     }
   }

@@ -23,7 +23,8 @@ struct Tiling {
 
   shader::Team team() const { return {row_threads * column_threads, split}; }
   Shape groups(const ProductSizes& sizes) const {
-    return {sizes.batches, ceil_div(sizes.rows, rows * row_threads), ceil_div(sizes.columns, columns * column_threads)};
+    return {sizes.batches, ceil_div(sizes.rows, rows * row_threads),
+            ceil_div(sizes.columns, columns * column_threads)};
   }
 };
 
@@ -32,7 +33,8 @@ struct Tiling {
 WeightLayout weight_layout(const ProductSizes& sizes, const Tiling& tiling) {
   const int64_t tiles = ceil_div(sizes.columns, tiling.columns);
   const int64_t step = tiling.step;
-  const int64_t per_vector = std::clamp<int64_t>(128 / (sizes.weight_bits * step), 1, tiling.columns);
+  const int64_t per_vector =
+      std::clamp<int64_t>(128 / (sizes.weight_bits * step), 1, tiling.columns);
   const int64_t per_step = tiles * tiling.columns * step;
   return {tiling.iterations * tiling.unroll * tiling.split * per_step,
           [=](const Index& column) {
@@ -50,7 +52,8 @@ Value dot(const Values& left, bool left_is_signed, const Values& weights, Value 
     return sum;
   }
   for (size_t i = 0; i < left.size(); i += 4) {
-    sum = byte_dot(pack(std::span(left).subspan(i, 4)), left_is_signed, pack(std::span(weights).subspan(i, 4)), sum);
+    sum = byte_dot(pack(std::span(left).subspan(i, 4)), left_is_signed,
+                   pack(std::span(weights).subspan(i, 4)), sum);
   }
   return sum;
 }
@@ -60,7 +63,8 @@ BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
   FusedKernel kernel(task, "product", work.threads, work.groups);
   shader::Builder& builder = kernel.builder();
   const Coordinates group = unflatten(builder.group(), tiling.groups(sizes));
-  const Coordinates thread = unflatten(builder.thread(), Shape{tiling.split, tiling.row_threads, tiling.column_threads});
+  const Coordinates thread =
+      unflatten(builder.thread(), Shape{tiling.split, tiling.row_threads, tiling.column_threads});
   const Product product(task, kernel, group[0], weight_layout(sizes, tiling));
 
   std::vector<Product::Row> rows;
@@ -68,12 +72,15 @@ BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
     rows.push_back(product.row((group[1] * tiling.rows + i) * tiling.row_threads + thread[1]));
   }
   const Index tile = group[2] * tiling.column_threads + thread[2];
-  const Index first_weight = at_most(tile, ceil_div(sizes.columns, tiling.columns) - 1) * tiling.columns;
-  if (tiling.rows * tiling.columns <= 16) product.prefetch_tail(rows, tile * tiling.columns, tiling.columns);
+  const Index first_weight =
+      at_most(tile, ceil_div(sizes.columns, tiling.columns) - 1) * tiling.columns;
+  if (tiling.rows * tiling.columns <= 16)
+    product.prefetch_tail(rows, tile * tiling.columns, tiling.columns);
 
   // One more column, of ones, sums the left operand for the weights' zero point.
   const auto columns = static_cast<size_t>(tiling.columns + (sizes.weight_zero != 0 ? 1 : 0));
-  const auto sums = variables(tiling.rows * static_cast<int64_t>(columns), builder.constant({scalar_type(task.anchor().type), 0}));
+  const auto sums = variables(tiling.rows * static_cast<int64_t>(columns),
+                              builder.constant({scalar_type(task.anchor().type), 0}));
   const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
   builder.loop(tiling.iterations, [&](const Index& iteration) {
     const int64_t depth = tiling.unroll * tiling.step;
@@ -81,7 +88,8 @@ BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
     std::vector<Values> weights(columns);
     std::vector<Values> left(rows.size());
     for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t n = 0; n < tiling.columns; ++n) weights[static_cast<size_t>(n)].push_back(product.weight(first_weight + n, first + k));
+      for (int64_t n = 0; n < tiling.columns; ++n)
+        weights[static_cast<size_t>(n)].push_back(product.weight(first_weight + n, first + k));
       if (sizes.weight_zero != 0) weights.back().push_back(builder.integer(1));
     }
     for (size_t m = 0; m < rows.size(); ++m) {
@@ -100,7 +108,9 @@ BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
       totals.push_back(sums[i].get() - sums[ones].get() * builder.integer(sizes.weight_zero));
     }
   }
-  sum_into_first_member(totals, tiling.team(), [&](const Values& whole) { product.store(rows, tile * tiling.columns, whole); });
+  sum_into_first_member(totals, tiling.team(), [&](const Values& whole) {
+    product.store(rows, tile * tiling.columns, whole);
+  });
   return kernel.finish();
 }
 
@@ -111,19 +121,29 @@ Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tilin
   const int64_t weight_bytes = tiling.columns * depth * sizes.weight_bits / 8;
   const int64_t left_loads = tiling.rows * depth / power_of_two_factor(sizes.run, tiling.step);
   const bool has_dot = sizes.of_bytes && task.device.byte_dot;
-  const int64_t unpacking = has_dot ? 0 : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) + (sizes.weight_bits < 32 ? tiling.columns : 0));
-  const int64_t addressing = sizes.is_convolution ? left_loads * 8 + left_loads / tiling.rows * 8 : left_loads;
+  const int64_t unpacking = has_dot ? 0
+                                    : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) +
+                                               (sizes.weight_bits < 32 ? tiling.columns : 0));
+  const int64_t addressing =
+      sizes.is_convolution ? left_loads * 8 + left_loads / tiling.rows * 8 : left_loads;
 
-  Work work{.groups = element_count(tiling.groups(sizes)), .threads = tiling.team().lanes * tiling.split};
+  Work work{.groups = element_count(tiling.groups(sizes)),
+            .threads = tiling.team().lanes * tiling.split};
   work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess);
-  work.registers = 24 + outputs + tiling.rows * 3 + (left_bytes + weight_bytes) / (4 * tiling.iterations);
+  work.registers =
+      24 + outputs + tiling.rows * 3 + (left_bytes + weight_bytes) / (4 * tiling.iterations);
   work.instructions = static_cast<double>(
-      40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing + left_loads + ceil_div(weight_bytes, 16) +
-      tiling.iterations * 6 + outputs * (sizes.of_bytes ? 12 : 4) + (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+      40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing + left_loads +
+      ceil_div(weight_bytes, 16) + tiling.iterations * 6 + outputs * (sizes.of_bytes ? 12 : 4) +
+      (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
   work.round_trips = static_cast<double>(tiling.iterations);
   // Each row that a subgroup reads at once is a transaction of its own.
-  work.thread_bytes = static_cast<double>(left_loads * 32) / static_cast<double>(tiling.column_threads) + static_cast<double>(weight_bytes);
-  work.group_bytes = static_cast<double>(tiling.split * (tiling.row_threads * left_bytes + tiling.column_threads * weight_bytes) + tiling.team().lanes * outputs * 2);
+  work.thread_bytes =
+      static_cast<double>(left_loads * 32) / static_cast<double>(tiling.column_threads) +
+      static_cast<double>(weight_bytes);
+  work.group_bytes = static_cast<double>(
+      tiling.split * (tiling.row_threads * left_bytes + tiling.column_threads * weight_bytes) +
+      tiling.team().lanes * outputs * 2);
   return work;
 }
 
@@ -134,13 +154,14 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
   const bool is_shallow = sizes.run % tiling.step != 0 && sizes.depth <= 32;
   for (const int64_t most : {1, 2, 4, 8}) {
     if (most / 2 >= steps || (task.device.runs_on_cpu && most > 1)) break;
-    tiling.iterations = is_shallow && !task.device.runs_on_cpu ? 1 : ceil_div(steps, most);
+    tiling.iterations = is_shallow && most > 1 ? 1 : ceil_div(steps, most);
     tiling.unroll = ceil_div(steps, tiling.iterations);
     const Work work = count_work(task, sizes, tiling);
     if (!fits(work, task.device) || tiling.iterations > task.device.max_loop_iterations) continue;
-    schedules.push_back({text("registers {}x{}x{} threads {}x{}x{} unroll {}", tiling.rows, tiling.columns, tiling.step,
-                              tiling.row_threads, tiling.column_threads, tiling.split, tiling.unroll),
-                         estimate_cycles(work, task.device), [=] { return build(task, tiling, work); }});
+    schedules.push_back(
+        {text("registers {}x{}x{} threads {}x{}x{} unroll {}", tiling.rows, tiling.columns,
+              tiling.step, tiling.row_threads, tiling.column_threads, tiling.split, tiling.unroll),
+         estimate_cycles(work, task.device), [=] { return build(task, tiling, work); }});
     if (tiling.iterations == 1) break;
   }
 }
@@ -149,23 +170,32 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
 
 void add_register_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
-  // A thread here has too few columns to repay computing a window for them.
-  if (sizes.left_taps > 0) return;
-  const int64_t widest_step = task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
-  Tiling tiling{.step = std::max<int64_t>(4, power_of_two_factor(sizes.run, task.device.byte_dot ? widest_step : std::min<int64_t>(widest_step, 8)))};
+  const int64_t widest_step =
+      task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
+  Tiling tiling{.step = std::max<int64_t>(
+                    4, power_of_two_factor(sizes.run, task.device.byte_dot
+                                                          ? widest_step
+                                                          : std::min<int64_t>(widest_step, 8)))};
   const int64_t most_outputs = task.device.runs_on_cpu ? 16 : 64;
-  for (const auto& [rows, columns] : {std::pair{1, 1}, {4, 1}, {1, 4}, {2, 4}, {4, 4}, {8, 4}, {2, 8}, {4, 8}, {8, 8}}) {
+  for (const auto& [rows, columns] :
+       {std::pair{1, 1}, {4, 1}, {1, 4}, {2, 4}, {4, 4}, {8, 4}, {2, 8}, {4, 8}, {8, 8}}) {
     tiling.rows = rows;
     tiling.columns = columns;
-    if (rows > sizes.rows || columns > round_up(sizes.columns, 4) || tiling.rows * columns > most_outputs) continue;
+    if (rows > sizes.rows || columns > round_up(sizes.columns, 4) ||
+        tiling.rows * columns > most_outputs)
+      continue;
     if (columns == 1 && sizes.columns > 2 && sizes.rows > 1) continue;
     const int64_t row_tiles = ceil_div(sizes.rows, rows);
     const int64_t column_tiles = ceil_div(sizes.columns, columns);
-    for (tiling.split = 1; tiling.split <= 32 && tiling.split * tiling.step < 2 * sizes.depth + tiling.step; tiling.split *= 2) {
+    for (tiling.split = 1;
+         tiling.split <= 32 && tiling.split * tiling.step < 2 * sizes.depth + tiling.step;
+         tiling.split *= 2) {
       for (const int64_t threads : {128, 256}) {
         const int64_t lanes = threads / tiling.split;
         // Few column tiles all go in one group, so that none of its threads is idle.
-        tiling.column_threads = column_tiles <= 8 ? column_tiles : (row_tiles * 8 < lanes ? lanes / next_power_of_two(row_tiles) : 8);
+        tiling.column_threads =
+            column_tiles <= 8 ? column_tiles
+                              : (row_tiles * 8 < lanes ? lanes / next_power_of_two(row_tiles) : 8);
         tiling.column_threads = std::min({tiling.column_threads, lanes, column_tiles});
         tiling.row_threads = std::min(lanes / tiling.column_threads, row_tiles);
         add_walks(task, sizes, tiling, schedules);

@@ -19,7 +19,8 @@ struct Tile {
   int64_t channels = 1;
 
   Shape counts(const Shape& output) const {
-    return {output[0], ceil_div(output[1], rows), ceil_div(output[2], columns), output[3] / channels};
+    return {output[0], ceil_div(output[1], rows), ceil_div(output[2], columns),
+            output[3] / channels};
   }
 };
 
@@ -38,6 +39,7 @@ class WindowKernel {
   WindowKernel(const Task& task, const Tile& tile, const Work& work)
       : node_(task.anchor()),
         window_(node_.as<graph::Window>()),
+        input_shape_(task.graph[node_.inputs[0]].shape),
         tile_(tile),
         kernel_(task, has_weights() ? "depthwise" : "pool", work.threads, work.groups),
         // A few products can be summed in 16 bits without much loss.
@@ -54,24 +56,28 @@ class WindowKernel {
 
   BuiltKernel build() {
     const int64_t pixels = tile_.rows * tile_.columns;
-    const Value start = sums_halves_ || window_.op == ScalarOp::Add
-                            ? builder().constant({sums_halves_ ? ScalarType::Int : scalar_type(node_.type), 0})
-                            : builder().constant(window_.fill);
+    const Value start =
+        sums_halves_ || window_.op == ScalarOp::Add
+            ? builder().constant({sums_halves_ ? ScalarType::Int : scalar_type(node_.type), 0})
+            : builder().constant(window_.fill);
     std::vector<std::vector<shader::Variable>> totals;
-    while (std::ssize(totals) < pixels) totals.push_back(variables(tile_.channels / (sums_halves_ ? 2 : 1), start));
+    while (std::ssize(totals) < pixels)
+      totals.push_back(variables(tile_.channels / (sums_halves_ ? 2 : 1), start));
 
     const Taps taps(window_);
     builder().loop(window_.rows.size / taps.rows, [&](const Index& row_block) {
       builder().loop(ceil_div(window_.columns.size, taps.columns), [&](const Index& column_block) {
         for (int64_t tap = 0; tap < taps.rows * taps.columns; ++tap) {
           for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-            add_tap(totals[static_cast<size_t>(pixel)], pixel, row_block * taps.rows + tap / taps.columns,
+            add_tap(totals[static_cast<size_t>(pixel)], pixel,
+                    row_block * taps.rows + tap / taps.columns,
                     column_block * taps.columns + tap % taps.columns);
           }
         }
       });
     });
-    for (int64_t pixel = 0; pixel < pixels; ++pixel) store(pixel, values_of(totals[static_cast<size_t>(pixel)]));
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+      store(pixel, values_of(totals[static_cast<size_t>(pixel)]));
     return kernel_.finish();
   }
 
@@ -79,16 +85,26 @@ class WindowKernel {
   shader::Builder& builder() { return kernel_.builder(); }
   bool has_weights() const { return node_.inputs.size() > 1; }
 
-  void add_tap(const std::vector<shader::Variable>& totals, int64_t pixel, const Index& row, const Index& column) {
+  void add_tap(const std::vector<shader::Variable>& totals, int64_t pixel, const Index& row,
+               const Index& column) {
+    const auto source = [](const graph::Sliding& axis, const Index& output, const Index& tap) {
+      return output * axis.stride + tap * axis.dilation - axis.before;
+    };
+    const Index y = source(window_.rows, corner_[1] + pixel / tile_.columns, row);
+    const Index x = source(window_.columns, corner_[2] + pixel % tile_.columns, column);
     const Value is_tap = less(builder(), column, window_.columns.size);
+    const Value inside =
+        within(builder(), y, input_shape_[1]) & within(builder(), x, input_shape_[2]) & is_tap;
     Values inputs;
     Values weights;
     for (int64_t i = 0; i < tile_.channels; ++i) {
       const Index channel = corner_[3] + i;
-      const Coordinates at{corner_[0], corner_[1] + pixel / tile_.columns, corner_[2] + pixel % tile_.columns, channel};
-      const Value input = inputs.emplace_back(kernel_.read_tap(node_, at, row, column, is_tap));
+      const Index input_channel = channel / (node_.shape[3] / input_shape_[3]);
+      const Value input = kernel_.read(node_.inputs[0], {corner_[0], y, x, input_channel}, inside);
+      inputs.push_back(select(inside, input, builder().constant(window_.fill)));
       if (!has_weights()) continue;
-      const Value weight = convert(kernel_.read(node_.inputs[1], {row, column, channel}, is_tap), input.type());
+      const Value weight =
+          convert(kernel_.read(node_.inputs[1], {row, column, channel}, is_tap), input.type());
       weights.push_back(select(is_tap, weight, weight.like(0)));
     }
     for (size_t i = 0; i < totals.size(); ++i) {
@@ -97,7 +113,8 @@ class WindowKernel {
         totals[i].set(half_fma(pack_halves(inputs[2 * i], inputs[2 * i + 1]),
                                pack_halves(weights[2 * i], weights[2 * i + 1]), total));
       } else {
-        totals[i].set(has_weights() ? fma(inputs[i], weights[i], total) : shader::apply(window_.op, {total, inputs[i]}));
+        totals[i].set(has_weights() ? fma(inputs[i], weights[i], total)
+                                    : shader::apply(window_.op, {total, inputs[i]}));
       }
     }
   }
@@ -110,7 +127,8 @@ class WindowKernel {
     const Index y = corner_[1] + pixel / tile_.columns;
     const Index x = corner_[2] + pixel % tile_.columns;
     const Shape& shape = node_.shape;
-    const Index first = shader::flatten({corner_[0], at_most(y, shape[1] - 1), at_most(x, shape[2] - 1), corner_[3]}, shape);
+    const Index first = shader::flatten(
+        {corner_[0], at_most(y, shape[1] - 1), at_most(x, shape[2] - 1), corner_[3]}, shape);
     const Values results = kernel_.apply_tail(first, sums);
     builder().when(has_tile_ & less(builder(), y, shape[1]) & less(builder(), x, shape[2]),
                    [&] { kernel_.store(first, results); });
@@ -118,6 +136,7 @@ class WindowKernel {
 
   const graph::Node& node_;
   const graph::Window& window_;
+  const Shape& input_shape_;
   Tile tile_;
   FusedKernel kernel_;
   bool sums_halves_;
@@ -129,7 +148,8 @@ Work count_work(const Task& task, const Tile& tile, int64_t threads) {
   const graph::Node& node = task.anchor();
   const auto& window = node.as<graph::Window>();
   const auto span = [](const graph::Sliding& axis, int64_t outputs) {
-    return std::min(axis.size * outputs, axis.dilation > 1 ? INT64_MAX : axis.size + (outputs - 1) * axis.stride);
+    return std::min(axis.size * outputs,
+                    axis.dilation > 1 ? INT64_MAX : axis.size + (outputs - 1) * axis.stride);
   };
   const int64_t taps = window.rows.size * window.columns.size;
   const int64_t outputs = tile.rows * tile.columns * tile.channels;
@@ -153,18 +173,23 @@ Work count_work(const Task& task, const Tile& tile, int64_t threads) {
 void add_window_schedules(const Task& task, Schedules& schedules) {
   const Shape& shape = task.anchor().shape;
   const int64_t bits = bits_of(task.fusion.storage[task.group.root]);
-  const int64_t widest = power_of_two_factor(shape[3], bits <= 16 && !task.device.runs_on_cpu ? 8 : 4);
+  const int64_t widest =
+      power_of_two_factor(shape[3], bits <= 16 && !task.device.runs_on_cpu ? 8 : 4);
   // Every extra output lengthens the kernel, which a CPU pays for at compile time.
   const int64_t most_outputs = task.device.runs_on_cpu ? 4 : 32;
   for (int64_t channels = widest; channels >= std::min(widest, ceil_div(32, bits)); channels /= 2) {
-    for (const Tile tile : {Tile{1, 1, channels}, Tile{1, 2, channels}, Tile{2, 2, channels}, Tile{1, 4, channels}}) {
-      if (tile.rows > shape[1] || tile.columns > shape[2] || tile.rows * tile.columns * channels > most_outputs) continue;
+    for (const Tile tile :
+         {Tile{1, 1, channels}, Tile{1, 2, channels}, Tile{2, 2, channels}, Tile{1, 4, channels}}) {
+      if (tile.rows > shape[1] || tile.columns > shape[2] ||
+          tile.rows * tile.columns * channels > most_outputs)
+        continue;
       for (const int64_t threads : {128, 256}) {
         const Work work = count_work(task, tile, threads);
         if (!fits(work, task.device)) continue;
-        schedules.push_back({text("window {}x{}x{} in {}", tile.rows, tile.columns, channels, threads),
-                             estimate_cycles(work, task.device),
-                             [=] { return WindowKernel(task, tile, work).build(); }});
+        schedules.push_back(
+            {text("window {}x{}x{} in {}", tile.rows, tile.columns, channels, threads),
+             estimate_cycles(work, task.device),
+             [=] { return WindowKernel(task, tile, work).build(); }});
       }
     }
   }

@@ -8,7 +8,8 @@
 
 namespace litejet {
 
-Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment, int64_t max_block_bytes) {
+Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment,
+                 int64_t max_block_bytes) {
   std::vector<size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return lifetimes[i].bytes; });
@@ -22,11 +23,13 @@ Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment, int6
     for (size_t step = lifetime.first; step <= lifetime.last; ++step) {
       for (const size_t other : live_at[step]) {
         // Once each: at the first step that the two share.
-        if (step == std::max(lifetime.first, lifetimes[other].first)) taken.push_back(arena.regions[other]);
+        if (step == std::max(lifetime.first, lifetimes[other].first))
+          taken.push_back(arena.regions[other]);
       }
       live_at[step].push_back(index);
     }
-    std::ranges::sort(taken, {}, [](const Region& region) { return std::tie(region.block, region.offset); });
+    std::ranges::sort(taken, {},
+                      [](const Region& region) { return std::tie(region.block, region.offset); });
 
     Region place{.bytes = lifetime.bytes};
     for (const Region& other : taken) {
@@ -37,7 +40,8 @@ Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment, int6
     }
     arena.regions[index] = place;
     arena.block_bytes.resize(std::max(arena.block_bytes.size(), place.block + 1));
-    arena.block_bytes[place.block] = std::max(arena.block_bytes[place.block], place.offset + place.bytes);
+    arena.block_bytes[place.block] =
+        std::max(arena.block_bytes[place.block], place.offset + place.bytes);
   }
   return arena;
 }

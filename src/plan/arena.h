@@ -18,6 +18,7 @@ struct Arena {
 
 /// Places the largest first, each in the lowest gap that fits. A block that is not given over to
 /// one buffer stays within `max_block_bytes`.
-Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment, int64_t max_block_bytes);
+Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment,
+                 int64_t max_block_bytes);
 
 }  // namespace litejet

@@ -4,7 +4,8 @@
 
 namespace litejet {
 
-ChosenKernel::ChosenKernel(const kernels::Schedule& schedule, Dialect dialect) : description(schedule.description) {
+ChosenKernel::ChosenKernel(const kernels::Schedule& schedule, Dialect dialect)
+    : description(schedule.description) {
   kernels::BuiltKernel built = schedule.build();
   source = shader::print(built.kernel, dialect);
   groups = built.kernel.groups;

@@ -11,12 +11,14 @@ Executable::Executable(Plan plan, Device& device, Programs programs)
       check_results_(plan_.checks.size()),
       device_inputs_(plan_.commands.inputs.size()),
       device_outputs_(plan_.commands.outputs.size()) {
-  if (!plan_.commands.dispatches.empty()) recording_ = device.record(plan_.commands, std::move(programs));
+  if (!plan_.commands.dispatches.empty())
+    recording_ = device.record(plan_.commands, std::move(programs));
   for (Block& block : plan_.commands.blocks) block.contents = {};
   plan_.sources.clear();
 }
 
-void Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) {
+void Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs,
+                     Wait wait) {
   for (size_t i = 0; i < device_inputs_.size(); ++i) device_inputs_[i] = inputs[plan_.inputs[i]];
   auto next = device_outputs_.begin();
   for (size_t i = 0; i < plan_.outputs.size(); ++i) {
@@ -28,7 +30,8 @@ void Executable::run(std::span<const void* const> inputs, std::span<void* const>
     }
   }
   if (recording_) recording_->run(device_inputs_, device_outputs_, wait);
-  for (size_t i = 0; i < check_results_.size(); ++i) require(check_results_[i] != 0, "{}", plan_.checks[i]);
+  for (size_t i = 0; i < check_results_.size(); ++i)
+    require(check_results_[i] != 0, "{}", plan_.checks[i]);
 }
 
 }  // namespace litejet

@@ -27,14 +27,22 @@ struct Bundle {
 
 class MemoryLayout {
  public:
-  MemoryLayout(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-               const Capabilities& device, const PlanSettings& settings, Plan& plan)
-      : graph_(graph), fusion_(fusion), kernels_(kernels), device_(device), settings_(settings), plan_(plan), commands_(plan.commands) {
+  MemoryLayout(const graph::Graph& graph, const graph::Fusion& fusion,
+               const std::vector<ChosenKernel>& kernels, const Capabilities& device,
+               const PlanSettings& settings, Plan& plan)
+      : graph_(graph),
+        fusion_(fusion),
+        kernels_(kernels),
+        device_(device),
+        settings_(settings),
+        plan_(plan),
+        commands_(plan.commands) {
     for (size_t step = 0; step < kernels.size(); ++step) {
       const ChosenKernel& kernel = kernels[step];
       for (const std::optional<NodeId>& tensor : kernel.arguments) {
         if (!tensor) continue;
-        lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step}).first->second.last = step;
+        lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step})
+            .first->second.last = step;
         if (&tensor != &kernel.arguments[kernel.written]) is_read_.insert(*tensor);
       }
     }
@@ -47,48 +55,62 @@ class MemoryLayout {
     place_constants();
     for (size_t step = 0; step < kernels_.size(); ++step) {
       for (const std::optional<NodeId> tensor : kernels_[step].arguments) {
-        commands_.dispatches[step].arguments.push_back(tensor ? tensors_.at(*tensor) : constants_.at(kernels_[step].constants_hash));
+        commands_.dispatches[step].arguments.push_back(
+            tensor ? tensors_.at(*tensor) : constants_.at(kernels_[step].constants_hash));
       }
     }
   }
 
  private:
-  int64_t exact_bytes(NodeId id) const { return byte_count(fusion_.storage[id], graph_[id].size()); }
+  int64_t exact_bytes(NodeId id) const {
+    return byte_count(fusion_.storage[id], graph_[id].size());
+  }
   int64_t padded_bytes(NodeId id) const { return round_up(exact_bytes(id), shader::kWidestAccess); }
-  int64_t max_block_bytes() const { return settings_.debug.isolate_buffers ? 0 : device_.max_buffer_bytes; }
+  int64_t max_block_bytes() const {
+    return settings_.debug.isolate_buffers ? 0 : device_.max_buffer_bytes;
+  }
 
   /// Where `bytes` more would go after `used` bytes. Nothing if they need a new block.
   std::optional<int64_t> next_offset(int64_t used, int64_t bytes) const {
-    require(bytes <= device_.max_buffer_bytes, "a tensor of {} bytes exceeds the device's limit of {}", bytes, device_.max_buffer_bytes);
+    require(bytes <= device_.max_buffer_bytes,
+            "a tensor of {} bytes exceeds the device's limit of {}", bytes,
+            device_.max_buffer_bytes);
     const int64_t offset = round_up(used, device_.buffer_alignment);
     return used > 0 && offset + bytes <= max_block_bytes() ? std::optional(offset) : std::nullopt;
   }
 
   void add_to_bundle(NodeId id, const Lifetime& lifetime, std::vector<Region>* transfers) {
-    const bool can_join = transfers != nullptr && !bundles_.empty() && bundles_.back().transfers == transfers;
-    const std::optional<int64_t> offset = next_offset(can_join ? bundles_.back().lifetime.bytes : 0, lifetime.bytes);
-    if (!offset) bundles_.push_back({.lifetime = lifetime, .transfers = transfers, .is_write_only = true});
+    const bool can_join =
+        transfers != nullptr && !bundles_.empty() && bundles_.back().transfers == transfers;
+    const std::optional<int64_t> offset =
+        next_offset(can_join ? bundles_.back().lifetime.bytes : 0, lifetime.bytes);
+    if (!offset)
+      bundles_.push_back({.lifetime = lifetime, .transfers = transfers, .is_write_only = true});
     Bundle& bundle = bundles_.back();
     bundle.offsets.emplace_back(id, offset.value_or(0));
-    bundle.lifetime = {offset.value_or(0) + lifetime.bytes, std::min(bundle.lifetime.first, lifetime.first),
+    bundle.lifetime = {offset.value_or(0) + lifetime.bytes,
+                       std::min(bundle.lifetime.first, lifetime.first),
                        std::max(bundle.lifetime.last, lifetime.last)};
     bundle.is_write_only = bundle.is_write_only && !is_read_.contains(id);
   }
 
   void bundle_tensors() {
     for (const NodeId id : graph_.inputs()) {
-      if (auto used = lifetimes_.extract(id)) add_to_bundle(id, {used.mapped().bytes, 0, used.mapped().last}, &commands_.uploads);
+      if (auto used = lifetimes_.extract(id))
+        add_to_bundle(id, {used.mapped().bytes, 0, used.mapped().last}, &commands_.uploads);
     }
     for (const NodeId id : graph_.outputs()) {
       if (auto made = lifetimes_.extract(id)) {
-        add_to_bundle(id, {made.mapped().bytes, made.mapped().first, kernels_.size()}, &commands_.downloads);
+        add_to_bundle(id, {made.mapped().bytes, made.mapped().first, kernels_.size()},
+                      &commands_.downloads);
       }
     }
     for (const auto& [id, lifetime] : lifetimes_) add_to_bundle(id, lifetime, nullptr);
   }
 
   void place(const Bundle& bundle, const Region& region) {
-    for (const auto& [id, offset] : bundle.offsets) tensors_[id] = {region.block, region.offset + offset, padded_bytes(id)};
+    for (const auto& [id, offset] : bundle.offsets)
+      tensors_[id] = {region.block, region.offset + offset, padded_bytes(id)};
     if (bundle.transfers != nullptr) bundle.transfers->push_back(region);
   }
 
@@ -97,8 +119,10 @@ class MemoryLayout {
     std::vector<Lifetime> lifetimes;
     for (const Bundle& bundle : bundles_) {
       const int64_t bytes = bundle.lifetime.bytes;
-      const bool is_small_transfer = bundle.transfers != nullptr && bytes <= kMaxSeparateTransferBytes;
-      if (settings_.debug.isolate_buffers || (is_small_transfer && !settings_.prefers_small_memory)) {
+      const bool is_small_transfer =
+          bundle.transfers != nullptr && bytes <= kMaxSeparateTransferBytes;
+      if (settings_.debug.isolate_buffers ||
+          (is_small_transfer && !settings_.prefers_small_memory)) {
         place(bundle, {commands_.blocks.size(), 0, bytes});
         commands_.blocks.push_back({.bytes = bytes, .is_write_only = bundle.is_write_only});
       } else {
@@ -113,11 +137,14 @@ class MemoryLayout {
     }
     for (const int64_t bytes : arena.block_bytes) commands_.blocks.push_back({.bytes = bytes});
     if (!settings_.debug.poison) return;
-    for (Block& block : commands_.blocks) block.contents = SharedBytes::take(Bytes(static_cast<size_t>(block.bytes), std::byte{0xFF}));
+    for (Block& block : commands_.blocks)
+      block.contents = SharedBytes::take(Bytes(static_cast<size_t>(block.bytes), std::byte{0xFF}));
   }
 
   void describe_boundary() {
-    const auto copied = [&](NodeId id) { return Region{tensors_.at(id).block, tensors_.at(id).offset, exact_bytes(id)}; };
+    const auto copied = [&](NodeId id) {
+      return Region{tensors_.at(id).block, tensors_.at(id).offset, exact_bytes(id)};
+    };
     for (const NodeId id : graph_.inputs()) {
       if (!tensors_.contains(id)) continue;
       plan_.inputs.push_back(graph_[id].as<graph::Input>().index);
@@ -138,15 +165,18 @@ class MemoryLayout {
     for (const ChosenKernel& kernel : kernels_) {
       const ByteView data = kernel.constants.view;
       if (data.empty() || constants_.contains(kernel.constants_hash)) continue;
-      const std::optional<int64_t> offset = next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
+      const std::optional<int64_t> offset =
+          next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
       if (!offset) blocks.emplace_back();
       blocks.back().resize(static_cast<size_t>(offset.value_or(0)));
       blocks.back().insert(blocks.back().end(), data.begin(), data.end());
-      constants_[kernel.constants_hash] = {commands_.blocks.size() + blocks.size() - 1, offset.value_or(0), std::ssize(data)};
+      constants_[kernel.constants_hash] = {commands_.blocks.size() + blocks.size() - 1,
+                                           offset.value_or(0), std::ssize(data)};
     }
     for (Bytes& contents : blocks) {
       const int64_t bytes = std::ssize(contents);
-      commands_.blocks.push_back({.bytes = bytes, .contents = SharedBytes::take(std::move(contents))});
+      commands_.blocks.push_back(
+          {.bytes = bytes, .contents = SharedBytes::take(std::move(contents))});
     }
   }
 
@@ -166,8 +196,9 @@ class MemoryLayout {
 
 }  // namespace
 
-void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-                    const Capabilities& device, const PlanSettings& settings, Plan& plan) {
+void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion,
+                    const std::vector<ChosenKernel>& kernels, const Capabilities& device,
+                    const PlanSettings& settings, Plan& plan) {
   MemoryLayout(graph, fusion, kernels, device, settings, plan).run();
 }
 

@@ -8,7 +8,8 @@ namespace litejet {
 
 /// Fills in a plan's blocks, inputs and outputs, and the arguments of its dispatches, which are
 /// the `kernels` in order.
-void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion, const std::vector<ChosenKernel>& kernels,
-                    const Capabilities& device, const PlanSettings& settings, Plan& plan);
+void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion,
+                    const std::vector<ChosenKernel>& kernels, const Capabilities& device,
+                    const PlanSettings& settings, Plan& plan);
 
 }  // namespace litejet

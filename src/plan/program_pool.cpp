@@ -20,7 +20,9 @@ LivePrograms& live() {
 }  // namespace
 
 Programs ProgramPool::compile(std::span<const Source> sources) {
-  const auto key = [&](const Source& source) { return std::pair<const Device*, Hash>(&device_, Hash().add(source.code)); };
+  const auto key = [&](const Source& source) {
+    return std::pair<const Device*, Hash>(&device_, Hash().add(source.code));
+  };
   Programs programs;
   std::vector<Source> missing;
   std::unique_lock lock(live().mutex);

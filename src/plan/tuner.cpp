@@ -24,12 +24,14 @@ constexpr Budget kFullBudget{48, std::chrono::seconds(7)};
 constexpr double kClearWin = 0.98;
 
 /// Microseconds for one dispatch in a chain of them, as in a model.
-double time_kernel(Device& device, const ChosenKernel& kernel, const std::shared_ptr<Program>& program) {
+double time_kernel(Device& device, const ChosenKernel& kernel,
+                   const std::shared_ptr<Program>& program) {
   Commands commands;
   Dispatch dispatch{.groups = kernel.groups, .written = kernel.written};
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
     const int64_t bytes = kernel.argument_bytes[i];
-    commands.blocks.push_back({.bytes = bytes, .contents = kernel.arguments[i] ? SharedBytes() : kernel.constants});
+    commands.blocks.push_back(
+        {.bytes = bytes, .contents = kernel.arguments[i] ? SharedBytes() : kernel.constants});
     dispatch.arguments.push_back({i, 0, bytes});
   }
   const size_t repeats = device.capabilities().runs_on_cpu ? 1 : 32;
@@ -85,7 +87,8 @@ void tune(const std::vector<kernels::Task>& tasks, Tuning effort, ProgramPool& p
   std::vector<Contest> contests;
   std::map<Hash, size_t> by_source;
   for (size_t task = 0; task < tasks.size(); ++task) {
-    const auto [entry, is_new] = by_source.try_emplace(Hash().add(kernels[task].source.code), contests.size());
+    const auto [entry, is_new] =
+        by_source.try_emplace(Hash().add(kernels[task].source.code), contests.size());
     if (is_new) contests.push_back({.schedules = kernels::schedules_for(tasks[task])});
     contests[entry->second].tasks.push_back(task);
   }

@@ -31,7 +31,8 @@ size_t Builder::InstructionHash::operator()(const Instruction& instruction) cons
   auto hash = static_cast<size_t>(instruction.opcode);
   hash = hash * kMixer + static_cast<size_t>(instruction.a);
   hash = hash * kMixer + static_cast<size_t>(instruction.b);
-  for (const int operand : instruction.operands) hash = hash * kMixer + static_cast<size_t>(operand);
+  for (const int operand : instruction.operands)
+    hash = hash * kMixer + static_cast<size_t>(operand);
   return hash;
 }
 
@@ -93,28 +94,34 @@ void Builder::barrier() {
 
 std::vector<size_t> Builder::independent_first() const {
   std::vector<bool> is_early(instructions_.size());
-  for (size_t id = 0; id < instructions_.size() && instructions_[id].opcode < Opcode::MatrixFma; ++id) {
+  for (size_t id = 0; id < instructions_.size() && instructions_[id].opcode < Opcode::MatrixFma;
+       ++id) {
     const Instruction& step = instructions_[id];
-    const bool reads_tensor = step.opcode == Opcode::Load && kernel_.buffers[static_cast<size_t>(step.a)].kind != BufferKind::Constants;
+    const bool reads_tensor =
+        step.opcode == Opcode::Load &&
+        kernel_.buffers[static_cast<size_t>(step.a)].kind != BufferKind::Constants;
     // Unpacking waits for its load and takes more registers, so it stays beside its use.
-    const bool unpacks = step.type == ScalarType::Float || step.opcode == Opcode::Field || step.opcode == Opcode::SignedField;
+    const bool unpacks = step.type == ScalarType::Float || step.opcode == Opcode::Field ||
+                         step.opcode == Opcode::SignedField;
     is_early[id] = step.is_pure() && !reads_tensor && !unpacks &&
-                   std::ranges::all_of(step.operands, [&](int operand) { return is_early[static_cast<size_t>(operand)]; });
+                   std::ranges::all_of(step.operands, [&](int operand) {
+                     return is_early[static_cast<size_t>(operand)];
+                   });
   }
   std::vector<size_t> order(instructions_.size());
   std::iota(order.begin(), order.end(), 0);
-  if (!getenv("LJ_NOHOIST")) //LJX
   std::ranges::stable_partition(order, [&](size_t id) { return is_early[id]; });
   return order;
 }
 
 Kernel Builder::finish() {
   const auto check = [&](const char* what, int64_t needed, int64_t limit) {
-    require(needed <= limit, "kernel {} needs {} {}, and the device allows {}", kernel_.name, needed,
-            what, limit);
+    require(needed <= limit, "kernel {} needs {} {}, and the device allows {}", kernel_.name,
+            needed, what, limit);
   };
   int arguments = 0;
-  for (const Buffer& buffer : kernel_.buffers) arguments += buffer.kind != BufferKind::Shared ? 1 : 0;
+  for (const Buffer& buffer : kernel_.buffers)
+    arguments += buffer.kind != BufferKind::Shared ? 1 : 0;
   check("buffers", arguments, capabilities_.max_buffers);
   check("threads", kernel_.threads, capabilities_.max_threads);
   check("bytes of shared memory", kernel_.shared_bytes(), capabilities_.max_shared_bytes);

@@ -30,8 +30,8 @@ class Exchange {
     Values words;
     for (const Value value : values) std::ranges::copy(to_words(value), std::back_inserter(words));
     for (int64_t first = 0; first < words_; first += block_) {
-      const auto block = std::span(words).subspan(static_cast<size_t>(first),
-                                                  static_cast<size_t>(block_));
+      const auto block =
+          std::span(words).subspan(static_cast<size_t>(first), static_cast<size_t>(block_));
       store_words(buffer_, builder_.thread() * block_ + first * threads_, block);
     }
   }
@@ -92,7 +92,8 @@ Values reduce_over_team(ScalarOp op, Values values, Team team) {
     const int64_t count = std::min(kFanIn, threads / span);
     exchange.publish(values);
     builder.barrier();
-    const Index first = builder.thread() / (span * count) * (span * count) + builder.thread() % span;
+    const Index first =
+        builder.thread() / (span * count) * (span * count) + builder.thread() % span;
     values = exchange.combine(op, first, span, count);
     span *= count;
     if (span < threads) builder.barrier();
@@ -100,7 +101,8 @@ Values reduce_over_team(ScalarOp op, Values values, Team team) {
   return values;
 }
 
-void sum_into_first_member(Values values, Team team, const std::function<void(const Values&)>& use) {
+void sum_into_first_member(Values values, Team team,
+                           const std::function<void(const Values&)>& use) {
   Builder& builder = values.front().builder();
   const int64_t threads = team.lanes * team.members;
   const Value is_first = less(builder, builder.thread(), team.lanes);
@@ -112,7 +114,9 @@ void sum_into_first_member(Values values, Team team, const std::function<void(co
   const Exchange exchange(values, threads);
   exchange.publish(values);
   builder.barrier();
-  builder.when(is_first, [&] { use(exchange.combine(ScalarOp::Add, builder.thread(), span, threads / span)); });
+  builder.when(is_first, [&] {
+    use(exchange.combine(ScalarOp::Add, builder.thread(), span, threads / span));
+  });
 }
 
 void matrix_fma(MatrixType type, std::span<const Variable> sums, std::span<const Value> a,

@@ -45,7 +45,8 @@ Value Index::value(Builder& builder) const {
   require(bounds.low >= INT32_MIN && bounds.high <= INT32_MAX,
           "a tensor is too large: its positions do not fit in 31 bits");
   Value sum = builder.integer(0);
-  for (const Term& term : terms_) sum = sum + Value(&builder, term.atom) * builder.integer(term.factor);
+  for (const Term& term : terms_)
+    sum = sum + Value(&builder, term.atom) * builder.integer(term.factor);
   // Last, so that compilers fold it into the address.
   return sum + builder.integer(constant_);
 }
@@ -112,7 +113,8 @@ DivMod Index::emit_division(int64_t divisor) const {
   const Value dividend = value(*builder_);
   const Value quotient = builder_->emit(Opcode::Quotient, ScalarType::Int, {dividend}, divisor);
   const Value remainder = dividend - quotient * builder_->integer(divisor);
-  builder_->atoms().try_emplace(remainder.id(), Atom{{0, divisor - 1}, quotient.id(), divisor, *this});
+  builder_->atoms().try_emplace(remainder.id(),
+                                Atom{{0, divisor - 1}, quotient.id(), divisor, *this});
   return {{quotient, {0, range().high / divisor}}, {remainder, {0, divisor - 1}}};
 }
 
@@ -152,7 +154,8 @@ Index at_most(const Index& index, int64_t limit) {
   if (bounds.high <= limit) return index;
   if (bounds.low >= limit) return limit;
   Builder& builder = *index.builder_;
-  return {apply(ScalarOp::Min, {index.value(builder), builder.integer(limit)}), {bounds.low, limit}};
+  return {apply(ScalarOp::Min, {index.value(builder), builder.integer(limit)}),
+          {bounds.low, limit}};
 }
 
 Value within(Builder& builder, const Index& index, int64_t size) {

@@ -16,11 +16,11 @@ enum class Opcode : uint8_t {
   Constant,  ///< The bits a
   Thread,    ///< Position in the work group
   Group,
-  Apply,       ///< The ScalarOp a
-  Convert,     ///< By value
-  Bitcast,     ///< Between Int and Float
-  Quotient,    ///< Of a non-negative Int and the constant a
-  Field,       ///< b bits from bit a, zero-extended
+  Apply,     ///< The ScalarOp a
+  Convert,   ///< By value
+  Bitcast,   ///< Between Int and Float
+  Quotient,  ///< Of a non-negative Int and the constant a
+  Field,     ///< b bits from bit a, zero-extended
   SignedField,
   Pack,        ///< The low bits of two or four Ints, in one word
   UnpackHalf,  ///< Half number a of a word
@@ -93,7 +93,8 @@ struct Kernel {
 
   int64_t shared_bytes() const {
     int64_t total = 0;
-    for (const Buffer& buffer : buffers) total += buffer.kind == BufferKind::Shared ? buffer.bytes : 0;
+    for (const Buffer& buffer : buffers)
+      total += buffer.kind == BufferKind::Shared ? buffer.bytes : 0;
     return total;
   }
 };

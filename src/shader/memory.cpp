@@ -65,7 +65,8 @@ Value load_field(BufferId buffer, const Index& element, int64_t bits, bool is_si
     const auto [word, first_bit] = locate(buffer, byte, 8, guard);
     const Index shift = nibble * 4 + first_bit;
     if (shift.is_constant()) return field(word, shift.constant(), 4, is_signed);
-    return field(apply(ScalarOp::ShiftRight, {word, shift.value(guard.builder())}), 0, 4, is_signed);
+    return field(apply(ScalarOp::ShiftRight, {word, shift.value(guard.builder())}), 0, 4,
+                 is_signed);
   }
   const auto [word, first_bit] = locate(buffer, element, bits, guard);
   return field(word, first_bit, bits, is_signed);
@@ -84,8 +85,8 @@ Values load_shared(Builder& builder, BufferId buffer, const Index& first_word, i
     const Value loaded = builder.emit(Opcode::LoadShared, ScalarType::Int,
                                       {(first / width).value(builder)}, buffer, width * 4);
     for (int64_t word = 0; word < width; ++word) {
-      words.push_back(width == 1 ? loaded
-                                 : builder.emit(Opcode::Component, ScalarType::Int, {loaded}, word));
+      words.push_back(
+          width == 1 ? loaded : builder.emit(Opcode::Component, ScalarType::Int, {loaded}, word));
     }
   }
   return words;
@@ -95,7 +96,8 @@ void store_words(BufferId buffer, const Index& first_word, std::span<const Value
   store_packed(buffer, first_word, 32, words, [](auto word) { return word[0]; });
 }
 
-void store_fields(BufferId buffer, const Index& first, int64_t bits, std::span<const Value> values) {
+void store_fields(BufferId buffer, const Index& first, int64_t bits,
+                  std::span<const Value> values) {
   store_packed(buffer, first, bits, values, [&](auto fields) {
     if (fields.size() == 1) return fields[0];
     Values padded(fields.begin(), fields.end());

@@ -15,7 +15,9 @@ class CudaPrinter final : public Printer {
     int64_t shared_blocks = 0;
     for (int64_t id = 0; id < std::ssize(kernel().buffers); ++id) {
       switch (buffer(id).kind) {
-        case BufferKind::Constants: parameters.push_back(text("const int* __restrict__ b{}", id)); break;
+        case BufferKind::Constants:
+          parameters.push_back(text("const int* __restrict__ b{}", id));
+          break;
         // Not restrict: that allows loads through a cache that an overlapping kernel leaves stale.
         case BufferKind::Input: parameters.push_back(text("const int* b{}", id)); break;
         case BufferKind::Output: parameters.push_back(text("int* b{}", id)); break;
@@ -27,8 +29,7 @@ class CudaPrinter final : public Printer {
     }
     return with_helpers(
         text("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}{}}}\n",
-             kernel().threads, kernel().name, join(parameters), shared,
-             body()),
+             kernel().threads, kernel().name, join(parameters), shared, body()),
         ptx_helpers());
   }
 

@@ -11,7 +11,8 @@ namespace {
 
 class GlslPrinter final : public Printer {
  public:
-  explicit GlslPrinter(const Kernel& kernel) : Printer(kernel), element_bytes_(kernel.buffers.size()) {
+  explicit GlslPrinter(const Kernel& kernel)
+      : Printer(kernel), element_bytes_(kernel.buffers.size()) {
     // A buffer has one element type. Part of an element can be read, but not safely written.
     for (const Instruction& access : kernel.instructions) {
       if (!access.touches_buffer()) continue;
@@ -38,9 +39,10 @@ class GlslPrinter final : public Printer {
     code += text("void main() {{\n  int group = int(gl_WorkGroupID.x{});\n",
                  folded ? text(" + gl_WorkGroupID.y * {}u", kMaxGroupsPerAxis) : "");
     code += folded ? text("  if (group < {}) {{\n{}  }}\n", kernel().groups, body()) : body();
-    return text("#version 310 es\nprecision highp float;\nprecision highp int;\n"
-                "layout(local_size_x = {}) in;\n{}}}\n",
-                kernel().threads, with_helpers(code, glsl_helpers()));
+    return text(
+        "#version 310 es\nprecision highp float;\nprecision highp int;\n"
+        "layout(local_size_x = {}) in;\n{}}}\n",
+        kernel().threads, with_helpers(code, glsl_helpers()));
   }
 
  private:
@@ -95,8 +97,8 @@ class GlslPrinter final : public Printer {
     if (access.b < 4) {
       // Other threads may own the rest of the word.
       const auto [word, first_bit] = narrow_place(access);
-      return text("atomicAnd({0}, ~({2} << {1})); atomicOr({0}, ($1 & {2}) << {1})", word, first_bit,
-                  (1 << (8 * access.b)) - 1);
+      return text("atomicAnd({0}, ~({2} << {1})); atomicOr({0}, ($1 & {2}) << {1})", word,
+                  first_bit, (1 << (8 * access.b)) - 1);
     }
     const int64_t element = element_bytes(access.a);
     std::vector<std::string> statements;

@@ -59,7 +59,8 @@ class OpenClPrinter final : public Printer {
 
   std::string pattern(const Instruction& instruction) override {
     const auto element = [&] {
-      return text("(({} {}*)b{})[$0]", space(instruction.a), block_type(instruction.b), instruction.a);
+      return text("(({} {}*)b{})[$0]", space(instruction.a), block_type(instruction.b),
+                  instruction.a);
     };
     switch (instruction.opcode) {
       case Opcode::Thread: return "get_local_id(0)";
@@ -68,7 +69,8 @@ class OpenClPrinter final : public Printer {
       case Opcode::Load:
       case Opcode::LoadShared: return element();
       case Opcode::Store:
-        return text("{} = ({})({})", element(), block_type(instruction.b), stored_words(instruction));
+        return text("{} = ({})({})", element(), block_type(instruction.b),
+                    stored_words(instruction));
       case Opcode::Barrier: return "barrier(CLK_LOCAL_MEM_FENCE)";
       default: break;
     }

@@ -76,7 +76,8 @@ std::string Printer::pattern(const Instruction& instruction) {
     case Opcode::HalfFma: return "lj_half_fma($0, $1, $2)";
     case Opcode::JoinLong: return "((long)$1 << 32) | (long)(unsigned)$0";
     case Opcode::HighWord: return "(int)($0 >> 32)";
-    case Opcode::Component: return text("$0.{}", std::string_view("xyzw").at(static_cast<size_t>(a)));
+    case Opcode::Component:
+      return text("$0.{}", std::string_view("xyzw").at(static_cast<size_t>(a)));
     case Opcode::Variable:
     case Opcode::Read: return "$0";
     case Opcode::Assign: return "$0 = $1";

@@ -48,9 +48,9 @@ constexpr auto kHelpers = std::to_array<Helper>({
 
 std::string matrix_pattern(MatrixType type) {
   const bool is_half = type == MatrixType::Half;
-  const std::string shape =
-      is_half ? "m16n8k16.row.col.f32.f16.f16.f32"
-              : text("m16n8k32.row.col.s32.{}8.s8.s32", type == MatrixType::SignedBytes ? 's' : 'u');
+  const std::string shape = is_half ? "m16n8k16.row.col.f32.f16.f16.f32"
+                                    : text("m16n8k32.row.col.s32.{}8.s8.s32",
+                                           type == MatrixType::SignedBytes ? 's' : 'u');
   return text(
       R"(asm volatile("mma.sync.aligned.{0} {{%0, %1, %2, %3}}, {{%4, %5, %6, %7}}, {{%8, %9}}, )"
       R"({{%0, %1, %2, %3}};" : "+{1}"($0), "+{1}"($1), "+{1}"($2), "+{1}"($3) : )"

@@ -44,7 +44,8 @@ Result cuMemHostAlloc(void** memory, size_t bytes, unsigned /*flags*/) {
   constexpr std::array<float, 4> kProbeAnswer{3, 5, 7, 9};
   *memory = std::memset(std::malloc(bytes), 1, bytes);
   static int allocations = 0;
-  if (++allocations <= 2) std::memcpy(*memory, kProbeAnswer.data(), std::min(bytes, sizeof(kProbeAnswer)));
+  if (++allocations <= 2)
+    std::memcpy(*memory, kProbeAnswer.data(), std::min(bytes, sizeof(kProbeAnswer)));
   return 0;
 }
 

@@ -67,47 +67,49 @@ struct ProgrammaticEdge {
   std::array<uint8_t, 5> reserved{};
 };
 
-#define LITEJET_CUDA_FUNCTIONS(X)                                                                  \
-  X(cuInit, unsigned)                                                                              \
-  X(cuDriverGetVersion, int*)                                                                      \
-  X(cuGetErrorString, Result, const char**)                                                        \
-  X(cuDeviceGetCount, int*)                                                                        \
-  X(cuDeviceGet, int*, int)                                                                        \
-  X(cuDeviceGetName, char*, int, int)                                                              \
-  X(cuDeviceGetAttribute, int*, int, int)                                                          \
-  X(cuDevicePrimaryCtxRetain, Context*, int)                                                       \
-  X(cuCtxPushCurrent_v2, Context)                                                                  \
-  X(cuCtxPopCurrent_v2, Context*)                                                                  \
-  X(cuModuleLoadData, Module*, const void*)                                                        \
-  X(cuModuleUnload, Module)                                                                        \
-  X(cuModuleGetFunction, Function*, Module, const char*)                                           \
-  X(cuFuncSetAttribute, Function, int, int)                                                        \
-  X(cuMemAlloc_v2, Pointer*, size_t)                                                               \
-  X(cuMemFree_v2, Pointer)                                                                         \
-  X(cuMemHostAlloc, void**, size_t, unsigned)                                                      \
-  X(cuMemFreeHost, void*)                                                                          \
-  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned)                                       \
-  X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Stream)                                    \
-  X(cuStreamCreate, Stream*, unsigned)                                                             \
-  X(cuStreamDestroy_v2, Stream)                                                                    \
-  X(cuStreamQuery, Stream)                                                                         \
-  X(cuStreamSynchronize, Stream)                                                                   \
-  X(cuGraphCreate, Graph*, unsigned)                                                               \
-  X(cuGraphDestroy, Graph)                                                                         \
-  X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*)    \
-  X(cuGraphAddMemcpyNode, GraphNode*, Graph, const GraphNode*, size_t, const Copy3d*, Context)     \
-  X(cuGraphInstantiateWithFlags, GraphExec*, Graph, uint64_t)                                      \
-  X(cuGraphExecDestroy, GraphExec)                                                                 \
+#define LITEJET_CUDA_FUNCTIONS(X)                                                               \
+  X(cuInit, unsigned)                                                                           \
+  X(cuDriverGetVersion, int*)                                                                   \
+  X(cuGetErrorString, Result, const char**)                                                     \
+  X(cuDeviceGetCount, int*)                                                                     \
+  X(cuDeviceGet, int*, int)                                                                     \
+  X(cuDeviceGetName, char*, int, int)                                                           \
+  X(cuDeviceGetAttribute, int*, int, int)                                                       \
+  X(cuDevicePrimaryCtxRetain, Context*, int)                                                    \
+  X(cuCtxPushCurrent_v2, Context)                                                               \
+  X(cuCtxPopCurrent_v2, Context*)                                                               \
+  X(cuModuleLoadData, Module*, const void*)                                                     \
+  X(cuModuleUnload, Module)                                                                     \
+  X(cuModuleGetFunction, Function*, Module, const char*)                                        \
+  X(cuFuncSetAttribute, Function, int, int)                                                     \
+  X(cuMemAlloc_v2, Pointer*, size_t)                                                            \
+  X(cuMemFree_v2, Pointer)                                                                      \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                   \
+  X(cuMemFreeHost, void*)                                                                       \
+  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned)                                    \
+  X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Stream)                                 \
+  X(cuStreamCreate, Stream*, unsigned)                                                          \
+  X(cuStreamDestroy_v2, Stream)                                                                 \
+  X(cuStreamQuery, Stream)                                                                      \
+  X(cuStreamSynchronize, Stream)                                                                \
+  X(cuGraphCreate, Graph*, unsigned)                                                            \
+  X(cuGraphDestroy, Graph)                                                                      \
+  X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*) \
+  X(cuGraphAddMemcpyNode, GraphNode*, Graph, const GraphNode*, size_t, const Copy3d*, Context)  \
+  X(cuGraphInstantiateWithFlags, GraphExec*, Graph, uint64_t)                                   \
+  X(cuGraphExecDestroy, GraphExec)                                                              \
   X(cuGraphLaunch, GraphExec, Stream)
 
 struct Api {
   SharedLibrary library{{"libcuda.so.1"}};
 
-#define LITEJET_DECLARE(name, ...) Result (*name)(__VA_ARGS__) = library.get<Result(__VA_ARGS__)>(#name);
+#define LITEJET_DECLARE(name, ...) \
+  Result (*name)(__VA_ARGS__) = library.get<Result(__VA_ARGS__)>(#name);
   LITEJET_CUDA_FUNCTIONS(LITEJET_DECLARE)
 #undef LITEJET_DECLARE
 
-  using AddEdges = Result(Graph, const GraphNode*, const GraphNode*, const ProgrammaticEdge*, size_t);
+  using AddEdges = Result(Graph, const GraphNode*, const GraphNode*, const ProgrammaticEdge*,
+                          size_t);
   /// Null before CUDA 12.3.
   AddEdges* add_edges = reinterpret_cast<AddEdges*>(library.find("cuGraphAddDependencies_v2"));
 
@@ -118,7 +120,8 @@ struct Api {
 /// Makes a context current for a scope, and leaves the caller's as it was.
 class CurrentContext {
  public:
-  CurrentContext(const Api& api, Context context) : api_(api), pushed_(api.cuCtxPushCurrent_v2(context) == 0) {}
+  CurrentContext(const Api& api, Context context)
+      : api_(api), pushed_(api.cuCtxPushCurrent_v2(context) == 0) {}
   CurrentContext(const CurrentContext&) = delete;
   CurrentContext& operator=(const CurrentContext&) = delete;
   ~CurrentContext() {

@@ -15,7 +15,8 @@ void Api::check(Result result, const char* action) const {
   if (result == 0) return;
   const char* description = nullptr;
   cuGetErrorString(result, &description);
-  fail("CUDA could not {}: {} (error {})", action, description != nullptr ? description : "unknown", result);
+  fail("CUDA could not {}: {} (error {})", action, description != nullptr ? description : "unknown",
+       result);
 }
 
 namespace {
@@ -52,15 +53,24 @@ class CudaDevice final : public Device {
     const Nvrtc& compiler = nvrtc();
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
-      programs[i] = std::make_shared<CudaProgram>(session_, sources[i], compiler.compile(sources[i], architecture_));
+      programs[i] = std::make_shared<CudaProgram>(session_, sources[i],
+                                                  compiler.compile(sources[i], architecture_));
     });
     return programs;
+  }
+
+  std::vector<Bytes> save(const Programs& programs) override {
+    std::vector<Bytes> binaries;
+    for (const auto& program : programs)
+      binaries.push_back(static_cast<const CudaProgram&>(*program).binary());
+    return binaries;
   }
 
   Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) override {
     Programs programs;
     for (size_t i = 0; i < sources.size(); ++i) {
-      programs.push_back(std::make_shared<CudaProgram>(session_, sources[i], Bytes(binaries[i].begin(), binaries[i].end())));
+      programs.push_back(std::make_shared<CudaProgram>(
+          session_, sources[i], Bytes(binaries[i].begin(), binaries[i].end())));
     }
     return programs;
   }
@@ -101,7 +111,8 @@ class CudaDriver final : public Driver {
     std::array<char, 256> name{};
     api_.check(api_.cuDeviceGet(&handle, index), "find the device");
     api_.check(api_.cuDeviceGetName(name.data(), name.size() - 1, handle), "name the device");
-    return {Backend::Cuda, index, name.data(), text("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10)};
+    return {Backend::Cuda, index, name.data(),
+            text("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10)};
   }
 
   Device& open(int index) override {

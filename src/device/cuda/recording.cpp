@@ -14,10 +14,15 @@ constexpr int64_t kMaxDirectOutputBytes = int64_t{256} * 1024;
 class CudaRecording final : public Recording {
  public:
   CudaRecording(const Session& session, const Commands& commands, Programs programs)
-      : session_(session), api_(session.api), programs_(std::move(programs)), inputs_(commands.inputs, commands.uploads), outputs_(commands.outputs, commands.downloads) {
+      : session_(session),
+        api_(session.api),
+        programs_(std::move(programs)),
+        inputs_(commands.inputs, commands.uploads),
+        outputs_(commands.outputs, commands.downloads) {
     api_.check(api_.cuStreamCreate(&stream_, kStreamNonBlocking), "create a stream");
     cleanups_.add([this] { api_.cuStreamDestroy_v2(stream_); });
-    for (const Block& block : commands.blocks) addresses_.push_back(is_direct(block) ? 0 : allocate(block));
+    for (const Block& block : commands.blocks)
+      addresses_.push_back(is_direct(block) ? 0 : allocate(block));
     stage_transfers(commands);
     build_graph(commands);
     api_.check(api_.cuStreamSynchronize(stream_), "upload the weights");
@@ -28,7 +33,8 @@ class CudaRecording final : public Recording {
     cleanups_.run();
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+           Wait wait) override {
     const CurrentContext current(api_, session_.context);
     inputs_.copy_from(inputs);
     api_.check(api_.cuGraphLaunch(executable_, stream_), "launch the graph");
@@ -39,9 +45,13 @@ class CudaRecording final : public Recording {
   }
 
  private:
-  static bool is_direct(const Block& block) { return block.is_write_only && block.bytes <= kMaxDirectOutputBytes; }
+  static bool is_direct(const Block& block) {
+    return block.is_write_only && block.bytes <= kMaxDirectOutputBytes;
+  }
 
-  Pointer address_of(const Region& region) const { return addresses_[region.block] + static_cast<Pointer>(region.offset); }
+  Pointer address_of(const Region& region) const {
+    return addresses_[region.block] + static_cast<Pointer>(region.offset);
+  }
 
   Pointer allocate(const Block& block) {
     const auto bytes = static_cast<size_t>(block.bytes);
@@ -49,7 +59,8 @@ class CudaRecording final : public Recording {
     api_.check(api_.cuMemAlloc_v2(&device, bytes), "allocate device memory");
     cleanups_.add([this, device] { api_.cuMemFree_v2(device); });
     if (!block.contents.view.empty()) {
-      api_.check(api_.cuMemcpyHtoDAsync_v2(device, block.contents.view.data(), bytes, stream_), "upload the weights");
+      api_.check(api_.cuMemcpyHtoDAsync_v2(device, block.contents.view.data(), bytes, stream_),
+                 "upload the weights");
     }
     return device;
   }
@@ -67,12 +78,14 @@ class CudaRecording final : public Recording {
   }
 
   void stage_transfers(const Commands& commands) {
-    for (const Region& region : commands.uploads) uploads_.push_back(stage(region, inputs_, uploads_.size()));
+    for (const Region& region : commands.uploads)
+      uploads_.push_back(stage(region, inputs_, uploads_.size()));
     for (size_t i = 0; i < commands.downloads.size(); ++i) {
       const Region& region = commands.downloads[i];
       const auto [host, device, bytes, height, depth] = stage(region, outputs_, i);
       if (is_direct(commands.blocks[region.block])) {
-        api_.check(api_.cuMemHostGetDevicePointer_v2(&addresses_[region.block], host.host, 0), "map pinned memory");
+        api_.check(api_.cuMemHostGetDevicePointer_v2(&addresses_[region.block], host.host, 0),
+                   "map pinned memory");
       } else {
         downloads_.push_back({device, host, bytes});
       }
@@ -85,8 +98,7 @@ class CudaRecording final : public Recording {
     api_.check(api_.cuGraphCreate(&graph_, 0), "create a graph");
     cleanups_.add([this] { api_.cuGraphDestroy(graph_); });
     const Nodes uploaded = add_copies(uploads_, {});
-    auto dependencies = find_dependencies(commands.dispatches);
-    if (getenv("LJ_CHAIN")) for (size_t i = 1; i < dependencies.size(); ++i) dependencies[i] = {i - 1}; //LJX
+    const auto dependencies = find_dependencies(commands.dispatches);
     Nodes kernels;
     std::vector<bool> is_awaited(dependencies.size());
     for (size_t i = 0; i < dependencies.size(); ++i) {
@@ -96,7 +108,8 @@ class CudaRecording final : public Recording {
         is_awaited[earlier] = true;
       }
       const bool overlaps = session_.overlaps_kernels && !before.empty();
-      kernels.push_back(add_kernel(commands.dispatches[i], before.empty() ? uploaded : before, overlaps));
+      kernels.push_back(
+          add_kernel(commands.dispatches[i], before.empty() ? uploaded : before, overlaps));
     }
     Nodes last;
     for (size_t i = 0; i < kernels.size(); ++i) {
@@ -110,7 +123,9 @@ class CudaRecording final : public Recording {
   Nodes add_copies(const std::vector<Copy3d>& copies, const Nodes& before) const {
     Nodes nodes(copies.size());
     for (size_t i = 0; i < copies.size(); ++i) {
-      api_.check(api_.cuGraphAddMemcpyNode(&nodes[i], graph_, before.data(), before.size(), &copies[i], session_.context), "record a copy");
+      api_.check(api_.cuGraphAddMemcpyNode(&nodes[i], graph_, before.data(), before.size(),
+                                           &copies[i], session_.context),
+                 "record a copy");
     }
     return nodes;
   }
@@ -122,11 +137,14 @@ class CudaRecording final : public Recording {
       pointers[i] = address_of(dispatch.arguments[i]);
       arguments[i] = &pointers[i];
     }
-    KernelNodeParams launch = static_cast<const CudaProgram&>(*programs_[dispatch.program]).launch();
+    KernelNodeParams launch =
+        static_cast<const CudaProgram&>(*programs_[dispatch.program]).launch();
     launch.grid[0] = static_cast<unsigned>(dispatch.groups);
     launch.arguments = arguments.data();
     GraphNode node = nullptr;
-    api_.check(api_.cuGraphAddKernelNode(&node, graph_, before.data(), overlaps ? 0 : before.size(), &launch), "record a kernel");
+    api_.check(api_.cuGraphAddKernelNode(&node, graph_, before.data(), overlaps ? 0 : before.size(),
+                                         &launch),
+               "record a kernel");
     for (size_t i = 0; overlaps && i < before.size(); ++i) {
       const ProgrammaticEdge edge;
       api_.check(api_.add_edges(graph_, &before[i], &node, &edge, 1), "order two kernels");
@@ -157,7 +175,8 @@ CudaProgram::CudaProgram(const Session& session, const Source& source, Bytes bin
   api.check(api.cuModuleLoadData(&module_, binary_.data()), "load a kernel");
   Result result = api.cuModuleGetFunction(&launch_.function, module_, source.name.c_str());
   if (result == 0) {
-    result = api.cuFuncSetAttribute(launch_.function, kFunctionMaxDynamicSharedBytes, source.shared_bytes);
+    result = api.cuFuncSetAttribute(launch_.function, kFunctionMaxDynamicSharedBytes,
+                                    source.shared_bytes);
   }
   if (result != 0) api.cuModuleUnload(module_);
   api.check(result, "prepare a kernel");
@@ -170,7 +189,8 @@ CudaProgram::~CudaProgram() {
   session_.api.cuModuleUnload(module_);
 }
 
-std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs) {
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
+                                  Programs programs) {
   const CurrentContext current(session.api, session.context);
   return std::make_unique<CudaRecording>(session, commands, std::move(programs));
 }

@@ -17,7 +17,7 @@ class CudaProgram final : public Program {
   CudaProgram(const Session& session, const Source& source, Bytes binary);
   ~CudaProgram() override;
 
-  Bytes binary() const override { return binary_; }
+  const Bytes& binary() const { return binary_; }
   KernelNodeParams launch() const { return launch_; }
 
  private:
@@ -28,6 +28,7 @@ class CudaProgram final : public Program {
 };
 
 /// Records the commands as a CUDA graph.
-std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs);
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
+                                  Programs programs);
 
 }  // namespace litejet::cuda

@@ -48,7 +48,8 @@ struct Api {
 };
 
 inline void check(cl_int status, const char* action) {
-  const bool lacks_memory = status <= CL_MEM_OBJECT_ALLOCATION_FAILURE && status >= CL_OUT_OF_HOST_MEMORY;
+  const bool lacks_memory =
+      status <= CL_MEM_OBJECT_ALLOCATION_FAILURE && status >= CL_OUT_OF_HOST_MEMORY;
   require(status == CL_SUCCESS, "OpenCL could not {}: {}error {}", action,
           lacks_memory ? "out of memory or resources, " : "", status);
 }

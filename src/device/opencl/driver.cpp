@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/parallel.h"
+#include "device/cuda/assembler.h"
 #include "device/opencl/recording.h"
 #include "device/quirks.h"
 
@@ -16,7 +17,8 @@ constexpr cl_device_info kComputeCapabilityMinor = 0x4001;
 template <typename T>
 T query(const Api& api, cl_device_id device, cl_device_info which) {
   T value{};
-  check(api.clGetDeviceInfo(device, which, sizeof(T), static_cast<void*>(&value), nullptr), "query the device");  // NOLINT(bugprone-sizeof-expression)
+  check(api.clGetDeviceInfo(device, which, sizeof(T), static_cast<void*>(&value), nullptr),
+        "query the device");  // NOLINT(bugprone-sizeof-expression)
   return value;
 }
 
@@ -24,11 +26,13 @@ class ClDevice final : public Device {
  public:
   ClDevice(const Api& api, cl_device_id device, DeviceInfo info)
       : info_(std::move(info)), session_{api, device, nullptr, info_.is_software} {
-    const std::string language = query_text(api.clGetDeviceInfo, device, cl_device_info{CL_DEVICE_OPENCL_C_VERSION});
+    const std::string language =
+        query_text(api.clGetDeviceInfo, device, cl_device_info{CL_DEVICE_OPENCL_C_VERSION});
     require(!language.starts_with("OpenCL C 1.0") && !language.starts_with("OpenCL C 1.1"),
             "it offers {}, and 1.2 is needed", language);
     read_capabilities();
-    if ((get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+    if ((get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
+         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
     cl_int status = CL_SUCCESS;
@@ -47,11 +51,26 @@ class ClDevice final : public Device {
     });
   }
 
+  std::vector<Bytes> save(const Programs& programs) override {
+    std::vector<Bytes> binaries(programs.size());
+    parallel_for(programs.size(), [&](size_t i) {
+      binaries[i] = static_cast<const ClProgram&>(*programs[i]).binary();
+    });
+    if (dialect_ != Dialect::OpenClWithPtx) return binaries;
+    // NVIDIA's binary is PTX, which each load would compile again. It also loads machine code.
+    try {
+      return cuda::assemble(binaries, ptx_architecture());
+    } catch (const Error&) {
+      return binaries;
+    }
+  }
+
   Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) override {
     return build_all(sources, [&](size_t i, cl_int* status) {
       const size_t size = binaries[i].size();
       const auto* data = reinterpret_cast<const unsigned char*>(binaries[i].data());
-      return session_.api.clCreateProgramWithBinary(session_.context, 1, &session_.device, &size, &data, nullptr, status);
+      return session_.api.clCreateProgramWithBinary(session_.context, 1, &session_.device, &size,
+                                                    &data, nullptr, status);
     });
   }
 
@@ -65,26 +84,37 @@ class ClDevice final : public Device {
     return query<T>(session_.api, session_.device, which);
   }
 
+  int ptx_architecture() const {
+    return static_cast<int>(get<cl_uint>(kComputeCapabilityMajor) * 10 +
+                            get<cl_uint>(kComputeCapabilityMinor));
+  }
+
   void read_capabilities() {
-    const std::string extensions = query_text(session_.api.clGetDeviceInfo, session_.device, cl_device_info{CL_DEVICE_EXTENSIONS});
+    const std::string extensions = query_text(session_.api.clGetDeviceInfo, session_.device,
+                                              cl_device_info{CL_DEVICE_EXTENSIONS});
     const bool has_ptx = contains(extensions, "cl_nv_device_attribute_query");
     capabilities_ = {
         // Mobile compilers reach their stated limit only for kernels with few registers.
-        .max_threads = static_cast<int>(std::min<size_t>(get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), has_ptx ? 512 : 256)),
-        .max_shared_bytes = static_cast<int>(std::min<cl_ulong>(get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), 1 << 16)) - 64,
+        .max_threads = static_cast<int>(
+            std::min<size_t>(get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE), has_ptx ? 512 : 256)),
+        .max_shared_bytes =
+            static_cast<int>(std::min<cl_ulong>(get<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE), 1 << 16)) -
+            64,
         .max_buffers = 16,
-        .max_buffer_bytes = static_cast<int64_t>(std::min(get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), cl_ulong{1} << 33)),
+        .max_buffer_bytes = static_cast<int64_t>(
+            std::min(get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), cl_ulong{1} << 33)),
         .compute_units = static_cast<int>(get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
         .half_arithmetic = contains(extensions, "cl_khr_fp16"),
         .runs_on_cpu = info_.is_software};
     if (has_ptx) {
       dialect_ = Dialect::OpenClWithPtx;
-      add_ptx_capabilities(static_cast<int>(get<cl_uint>(kComputeCapabilityMajor) * 10 + get<cl_uint>(kComputeCapabilityMinor)), capabilities_);
+      add_ptx_capabilities(ptx_architecture(), capabilities_);
     }
     apply_quirks(info_, capabilities_);
   }
 
-  Programs build_all(std::span<const Source> sources, const std::function<cl_program(size_t, cl_int*)>& create) const {
+  Programs build_all(std::span<const Source> sources,
+                     const std::function<cl_program(size_t, cl_int*)>& create) const {
     const Api& api = session_.api;
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
@@ -95,7 +125,8 @@ class ClDevice final : public Device {
       status = api.clBuildProgram(handle, 1, &session_.device, options_.c_str(), nullptr, nullptr);
       if (status != CL_SUCCESS) {
         fail("OpenCL rejected kernel {} (error {}): {}", sources[i].name, status,
-             query_text(api.clGetProgramBuildInfo, handle, session_.device, cl_program_build_info{CL_PROGRAM_BUILD_LOG}));
+             query_text(api.clGetProgramBuildInfo, handle, session_.device,
+                        cl_program_build_info{CL_PROGRAM_BUILD_LOG}));
       }
     });
     return programs;
@@ -115,11 +146,15 @@ class ClDriver final : public Driver {
     // A loader with no driver installed answers with an error, and leaves the count at zero.
     api_.clGetPlatformIDs(0, nullptr, &count);
     std::vector<cl_platform_id> platforms(count);
-    if (count > 0) check(api_.clGetPlatformIDs(count, platforms.data(), nullptr), "list its platforms");
+    if (count > 0)
+      check(api_.clGetPlatformIDs(count, platforms.data(), nullptr), "list its platforms");
     for (cl_platform_id platform : platforms) {
-      if (api_.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+      if (api_.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS)
+        continue;
       handles_.resize(handles_.size() + count);
-      check(api_.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, &handles_[handles_.size() - count], nullptr), "list its devices");
+      check(api_.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count,
+                                &handles_[handles_.size() - count], nullptr),
+            "list its devices");
     }
   }
 
@@ -127,14 +162,22 @@ class ClDriver final : public Driver {
 
   DeviceInfo describe(int index) override {
     cl_device_id device = handles_.at(static_cast<size_t>(index));
-    const auto get = [&](cl_device_info which) { return query_text(api_.clGetDeviceInfo, device, which); };
-    const std::string platform = query_text(api_.clGetPlatformInfo, query<cl_platform_id>(api_, device, CL_DEVICE_PLATFORM), cl_platform_info{CL_PLATFORM_VERSION});
-    const bool is_cpu = (query<cl_device_type>(api_, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-    return {Backend::OpenCl, index, get(CL_DEVICE_NAME), text("{} ({})", get(CL_DRIVER_VERSION), platform), is_cpu};
+    const auto get = [&](cl_device_info which) {
+      return query_text(api_.clGetDeviceInfo, device, which);
+    };
+    const std::string platform =
+        query_text(api_.clGetPlatformInfo, query<cl_platform_id>(api_, device, CL_DEVICE_PLATFORM),
+                   cl_platform_info{CL_PLATFORM_VERSION});
+    const bool is_cpu =
+        (query<cl_device_type>(api_, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+    return {Backend::OpenCl, index, get(CL_DEVICE_NAME),
+            text("{} ({})", get(CL_DRIVER_VERSION), platform), is_cpu};
   }
 
   Device& open(int index) override {
-    return devices_.try_emplace(index, api_, handles_.at(static_cast<size_t>(index)), describe(index)).first->second;
+    return devices_
+        .try_emplace(index, api_, handles_.at(static_cast<size_t>(index)), describe(index))
+        .first->second;
   }
 
  private:

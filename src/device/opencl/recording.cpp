@@ -13,31 +13,45 @@ constexpr int64_t kOffsetBytes = 16;
 class ClRecording final : public Recording {
  public:
   ClRecording(const Session& session, const Commands& commands, Programs programs)
-      : session_(session), api_(session.api), programs_(std::move(programs)), inputs_(commands.inputs, commands.uploads), outputs_(commands.outputs, commands.downloads) {
+      : session_(session),
+        api_(session.api),
+        programs_(std::move(programs)),
+        inputs_(commands.inputs, commands.uploads),
+        outputs_(commands.outputs, commands.downloads) {
     cl_int status = CL_SUCCESS;
     queue_ = api_.clCreateCommandQueue(session.context, session.device, 0, &status);
     check(status, "create a queue");
     cleanups_.add([this] { api_.clReleaseCommandQueue(queue_); });
     for (const Block& block : commands.blocks) {
-      buffers_.push_back(create_buffer(CL_MEM_READ_WRITE, static_cast<size_t>(block.bytes), block.contents.view.data()));
+      buffers_.push_back(create_buffer(CL_MEM_READ_WRITE, static_cast<size_t>(block.bytes),
+                                       block.contents.view.data()));
     }
-    for (const Region& region : commands.uploads) uploads_.push_back(stage(region, inputs_, uploads_.size()));
-    for (const Region& region : commands.downloads) downloads_.push_back(stage(region, outputs_, downloads_.size()));
+    for (const Region& region : commands.uploads)
+      uploads_.push_back(stage(region, inputs_, uploads_.size()));
+    for (const Region& region : commands.downloads)
+      downloads_.push_back(stage(region, outputs_, downloads_.size()));
     for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+           Wait wait) override {
     inputs_.copy_from(inputs);
     for (const Transfer& upload : uploads_) {
-      check(api_.clEnqueueWriteBuffer(queue_, upload.buffer, CL_FALSE, upload.offset, upload.bytes, upload.host, 0, nullptr, nullptr), "copy an input");
+      check(api_.clEnqueueWriteBuffer(queue_, upload.buffer, CL_FALSE, upload.offset, upload.bytes,
+                                      upload.host, 0, nullptr, nullptr),
+            "copy an input");
     }
     for (const Launch& launch : launches_) {
-      check(api_.clEnqueueNDRangeKernel(queue_, launch.kernel, 1, nullptr, &launch.threads, &launch.group_threads, 0, nullptr, nullptr), "launch a kernel");
+      check(api_.clEnqueueNDRangeKernel(queue_, launch.kernel, 1, nullptr, &launch.threads,
+                                        &launch.group_threads, 0, nullptr, nullptr),
+            "launch a kernel");
     }
     cl_event done = nullptr;
     for (const Transfer& download : downloads_) {
       cl_event* event = &download == &downloads_.back() ? &done : nullptr;
-      check(api_.clEnqueueReadBuffer(queue_, download.buffer, CL_FALSE, download.offset, download.bytes, download.host, 0, nullptr, event), "copy an output");
+      check(api_.clEnqueueReadBuffer(queue_, download.buffer, CL_FALSE, download.offset,
+                                     download.bytes, download.host, 0, nullptr, event),
+            "copy an output");
     }
     finish(done, wait);
     outputs_.copy_to(outputs);
@@ -65,7 +79,8 @@ class ClRecording final : public Recording {
       cl_int state = CL_QUEUED;
       wait_until(wait, [&] {
         if (status == CL_SUCCESS) {
-          status = api_.clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state), &state, nullptr);
+          status = api_.clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state),
+                                       &state, nullptr);
         }
         return status != CL_SUCCESS || state <= CL_COMPLETE || !polls;
       });
@@ -77,7 +92,8 @@ class ClRecording final : public Recording {
 
   cl_mem create_buffer(cl_mem_flags flags, size_t bytes, const void* contents) {
     cl_int status = CL_SUCCESS;
-    cl_mem buffer = api_.clCreateBuffer(session_.context, flags | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0),
+    cl_mem buffer = api_.clCreateBuffer(session_.context,
+                                        flags | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0),
                                         bytes, const_cast<void*>(contents), &status);
     check(status, "allocate memory");
     cleanups_.add([this, buffer] { api_.clReleaseMemObject(buffer); });
@@ -89,7 +105,8 @@ class ClRecording final : public Recording {
     const auto bytes = static_cast<size_t>(region.bytes);
     cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
     cl_int status = CL_SUCCESS;
-    void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, &status);
+    void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         bytes, 0, nullptr, nullptr, &status);
     check(status, "map memory");
     cleanups_.add([this, pinned, host] {
       api_.clEnqueueUnmapMemObject(queue_, pinned, host, 0, nullptr, nullptr);
@@ -108,10 +125,13 @@ class ClRecording final : public Recording {
     cl_uint position = 0;
     for (const Region& argument : dispatch.arguments) {
       const auto offset = static_cast<cl_uint>(argument.offset / kOffsetBytes);
-      check(api_.clSetKernelArg(kernel, position++, sizeof(cl_mem), static_cast<const void*>(&buffers_[argument.block])), "bind a buffer");
+      check(api_.clSetKernelArg(kernel, position++, sizeof(cl_mem),
+                                static_cast<const void*>(&buffers_[argument.block])),
+            "bind a buffer");
       check(api_.clSetKernelArg(kernel, position++, sizeof(offset), &offset), "bind a buffer");
     }
-    launches_.push_back({kernel, static_cast<size_t>(dispatch.groups) * program.threads(), program.threads()});
+    launches_.push_back(
+        {kernel, static_cast<size_t>(dispatch.groups) * program.threads(), program.threads()});
   }
 
   const Session& session_;
@@ -131,14 +151,19 @@ class ClRecording final : public Recording {
 
 Bytes ClProgram::binary() const {
   size_t size = 0;
-  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr), "size a program");
+  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr),
+        "size a program");
+  require(size > 0, "the driver does not give out compiled programs");
   Bytes bytes(size);
   std::byte* target = bytes.data();
-  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARIES, sizeof(target), static_cast<void*>(&target), nullptr), "save a program");
+  check(api_.clGetProgramInfo(handle_, CL_PROGRAM_BINARIES, sizeof(target),
+                              static_cast<void*>(&target), nullptr),
+        "save a program");
   return bytes;
 }
 
-std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs) {
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
+                                  Programs programs) {
   return std::make_unique<ClRecording>(session, commands, std::move(programs));
 }
 

@@ -17,10 +17,13 @@ class ClProgram final : public Program {
  public:
   /// Takes over `handle`.
   ClProgram(const Api& api, cl_program handle, const Source& source)
-      : api_(api), handle_(handle), name_(source.name), threads_(static_cast<size_t>(source.threads)) {}
+      : api_(api),
+        handle_(handle),
+        name_(source.name),
+        threads_(static_cast<size_t>(source.threads)) {}
   ~ClProgram() override { api_.clReleaseProgram(handle_); }
 
-  Bytes binary() const override;
+  Bytes binary() const;
   cl_program handle() const { return handle_; }
   const std::string& name() const { return name_; }
   size_t threads() const { return threads_; }
@@ -33,6 +36,7 @@ class ClProgram final : public Program {
 };
 
 /// Makes a queue, and a kernel object with its arguments set for each dispatch.
-std::unique_ptr<Recording> record(const Session& session, const Commands& commands, Programs programs);
+std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
+                                  Programs programs);
 
 }  // namespace litejet::opencl

@@ -49,7 +49,6 @@ namespace litejet::opengl {
   X(glBindBuffer)               \
   X(glBindBufferRange)          \
   X(glBufferData)               \
-  X(glBufferSubData)            \
   X(glCopyBufferSubData)        \
   X(glMapBufferRange)           \
   X(glUnmapBuffer)              \

@@ -21,8 +21,13 @@ class GlDevice final : public Device {
       create_context(egl, display);
       read_description(index);
       read_capabilities();
-      if (contains(get_text(GL_EXTENSIONS), "GL_KHR_parallel_shader_compile")) {
-        egl.find<void (*)(GLuint)>("glMaxShaderCompilerThreadsKHR")(std::thread::hardware_concurrency());
+      const std::string extensions = get_text(GL_EXTENSIONS);
+      if (contains(extensions, "GL_EXT_buffer_storage")) {
+        session_.buffer_storage = egl.find<decltype(session_.buffer_storage)>("glBufferStorageEXT");
+      }
+      if (contains(extensions, "GL_KHR_parallel_shader_compile")) {
+        egl.find<void (*)(GLuint)>("glMaxShaderCompilerThreadsKHR")(
+            std::thread::hardware_concurrency());
       }
     });
   }
@@ -51,9 +56,17 @@ class GlDevice final : public Device {
         gl.glProgramParameteri(program, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
         gl.glLinkProgram(program);
       }
-      for (size_t i = 0; i < sources.size(); ++i) require_linked(*programs[i], sources[i], shaders[i]);
+      for (size_t i = 0; i < sources.size(); ++i)
+        require_linked(*programs[i], sources[i], shaders[i]);
     });
     return programs;
+  }
+
+  std::vector<Bytes> save(const Programs& programs) override {
+    std::vector<Bytes> binaries;
+    for (const auto& program : programs)
+      binaries.push_back(static_cast<const GlProgram&>(*program).binary());
+    return binaries;
   }
 
   Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) override {
@@ -64,7 +77,8 @@ class GlDevice final : public Device {
         require(binary.size() > sizeof(format), "a program binary is empty");
         std::memcpy(&format, binary.data(), sizeof(format));
         const ByteView body = binary.subspan(sizeof(format));
-        session_.gl.glProgramBinary(add_program(programs), format, body.data(), static_cast<GLsizei>(body.size()));
+        session_.gl.glProgramBinary(add_program(programs), format, body.data(),
+                                    static_cast<GLsizei>(body.size()));
       }
       session_.gl.check("load a program");
       for (size_t i = 0; i < sources.size(); ++i) require_linked(*programs[i], sources[i], 0);
@@ -80,14 +94,19 @@ class GlDevice final : public Device {
   static void create_context(const Egl& egl, EGLDisplay display) {
     egl.check(egl.eglInitialize(display, nullptr, nullptr) == EGL_TRUE, "open the display");
     egl.check(egl.eglBindAPI(EGL_OPENGL_ES_API) == EGL_TRUE, "select OpenGL ES");
-    constexpr std::array<EGLint, 5> kConfig{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0, EGL_NONE};
+    constexpr std::array<EGLint, 5> kConfig{EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT,
+                                            EGL_SURFACE_TYPE, 0, EGL_NONE};
     EGLConfig config = nullptr;
     EGLint count = 0;
-    egl.check(egl.eglChooseConfig(display, kConfig.data(), &config, 1, &count) == EGL_TRUE && count == 1, "find an OpenGL ES 3 configuration");
-    constexpr std::array<EGLint, 5> kVersion{EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
+    egl.check(
+        egl.eglChooseConfig(display, kConfig.data(), &config, 1, &count) == EGL_TRUE && count == 1,
+        "find an OpenGL ES 3 configuration");
+    constexpr std::array<EGLint, 5> kVersion{EGL_CONTEXT_MAJOR_VERSION, 3,
+                                             EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
     EGLContext context = egl.eglCreateContext(display, config, EGL_NO_CONTEXT, kVersion.data());
     egl.check(context != EGL_NO_CONTEXT, "create an OpenGL ES 3.1 context");
-    egl.check(egl.eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE, "use a context without a surface");
+    egl.check(egl.eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE,
+              "use a context without a surface");
   }
 
   std::string get_text(GLenum which) const {
@@ -122,7 +141,8 @@ class GlDevice final : public Device {
     capabilities_ = {
         .max_threads = std::min({get(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS), group_width, 256}),
         .max_shared_bytes = get(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
-        .max_buffers = std::min(get(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS), get(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
+        .max_buffers = std::min(get(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+                                get(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS)),
         .max_buffer_bytes = block_bytes,
         .buffer_alignment = std::max(get(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), 256),
         .half_arithmetic = medium_bits <= 10,
@@ -167,8 +187,10 @@ class GlDriver final : public Driver {
     if (contains(extensions, "EGL_EXT_platform_device")) {
       std::array<EGLDeviceEXT, 32> devices{};
       EGLint count = 0;
-      egl_.find<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT")(devices.size(), devices.data(), &count);
-      for (EGLDeviceEXT device : std::span(devices).first(static_cast<size_t>(count))) add_display(EGL_PLATFORM_DEVICE_EXT, device);
+      egl_.find<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT")(devices.size(), devices.data(),
+                                                                 &count);
+      for (EGLDeviceEXT device : std::span(devices).first(static_cast<size_t>(count)))
+        add_display(EGL_PLATFORM_DEVICE_EXT, device);
     }
     if (displays_.empty() && contains(extensions, "EGL_MESA_platform_surfaceless")) {
       add_display(EGL_PLATFORM_SURFACELESS_MESA, nullptr);
@@ -182,12 +204,14 @@ class GlDriver final : public Driver {
   DeviceInfo describe(int index) override { return open(index).info(); }
 
   Device& open(int index) override {
-    return devices_.try_emplace(index, egl_, displays_.at(static_cast<size_t>(index)), index).first->second;
+    return devices_.try_emplace(index, egl_, displays_.at(static_cast<size_t>(index)), index)
+        .first->second;
   }
 
  private:
   void add_display(EGLenum platform, void* native) {
-    displays_.push_back(egl_.find<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT")(platform, native, nullptr));
+    displays_.push_back(egl_.find<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT")(
+        platform, native, nullptr));
   }
 
   Egl egl_;

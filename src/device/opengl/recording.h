@@ -10,6 +10,8 @@ struct Session {
   Gl gl;
   ContextThread thread;
   bool is_software = false;
+  /// Null without GL_EXT_buffer_storage.
+  void (*buffer_storage)(GLenum, GLsizeiptr, const void*, GLbitfield) = nullptr;
 };
 
 class GlProgram final : public Program {
@@ -19,7 +21,7 @@ class GlProgram final : public Program {
   ~GlProgram() override;
 
   /// The driver's format, then its bytes.
-  Bytes binary() const override;
+  Bytes binary() const;
   GLuint handle() const { return handle_; }
 
  private:
