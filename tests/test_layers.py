@@ -51,9 +51,12 @@ def recorded_feeds(model, layers):
     return feeds
 
 
-def assert_layer_agrees(gpu, model, feeds):
+def assert_layer_agrees(gpu, layer, feeds):
+    model = layer.alone()
     interpreter, delegate = gpu.open(model)
-    reference = open_model(model, Kernels.REFERENCE)
+    # The reference kernels lack the version of this op that takes int8. It only moves bytes.
+    kernels = Kernels.BUILTIN if layer.name == "DEPTH_TO_SPACE" else Kernels.REFERENCE
+    reference = open_model(model, kernels)
     got, want = ([run(side, feed) for feed in feeds] for side in (interpreter, reference))
     outputs = reference.get_output_details()
     quantized = [place for place, y in enumerate(outputs) if y["quantization"][0]]
@@ -68,4 +71,4 @@ def test_each_layer_is_within_one_step(gpu, name):
     assert layers
     for layer, feeds in zip(layers, recorded_feeds(model, layers), strict=True):
         print(f"node {layer.index}: {layer.form}")
-        assert_layer_agrees(gpu, layer.alone(), feeds)
+        assert_layer_agrees(gpu, layer, feeds)

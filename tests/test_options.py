@@ -61,16 +61,6 @@ def test_priorities_choose_the_precision(gpu, draw, options, precision):
     assert precision == "f32" or error > LIMITS["f32"], "16 bits left no trace in the result"
 
 
-def test_memory_above_latency_never_needs_more_memory(gpu, draw):
-    graph = small_network(draw)
-
-    def device_bytes(*order):
-        _interpreter, delegate = gpu.open(graph, **priorities(PRECISION, *order))
-        return delegate.report()["device_bytes"]
-
-    assert 0 < device_bytes(MEMORY, LATENCY) <= device_bytes(LATENCY, MEMORY)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -170,3 +160,15 @@ def test_software_devices_are_admitted_only_on_request(load, gpu):
             load(backend=gpu.backend)
     else:
         assert load(backend=gpu.backend)
+
+
+def test_memory_above_latency_makes_a_smaller_plan(gpu, draw):
+    x = draw.input([1, 32, 32, 8])
+    graph = Graph([convolved(draw, convolved(draw, convolved(draw, x, 8), 8), 8)])
+
+    def device_bytes(*order):
+        interpreter, delegate = gpu.open(graph, **priorities(PRECISION, *order))
+        assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph), draw.feed(graph)])
+        return delegate.report()["device_bytes"]
+
+    assert 0 < device_bytes(MEMORY, LATENCY) < 0.6 * device_bytes(LATENCY, MEMORY)

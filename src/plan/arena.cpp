@@ -12,7 +12,8 @@ Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment,
                  int64_t max_block_bytes) {
   std::vector<size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return lifetimes[i].bytes; });
+  // Among equals, the order of birth wastes nothing.
+  std::ranges::stable_sort(order, {}, [&](size_t i) { return std::pair(-lifetimes[i].bytes, lifetimes[i].first); });
 
   Arena arena{.regions = std::vector<Region>(lifetimes.size())};
   std::vector<std::vector<size_t>> live_at;

@@ -110,3 +110,8 @@ def test_int64_negation(draw, check):
 @cases(bool=2)
 def test_logical_not(draw, check):
     check(op("LOGICAL_NOT", draw.input(draw.shape())))
+
+
+def test_lone_kernel_sees_each_large_input(draw, check):
+    """Drivers copy this much on another engine, which the kernel must wait for."""
+    check(op("NEG", draw.input([512, 257])))

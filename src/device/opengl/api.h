@@ -49,6 +49,7 @@ namespace litejet::opengl {
   X(glBindBuffer)               \
   X(glBindBufferRange)          \
   X(glBufferData)               \
+  X(glBufferSubData)            \
   X(glCopyBufferSubData)        \
   X(glMapBufferRange)           \
   X(glUnmapBuffer)              \

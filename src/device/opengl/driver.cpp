@@ -21,11 +21,7 @@ class GlDevice final : public Device {
       create_context(egl, display);
       read_description(index);
       read_capabilities();
-      const std::string extensions = get_text(GL_EXTENSIONS);
-      if (contains(extensions, "GL_EXT_buffer_storage")) {
-        session_.buffer_storage = egl.find<decltype(session_.buffer_storage)>("glBufferStorageEXT");
-      }
-      if (contains(extensions, "GL_KHR_parallel_shader_compile")) {
+      if (contains(get_text(GL_EXTENSIONS), "GL_KHR_parallel_shader_compile")) {
         egl.find<void (*)(GLuint)>("glMaxShaderCompilerThreadsKHR")(
             std::thread::hardware_concurrency());
       }

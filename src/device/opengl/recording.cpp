@@ -11,9 +11,6 @@
 namespace litejet::opengl {
 namespace {
 
-/// MAP_PERSISTENT_BIT_EXT and MAP_COHERENT_BIT_EXT, from GL_EXT_buffer_storage.
-constexpr GLbitfield kStaysMapped = 0x0040 | 0x0080;
-
 class GlRecording final : public Recording {
  public:
   GlRecording(Session& session, const Commands& commands, Programs programs)
@@ -21,106 +18,77 @@ class GlRecording final : public Recording {
         gl_(session.gl),
         programs_(std::move(programs)),
         dispatches_(commands.dispatches),
-        uploads_{GL_MAP_WRITE_BIT, {commands.inputs, commands.uploads}, commands.uploads},
-        downloads_{GL_MAP_READ_BIT, {commands.outputs, commands.downloads}, commands.downloads} {
-    for (const Block& block : commands.blocks)
-      buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), 0));
-    for (Transfers* transfers : {&uploads_, &downloads_}) {
-      for (const Region& region : transfers->regions)
-        transfers->copies.push_back(create_buffer(region.bytes, nullptr, transfers->access));
-      if (stays_mapped()) map(*transfers);
-    }
+        inputs_(commands.inputs),
+        outputs_(commands.outputs, commands.downloads) {
+    for (const Block& block : commands.blocks) buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_STATIC_DRAW));
+    // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
+    for (const Region& region : commands.downloads) downloads_.push_back({region, create_buffer(region.bytes, nullptr, GL_STREAM_READ)});
     // A barrier waits for everything before it, so one serves until the next conflict.
     size_t settled = 0;
     for (const std::vector<size_t>& earlier : find_dependencies(dispatches_)) {
       needs_barrier_.push_back(!earlier.empty() && earlier.front() >= settled);
       if (needs_barrier_.back()) settled = needs_barrier_.size() - 1;
     }
+    prime();
   }
 
   ~GlRecording() override {
     session_.thread.call([this] { cleanups_.run(); });
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
-           Wait wait) override {
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
     // A software device needs the core that spinning would take.
     if (session_.is_software) wait = Wait::Block;
     const auto job = [&] {
-      while_mapped(uploads_, [&] { uploads_.staging.copy_from(inputs); });
-      copy(uploads_);
+      upload(inputs);
       for (size_t i = 0; i < dispatches_.size(); ++i) {
         if (needs_barrier_[i]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
         launch(dispatches_[i]);
       }
-      gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
-      copy(downloads_);
-      finish(wait);
-      while_mapped(downloads_, [&] { downloads_.staging.copy_to(outputs); });
+      download(outputs, wait);
     };
     session_.thread.call(std::ref(job), wait);
   }
 
  private:
-  /// The host touches only copies. Drivers move a buffer that it touches to slow memory.
-  struct Transfers {
-    GLbitfield access;
-    Staging staging;
-    std::vector<Region> regions;
-    std::vector<GLuint> copies;
+  struct Download {
+    Region region;
+    GLuint copy;
   };
 
-  bool stays_mapped() const { return session_.buffer_storage != nullptr; }
-
-  GLuint create_buffer(int64_t bytes, const void* contents, GLbitfield access) {
+  GLuint create_buffer(int64_t bytes, const void* contents, GLenum usage) {
     GLuint buffer = 0;
     gl_.glGenBuffers(1, &buffer);
     cleanups_.add([this, buffer] { gl_.glDeleteBuffers(1, &buffer); });
-    gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
-    if (stays_mapped()) {
-      session_.buffer_storage(GL_COPY_WRITE_BUFFER, bytes, contents,
-                              access == 0 ? 0 : access | kStaysMapped);
-    } else {
-      const GLenum host_usage = access == GL_MAP_READ_BIT ? GL_STREAM_READ : GL_STREAM_DRAW;
-      gl_.glBufferData(GL_COPY_WRITE_BUFFER, bytes, contents,
-                       access == 0 ? GL_STATIC_COPY : host_usage);
-    }
+    gl_.glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffer);
+    gl_.glBufferData(GL_SHADER_STORAGE_BUFFER, bytes, contents, usage);
     gl_.check("allocate memory");
     return buffer;
   }
 
-  void map(Transfers& transfers) const {
-    for (size_t i = 0; i < transfers.copies.size(); ++i) {
-      gl_.glBindBuffer(GL_COPY_READ_BUFFER, transfers.copies[i]);
-      transfers.staging.set_memory(
-          i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, transfers.regions[i].bytes,
-                                  transfers.access | (stays_mapped() ? kStaysMapped : 0)));
+  /// Drivers finish compiling a program at its first dispatch. One work group of each moves that
+  /// out of the first call, and into the binaries that are saved. Kernels are safe on any data.
+  void prime() const {
+    for (Dispatch dispatch : dispatches_) {
+      dispatch.groups = 1;
+      launch(dispatch);
     }
-    gl_.check("map memory");
+    gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    finish(Wait::Block);
   }
 
-  template <typename Use>
-  void while_mapped(Transfers& transfers, const Use& use) const {
-    if (stays_mapped()) return use();
-    map(transfers);
-    use();
-    for (const GLuint buffer : transfers.copies) {
-      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffer);
-      require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE,
-              "OpenGL lost a tensor while it was mapped");
-    }
+  void finish(Wait wait) const {
+    GLsync fence = gl_.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    wait_until(wait, [&] { return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED; });
+    gl_.glDeleteSync(fence);
+    gl_.check("run the kernels");
   }
 
-  void copy(const Transfers& transfers) const {
-    const bool is_upload = transfers.access == GL_MAP_WRITE_BIT;
-    for (size_t i = 0; i < transfers.copies.size(); ++i) {
-      const Region& region = transfers.regions[i];
-      gl_.glBindBuffer(is_upload ? GL_COPY_READ_BUFFER : GL_COPY_WRITE_BUFFER, transfers.copies[i]);
-      gl_.glBindBuffer(is_upload ? GL_COPY_WRITE_BUFFER : GL_COPY_READ_BUFFER,
-                       buffers_[region.block]);
-      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER,
-                              is_upload ? 0 : region.offset, is_upload ? region.offset : 0,
-                              region.bytes);
+  /// Not by way of a mapped copy: NVIDIA's driver can then repeat a lone dispatch before the copy ends.
+  void upload(std::span<const void* const> inputs) const {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[inputs_[i].block]);
+      gl_.glBufferSubData(GL_COPY_WRITE_BUFFER, inputs_[i].offset, inputs_[i].bytes, inputs[i]);
     }
   }
 
@@ -128,30 +96,42 @@ class GlRecording final : public Recording {
     gl_.glUseProgram(static_cast<const GlProgram&>(*programs_[dispatch.program]).handle());
     GLuint binding = 0;
     for (const Region& argument : dispatch.arguments) {
-      gl_.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding++, buffers_[argument.block],
-                            argument.offset, argument.bytes);
+      gl_.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding++, buffers_[argument.block], argument.offset, argument.bytes);
     }
     gl_.glDispatchCompute(static_cast<GLuint>(std::min(dispatch.groups, kMaxGroupsPerAxis)),
                           static_cast<GLuint>(ceil_div(dispatch.groups, kMaxGroupsPerAxis)), 1);
   }
 
-  void finish(Wait wait) const {
-    GLsync fence = gl_.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-    wait_until(wait, [&] {
-      return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED;
-    });
-    gl_.glDeleteSync(fence);
-    gl_.check("run the kernels");
+  void download(std::span<void* const> outputs, Wait wait) {
+    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
+    for (const Download& download : downloads_) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[download.region.block]);
+      gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, download.copy);
+      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, download.region.offset, 0, download.region.bytes);
+    }
+    finish(wait);
+
+    for (size_t i = 0; i < downloads_.size(); ++i) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, downloads_[i].copy);
+      outputs_.set_memory(i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, downloads_[i].region.bytes, GL_MAP_READ_BIT));
+    }
+    gl_.check("map an output");
+    outputs_.copy_to(outputs);
+    for (const Download& download : downloads_) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
+      require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE, "OpenGL lost an output while it was read");
+    }
   }
 
   Session& session_;
   const Gl& gl_;
   Programs programs_;
   std::vector<Dispatch> dispatches_;
+  std::vector<Region> inputs_;
+  Staging outputs_;
   std::vector<bool> needs_barrier_;
   std::vector<GLuint> buffers_;
-  Transfers uploads_;
-  Transfers downloads_;
+  std::vector<Download> downloads_;
   Cleanups cleanups_;
 };
 
@@ -178,8 +158,7 @@ Bytes GlProgram::binary() const {
 
 std::unique_ptr<Recording> record(Session& session, const Commands& commands, Programs programs) {
   std::unique_ptr<Recording> recording;
-  session.thread.call(
-      [&] { recording = std::make_unique<GlRecording>(session, commands, std::move(programs)); });
+  session.thread.call([&] { recording = std::make_unique<GlRecording>(session, commands, std::move(programs)); });
   return recording;
 }
 

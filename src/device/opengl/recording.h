@@ -10,8 +10,6 @@ struct Session {
   Gl gl;
   ContextThread thread;
   bool is_software = false;
-  /// Null without GL_EXT_buffer_storage.
-  void (*buffer_storage)(GLenum, GLsizeiptr, const void*, GLbitfield) = nullptr;
 };
 
 class GlProgram final : public Program {
