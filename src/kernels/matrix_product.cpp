@@ -3,46 +3,13 @@
 // The order of a sum is free, so each thread takes 16 consecutive bytes of depth from a row rather
 // than the scattered words that the unit expects: one wide load feeds two multiplications. Columns
 // are shuffled likewise, so that a thread ends up with consecutive ones.
-#include <algorithm>
 #include <array>
 
-#include "base/integers.h"
-#include "base/text.h"
-#include "kernels/cost_model.h"
-#include "kernels/product.h"
-#include "shader/collective.h"
+#include "kernels/matrix_tiling.h"
 #include "shader/memory.h"
 
-namespace litejet::kernels {
+namespace litejet::kernels::matrix {
 namespace {
-
-constexpr int64_t kSubgroup = 32;
-constexpr int64_t kTileRows = 16;
-constexpr int64_t kTileColumns = 8;
-constexpr int64_t kQuad = 4;  ///< Threads that share a row or a column, with a vector each
-constexpr int64_t kVectorWords = 4;
-constexpr int64_t kChunkBytes = 64;  ///< The depth that a quad covers
-
-struct Tiling {
-  int64_t row_tiles = 1;  ///< Of one subgroup
-  int64_t column_tiles = 1;
-  int64_t row_subgroups = 1;
-  int64_t column_subgroups = 1;
-  int64_t split = 1;
-  int64_t stages = 0;  ///< Of shared memory. With none, operands go straight to registers
-  int64_t unroll = 1;  ///< Chunks that a subgroup takes in one iteration
-  int64_t iterations = 1;
-
-  int64_t rows() const { return row_subgroups * row_tiles * kTileRows; }
-  int64_t columns() const { return column_subgroups * column_tiles * kTileColumns; }
-  int64_t stage_vectors() const { return unroll * split * (rows() + columns()) * kQuad; }
-  shader::Team team() const { return {row_subgroups * column_subgroups * kSubgroup, split}; }
-  Shape groups(const ProductSizes& sizes) const {
-    return {sizes.batches, ceil_div(sizes.rows, rows()), ceil_div(sizes.columns, columns())};
-  }
-};
-
-int64_t vector_depth(const ProductSizes& sizes) { return sizes.of_bytes ? 16 : 8; }
 
 /// Chunk by chunk, tile by tile, in the order of the threads that load them.
 WeightLayout weight_layout(const ProductSizes& sizes, const Tiling& tiling) {
@@ -285,87 +252,10 @@ class MatrixKernel {
   shader::BufferId stages_ = 0;
 };
 
-Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
-  const int64_t outputs = tiling.row_tiles * tiling.column_tiles * 4;
-  const int64_t chunks = tiling.iterations * tiling.unroll;
-  const int64_t vectors = 2 * tiling.row_tiles + tiling.column_tiles;
-  Work work{.groups = element_count(tiling.groups(sizes)),
-            .threads = tiling.team().lanes * tiling.split};
-  work.shared_bytes = team_shared_bytes(tiling.team(), outputs) +
-                      tiling.stages * tiling.stage_vectors() * shader::kWidestAccess;
-
-  const bool is_staged = tiling.stages > 0;
-  const int64_t fetched_rows =
-      is_staged ? ceil_div(chunks * tiling.split * tiling.rows() * kQuad, work.threads)
-                : chunks * 2 * tiling.row_tiles;
-  const int64_t loads_per_vector =
-      vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
-  const int64_t fetching =
-      fetched_rows * loads_per_vector * (sizes.is_convolution ? 14 : 3) +
-      (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
-  work.registers = 32 + outputs + (outputs <= 32 ? outputs / 2 : 0) +
-                   vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
-  // A multiplication holds the matrix unit for about eight issue slots.
-  work.instructions = static_cast<double>(
-      50 + fetching + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) +
-      (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
-  work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) /
-                                         static_cast<double>(tiling.stages - 1)
-                               : static_cast<double>(tiling.iterations);
-  work.group_bytes =
-      static_cast<double>(chunks * tiling.split * (tiling.rows() + tiling.columns()) * kChunkBytes +
-                          tiling.rows() * tiling.columns() * 2);
-  work.thread_bytes =
-      static_cast<double>(chunks * vectors * shader::kWidestAccess * (is_staged ? 1 : 2));
-  return work;
-}
-
-/// Completes a tiling with each way of walking the depth.
-void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
-  const int64_t chunks = ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad), tiling.split);
-  for (const auto& [stages, most] :
-       {std::pair{0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
-    tiling.stages = stages;
-    tiling.iterations = ceil_div(chunks, most);
-    tiling.unroll = ceil_div(chunks, tiling.iterations);
-    const Work work = count_work(sizes, tiling);
-    if (stages == 0 && most > 2 && most / 2 >= chunks) continue;
-    const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
-    const bool copies_evenly =
-        tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;
-    if (stages > 0 &&
-        (tiling.iterations < stages || !copies_evenly || (stages > 2 && !task.device.async_copy)))
-      continue;
-    if (!fits(work, task.device)) continue;
-    schedules.push_back(
-        {text("matrix {}x{} subgroups {}x{}x{} stages {} unroll {}", tiling.row_tiles * kTileRows,
-              tiling.column_tiles * kTileColumns, tiling.row_subgroups, tiling.column_subgroups,
-              tiling.split, stages, tiling.unroll),
-         estimate_cycles(work, task.device),
-         [=] { return MatrixKernel(task, tiling, work).build(); }});
-  }
-}
-
 }  // namespace
 
-void add_matrix_product_schedules(const Task& task, Schedules& schedules) {
-  const ProductSizes sizes(task);
-  if (!task.device.matrix_tiles || !(sizes.of_bytes || task.allows_half_operands())) return;
-  for (const auto& [row_tiles, column_tiles] :
-       {std::pair{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}, {2, 4}, {1, 8}, {2, 8}, {4, 4}, {4, 8}}) {
-    for (const auto& [row_subgroups, column_subgroups] :
-         {std::pair{1, 1}, {2, 1}, {1, 2}, {4, 1}, {2, 2}, {1, 4}, {8, 1}, {4, 2}, {2, 4}}) {
-      Tiling tiling{row_tiles, column_tiles, row_subgroups, column_subgroups};
-      if (tiling.rows() > std::max(kTileRows, next_power_of_two(sizes.rows)) ||
-          tiling.columns() > std::max(kTileColumns, next_power_of_two(sizes.columns)))
-        continue;
-      for (; tiling.team().lanes * tiling.split <= 512 &&
-             (tiling.split - 1) * vector_depth(sizes) * kQuad < sizes.depth;
-           tiling.split *= 2) {
-        add_walks(task, sizes, tiling, schedules);
-      }
-    }
-  }
+BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work) {
+  return MatrixKernel(task, tiling, work).build();
 }
 
-}  // namespace litejet::kernels
+}  // namespace litejet::kernels::matrix

@@ -13,7 +13,8 @@ Arena plan_arena(const std::vector<Lifetime>& lifetimes, int64_t alignment,
   std::vector<size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
   // Among equals, the order of birth wastes nothing.
-  std::ranges::stable_sort(order, {}, [&](size_t i) { return std::pair(-lifetimes[i].bytes, lifetimes[i].first); });
+  std::ranges::stable_sort(
+      order, {}, [&](size_t i) { return std::pair(-lifetimes[i].bytes, lifetimes[i].first); });
 
   Arena arena{.regions = std::vector<Region>(lifetimes.size())};
   std::vector<std::vector<size_t>> live_at;

@@ -20,9 +20,11 @@ class GlRecording final : public Recording {
         dispatches_(commands.dispatches),
         inputs_(commands.inputs),
         outputs_(commands.outputs, commands.downloads) {
-    for (const Block& block : commands.blocks) buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_STATIC_DRAW));
+    for (const Block& block : commands.blocks)
+      buffers_.push_back(create_buffer(block.bytes, block.contents.view.data(), GL_DYNAMIC_COPY));
     // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
-    for (const Region& region : commands.downloads) downloads_.push_back({region, create_buffer(region.bytes, nullptr, GL_STREAM_READ)});
+    for (const Region& region : commands.downloads)
+      downloads_.push_back({region, create_buffer(region.bytes, nullptr, GL_STREAM_READ)});
     // A barrier waits for everything before it, so one serves until the next conflict.
     size_t settled = 0;
     for (const std::vector<size_t>& earlier : find_dependencies(dispatches_)) {
@@ -36,7 +38,8 @@ class GlRecording final : public Recording {
     session_.thread.call([this] { cleanups_.run(); });
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait) override {
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+           Wait wait) override {
     // A software device needs the core that spinning would take.
     if (session_.is_software) wait = Wait::Block;
     const auto job = [&] {
@@ -79,12 +82,15 @@ class GlRecording final : public Recording {
 
   void finish(Wait wait) const {
     GLsync fence = gl_.glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-    wait_until(wait, [&] { return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED; });
+    wait_until(wait, [&] {
+      return gl_.glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) != GL_TIMEOUT_EXPIRED;
+    });
     gl_.glDeleteSync(fence);
     gl_.check("run the kernels");
   }
 
-  /// Not by way of a mapped copy: NVIDIA's driver can then repeat a lone dispatch before the copy ends.
+  /// Not by way of a mapped copy: NVIDIA's driver can then repeat a lone dispatch before the copy
+  /// ends.
   void upload(std::span<const void* const> inputs) const {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[inputs_[i].block]);
@@ -96,7 +102,8 @@ class GlRecording final : public Recording {
     gl_.glUseProgram(static_cast<const GlProgram&>(*programs_[dispatch.program]).handle());
     GLuint binding = 0;
     for (const Region& argument : dispatch.arguments) {
-      gl_.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding++, buffers_[argument.block], argument.offset, argument.bytes);
+      gl_.glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding++, buffers_[argument.block],
+                            argument.offset, argument.bytes);
     }
     gl_.glDispatchCompute(static_cast<GLuint>(std::min(dispatch.groups, kMaxGroupsPerAxis)),
                           static_cast<GLuint>(ceil_div(dispatch.groups, kMaxGroupsPerAxis)), 1);
@@ -107,19 +114,22 @@ class GlRecording final : public Recording {
     for (const Download& download : downloads_) {
       gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[download.region.block]);
       gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, download.copy);
-      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, download.region.offset, 0, download.region.bytes);
+      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, download.region.offset, 0,
+                              download.region.bytes);
     }
     finish(wait);
 
     for (size_t i = 0; i < downloads_.size(); ++i) {
       gl_.glBindBuffer(GL_COPY_READ_BUFFER, downloads_[i].copy);
-      outputs_.set_memory(i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, downloads_[i].region.bytes, GL_MAP_READ_BIT));
+      outputs_.set_memory(i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0,
+                                                  downloads_[i].region.bytes, GL_MAP_READ_BIT));
     }
     gl_.check("map an output");
     outputs_.copy_to(outputs);
     for (const Download& download : downloads_) {
       gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
-      require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE, "OpenGL lost an output while it was read");
+      require(gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE,
+              "OpenGL lost an output while it was read");
     }
   }
 
@@ -158,7 +168,8 @@ Bytes GlProgram::binary() const {
 
 std::unique_ptr<Recording> record(Session& session, const Commands& commands, Programs programs) {
   std::unique_ptr<Recording> recording;
-  session.thread.call([&] { recording = std::make_unique<GlRecording>(session, commands, std::move(programs)); });
+  session.thread.call(
+      [&] { recording = std::make_unique<GlRecording>(session, commands, std::move(programs)); });
   return recording;
 }
 

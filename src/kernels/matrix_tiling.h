@@ -1,0 +1,41 @@
+// How a product is cut up for matrix units.
+#pragma once
+
+#include "base/integers.h"
+#include "kernels/cost_model.h"
+#include "kernels/product.h"
+#include "shader/collective.h"
+
+namespace litejet::kernels::matrix {
+
+inline constexpr int64_t kSubgroup = 32;
+inline constexpr int64_t kTileRows = 16;
+inline constexpr int64_t kTileColumns = 8;
+inline constexpr int64_t kQuad = 4;  ///< Threads that share a row or a column, with a vector each
+inline constexpr int64_t kVectorWords = 4;
+inline constexpr int64_t kChunkBytes = 64;  ///< The depth that a quad covers
+
+struct Tiling {
+  int64_t row_tiles = 1;  ///< Of one subgroup
+  int64_t column_tiles = 1;
+  int64_t row_subgroups = 1;
+  int64_t column_subgroups = 1;
+  int64_t split = 1;
+  int64_t stages = 0;  ///< Of shared memory. With none, operands go straight to registers
+  int64_t unroll = 1;  ///< Chunks that a subgroup takes in one iteration
+  int64_t iterations = 1;
+
+  int64_t rows() const { return row_subgroups * row_tiles * kTileRows; }
+  int64_t columns() const { return column_subgroups * column_tiles * kTileColumns; }
+  int64_t stage_vectors() const { return unroll * split * (rows() + columns()) * kQuad; }
+  shader::Team team() const { return {row_subgroups * column_subgroups * kSubgroup, split}; }
+  Shape groups(const ProductSizes& sizes) const {
+    return {sizes.batches, ceil_div(sizes.rows, rows()), ceil_div(sizes.columns, columns())};
+  }
+};
+
+inline int64_t vector_depth(const ProductSizes& sizes) { return sizes.of_bytes ? 16 : 8; }
+
+BuiltKernel build(const Task& task, const Tiling& tiling, const Work& work);
+
+}  // namespace litejet::kernels::matrix
