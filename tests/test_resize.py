@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 
-from modelkit import Graph, Kernels, op, run, serialize
+from modelkit import Graph, Kernels, op, open_model, run, serialize
 from modelkit.layers import softmax, transpose_conv
 from tests.support.gpu import assert_whole
 from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense, small_network
@@ -26,9 +26,10 @@ def size_of(x, axis):
     return op("STRIDED_SLICE", shape_of(x), [axis], [axis + 1], [1], shrink_axis_mask=1)
 
 
-def test_going_back_to_a_shape_builds_nothing(gpu, draw):
+@pytest.mark.parametrize("dynamic", [0, 1])
+def test_going_back_to_a_shape_builds_nothing(gpu, draw, dynamic):
     graph = small_network(draw)
-    interpreter, delegate = gpu.open(graph)
+    interpreter, delegate = gpu.open(graph, dynamic=dynamic)
     reports = []
     for shape in (FIRST, SECOND, FIRST, SECOND):
         assert_runs_like_the_cpu(interpreter, graph, feeds_of(draw, graph, shape))
@@ -36,6 +37,16 @@ def test_going_back_to_a_shape_builds_nothing(gpu, draw):
     assert [report["plans_built"] for report in reports] == [1, 2, 2, 2]
     assert reports[3]["compilations"] == reports[1]["compilations"]
     assert_whole(reports[3], len(graph.nodes))
+
+
+def test_a_kept_plan_is_not_used_for_other_weights(gpu, draw):
+    delegate = gpu.delegate(dynamic=0)
+    for _ in range(2):
+        graph = Graph([dense(draw, draw.input([2, 8]), 4)])
+        interpreter = open_model(serialize(graph), delegate=delegate)
+        assert_runs_like_the_cpu(interpreter, graph, feeds_of(draw, graph, [2, 8]))
+        del interpreter
+    assert delegate.report()["plans_built"] == 2
 
 
 def test_the_plans_kept_are_bounded(gpu, draw):

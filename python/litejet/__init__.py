@@ -37,7 +37,7 @@ def load_delegate(**options: object) -> Delegate:
 
 
 class Delegate:
-    """What `load_delegate` returns. It suits ai-edge-litert, tflite-runtime and tensorflow alike."""
+    """What `load_delegate` returns, for ai-edge-litert, tflite-runtime and tensorflow alike."""
 
     def __init__(self, **options: object) -> None:
         strings = ctypes.c_char_p * len(options)
@@ -79,7 +79,10 @@ def _library() -> ctypes.CDLL:
     library = ctypes.CDLL(library_path())
     pointer = ctypes.c_void_p
     signatures: dict[str, tuple[Any, list[Any]]] = {
-        "tflite_plugin_create_delegate": (pointer, [pointer, pointer, ctypes.c_size_t, _ErrorCallback]),
+        "tflite_plugin_create_delegate": (
+            pointer,
+            [pointer, pointer, ctypes.c_size_t, _ErrorCallback],
+        ),
         "tflite_plugin_destroy_delegate": (None, [pointer]),
         "LitejetDelegateReport": (pointer, [pointer]),
         "LitejetDevices": (pointer, []),

@@ -5,7 +5,7 @@
 #include "cache/stored_plan.h"
 
 // The linker defines it as the start of this library's image.
-extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
+extern "C" const ElfW(Ehdr) __ehdr_start;
 
 namespace litejet {
 namespace {

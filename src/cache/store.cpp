@@ -77,8 +77,7 @@ std::optional<SharedBytes> Store::read(const Hash& key) const {
   const auto size = static_cast<size_t>(status.st_size);
   if (!is_trusted || size < sizeof(Header) || size > capacity_) return std::nullopt;
 
-  const std::shared_ptr<std::byte[]> contents(
-      new std::byte[size]);  // NOLINT(*-avoid-c-arrays): left unfilled
+  const std::shared_ptr<std::byte[]> contents(new std::byte[size]);
   if (std::fread(contents.get(), 1, size, file.get()) != size) return std::nullopt;
   const ByteView payload(contents.get() + sizeof(Header), size - sizeof(Header));
   const Header expected(key, payload);

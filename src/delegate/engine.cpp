@@ -1,5 +1,6 @@
 #include "delegate/engine.h"
 
+#include <algorithm>
 #include <chrono>
 #include <set>
 
@@ -67,27 +68,46 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
   Plan plan = make();
   const Programs programs = pool.compile(plan.sources);
   auto executable = std::make_unique<Executable>(plan, pool.device(), programs);
-  if (cache_) cache_->store(key, pool.device(), plan, programs);
+  if (cache_) {
+    // A compiler for the CPU specialises a kernel at its first launch, and saves only what it has.
+    if (pool.device().info().is_software) executable->rehearse();
+    cache_->store(key, pool.device(), plan, programs);
+  }
   return executable;
 }
 
 std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
                                           const std::vector<import::Argument>& arguments,
-                                          const Hash& arguments_key) {
+                                          const Hash& key) {
+  if (std::unique_ptr<Executable> retired = take_retired(key)) return retired;
   ProgramPool pool(device());
-  Hash key = arguments_key;
-  if (options_.cache)
-    key.add(options_.cache->token).add(options_.plan).add(partition.fingerprint());
+  Hash cache_key = key;
+  if (options_.cache) cache_key.add(options_.cache->token).add(options_.plan);
   bool was_cached = false;
   auto executable = obtain(
-      pool, key, [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); },
-      was_cached);
+      pool, cache_key,
+      [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); }, was_cached);
   log_plan(log_, executable->plan(), partition);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
        executable->plan().steps.size(), executable->plan().device_bytes());
   const std::lock_guard lock(tallies_);
   ++(was_cached ? totals_.cache_hits : totals_.plans_built);
   totals_.compilations += pool.compilations();
+  return executable;
+}
+
+void Engine::retire(std::list<Specialization> plans) {
+  const std::lock_guard lock(retiring_);
+  retired_.splice(retired_.begin(), plans);
+  retired_.resize(std::min(retired_.size(), kPlansKept * options_.max_partitions));
+}
+
+std::unique_ptr<Executable> Engine::take_retired(const Hash& key) {
+  const std::lock_guard lock(retiring_);
+  const auto found = std::ranges::find(retired_, key, &Specialization::key);
+  if (found == retired_.end()) return nullptr;
+  std::unique_ptr<Executable> executable = std::move(found->executable);
+  retired_.erase(found);
   return executable;
 }
 

@@ -1,6 +1,7 @@
 // What a delegate shares with its kernels: options, the device, the cache and the tallies.
 #pragma once
 
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -13,6 +14,15 @@
 
 namespace litejet {
 
+/// For each partition.
+inline constexpr size_t kPlansKept = 8;
+
+/// A plan for one partition and one set of its inputs' shapes.
+struct Specialization {
+  Hash key;
+  std::unique_ptr<Executable> executable;
+};
+
 class Engine {
  public:
   explicit Engine(Options options);
@@ -23,10 +33,14 @@ class Engine {
   /// Opens the device on first use. Throws if there is none.
   Device& device();
 
-  /// From the cache if it is there. `arguments_key` is a hash of `arguments`.
+  /// From the cache if it is there. `key` is a hash of `partition` and `arguments`.
   std::unique_ptr<Executable> build(const import::Partition& partition,
                                     const std::vector<import::Argument>& arguments,
-                                    const Hash& arguments_key);
+                                    const Hash& key);
+
+  /// Keeps the plans of a kernel that the host has freed, for `build` to find. With static shapes
+  /// the host frees every kernel at each resize.
+  void retire(std::list<Specialization> plans);
 
   /// These replace what was noted before for the same subgraph or kernel. Null forgets a kernel.
   void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,
@@ -35,6 +49,7 @@ class Engine {
   Report report() const;
 
  private:
+  std::unique_ptr<Executable> take_retired(const Hash& key);
   void probe(Device& device);
   /// Gets an executable from the cache, or else makes one and stores it there.
   std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key,
@@ -46,6 +61,9 @@ class Engine {
 
   std::mutex opening_;
   Device* device_ = nullptr;
+
+  std::mutex retiring_;
+  std::list<Specialization> retired_;  ///< The latest first
 
   mutable std::mutex tallies_;
   Report totals_;

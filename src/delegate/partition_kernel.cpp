@@ -7,8 +7,6 @@
 namespace litejet {
 namespace {
 
-constexpr size_t kPlansKept = 8;
-
 std::span<const int> dims_of(const host::Tensor& tensor) {
   return tensor.dims != nullptr ? tensor.dims->items() : std::span<const int>();
 }
@@ -25,12 +23,18 @@ PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, import::Partiti
     : engine_(std::move(engine)),
       partition_(std::move(partition)),
       inputs_(partition_.inputs().size()),
-      outputs_(partition_.outputs().size()) {}
+      outputs_(partition_.outputs().size()) {
+  const Options& options = engine_->options();
+  if (options.cache || !options.is_dynamic) fingerprint_ = partition_.fingerprint();
+}
 
-PartitionKernel::~PartitionKernel() { engine_->note_plan(this, nullptr); }
+PartitionKernel::~PartitionKernel() {
+  engine_->note_plan(this, nullptr);
+  if (!engine_->options().is_dynamic) engine_->retire(std::move(plans_));
+}
 
 Hash PartitionKernel::key_for(const host::Context& context) const {
-  Hash key;
+  Hash key = fingerprint_;
   for (const import::Partition::Input& input : partition_.inputs()) {
     const host::Tensor& tensor = context.tensors[input.tensor];
     key.add_all(dims_of(tensor));

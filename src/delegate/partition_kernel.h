@@ -18,12 +18,7 @@ class PartitionKernel {
   void invoke(host::Context& context);
 
  private:
-  struct Specialization {
-    Hash key;
-    std::unique_ptr<Executable> executable;
-  };
-
-  /// Of the inputs' shapes, and the values of those that decide shapes.
+  /// Of the partition, the inputs' shapes, and the values of those that decide shapes.
   Hash key_for(const host::Context& context) const;
   /// Puts the plan for the current inputs first, and sizes the outputs for it.
   void specialize(host::Context& context);
@@ -31,6 +26,7 @@ class PartitionKernel {
 
   std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
   import::Partition partition_;
+  Hash fingerprint_;                 ///< Worked out only if plans can outlive this kernel
   std::list<Specialization> plans_;  ///< The most recently used first
   bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
   std::vector<const void*> inputs_;

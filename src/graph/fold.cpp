@@ -40,7 +40,10 @@ class Folder {
     Shape at(node_.shape.size());
     each_position([&](int64_t) {
       const Scalar value = element(at);
-      for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == node_.shape[axis];) at[axis] = 0;
+      for (size_t axis = at.size(); axis-- > 0;) {
+        if (++at[axis] < node_.shape[axis]) break;
+        at[axis] = 0;
+      }
       return value;
     });
   }

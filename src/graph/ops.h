@@ -32,8 +32,8 @@ Tensor mark_wide(Tensor tensor, bool is_wide);
 /// A tensor, or a number that takes the type of the other operand.
 class Operand {
  public:
-  Operand(Tensor tensor) : tensor_(tensor) {}  // NOLINT(*-explicit-constructor)
-  Operand(double number) : number_(number) {}  // NOLINT(*-explicit-constructor)
+  Operand(Tensor tensor) : tensor_(tensor) {}
+  Operand(double number) : number_(number) {}
   Tensor beside(const Operand& other) const;
 
  private:
@@ -90,7 +90,7 @@ Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes = 
 
 Scalar identity_of(ScalarOp op, Type type);
 /// Leaves the reduced axes in place, with size 1.
-Tensor reduce(ScalarOp op, Tensor tensor, Axes axes);
+Tensor reduce(ScalarOp op, Tensor tensor, const Axes& axes);
 Tensor mean(Tensor tensor, const Axes& axes);
 Tensor pool(Tensor tensor, const Window& window);
 Tensor depthwise(Tensor tensor, Tensor weights, const Window& window);

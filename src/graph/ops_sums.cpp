@@ -44,7 +44,7 @@ Scalar identity_of(ScalarOp op, Type type) {
   }
 }
 
-Tensor reduce(ScalarOp op, Tensor tensor, Axes axes) {
+Tensor reduce(ScalarOp op, Tensor tensor, const Axes& axes) {
   const Type type = op == ScalarOp::Add || op == ScalarOp::Mul ? sum_type(tensor) : tensor.type();
   Shape shape = tensor.shape();
   int64_t length = 1;

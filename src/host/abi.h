@@ -9,7 +9,6 @@
 
 struct TfLiteDelegate;
 
-// NOLINTBEGIN(performance-enum-size): the host's enums are ints.
 namespace litejet::host {
 
 enum class Status : int { Ok = 0, Error = 1 };
@@ -149,7 +148,6 @@ static_assert(offsetof(Context, replace_nodes) == 64 &&
 inline constexpr int64_t kAllowDynamicTensors = 1;
 
 }  // namespace litejet::host
-// NOLINTEND(performance-enum-size)
 
 struct TfLiteDelegate {
   void* data;

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 
-// NOLINTBEGIN(performance-enum-size): the host's enums are ints.
 namespace litejet::host {
 
 enum class Padding : int { Same = 1, Valid = 2 };
@@ -142,4 +141,3 @@ struct CompositeParams {
 };
 
 }  // namespace litejet::host
-// NOLINTEND(performance-enum-size)

@@ -26,8 +26,8 @@ Tensor rotations(graph::Graph& graph, int64_t rows, int64_t columns, int64_t par
   std::vector<float> entries;
   for (int64_t line = 0; line < 2 * rows; ++line) {
     for (int64_t entry = 0; entry < columns * parts; ++entry) {
-      const double turns = static_cast<double>(line / 2 * (entry / parts) % length) /
-                           static_cast<double>(length);  // NOLINT(bugprone-integer-division)
+      const int64_t steps = line / 2 * (entry / parts) % length;
+      const double turns = static_cast<double>(steps) / static_cast<double>(length);
       const int64_t quarters = line % 2 - entry % parts;
       entries.push_back(static_cast<float>(
           std::cos(2 * std::numbers::pi * (turns + static_cast<double>(quarters) / 4))));

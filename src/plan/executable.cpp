@@ -17,6 +17,17 @@ Executable::Executable(Plan plan, Device& device, Programs programs)
   plan_.sources.clear();
 }
 
+void Executable::rehearse() {
+  if (!recording_) return;
+  int64_t largest = 0;
+  for (const Region& region : plan_.commands.inputs) largest = std::max(largest, region.bytes);
+  for (const Region& region : plan_.commands.outputs) largest = std::max(largest, region.bytes);
+  Bytes zeros(static_cast<size_t>(largest));
+  std::ranges::fill(device_inputs_, zeros.data());
+  std::ranges::fill(device_outputs_, zeros.data());
+  recording_->run(device_inputs_, device_outputs_, Wait::Block);
+}
+
 void Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs,
                      Wait wait) {
   for (size_t i = 0; i < device_inputs_.size(); ++i) device_inputs_[i] = inputs[plan_.inputs[i]];

@@ -15,6 +15,9 @@ class Executable {
   /// Takes an address for each of the graph's inputs and outputs. Throws if a check fails.
   void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait);
 
+  /// Runs once on zeros, and drops the results.
+  void rehearse();
+
  private:
   Plan plan_;
   std::unique_ptr<Recording> recording_;  ///< Null if every output is constant

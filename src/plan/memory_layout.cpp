@@ -153,7 +153,9 @@ class MemoryLayout {
     for (const NodeId id : graph_.outputs()) {
       Plan::Output& output = plan_.outputs.emplace_back(Plan::Output{.shape = graph_[id].shape});
       if (graph_[id].is<graph::Constant>()) {
-        output.constant = graph_[id].as<graph::Constant>().data;
+        // A copy, since the plan may outlive the model.
+        const ByteView data = graph_[id].as<graph::Constant>().data.view;
+        output.constant = SharedBytes::take({data.begin(), data.end()});
       } else {
         commands_.outputs.push_back(copied(id));
       }

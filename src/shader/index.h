@@ -19,7 +19,7 @@ struct DivMod;
 
 class Index {
  public:
-  Index(int64_t constant = 0) : constant_(constant) {}  // NOLINT(*-explicit-constructor)
+  Index(int64_t constant = 0) : constant_(constant) {}
   /// An Int that is known to lie in `range`.
   Index(Value value, Range range);
   /// Any Int, forced into `range`.

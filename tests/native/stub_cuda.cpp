@@ -7,7 +7,7 @@
 
 #include "device/cuda/api.h"
 
-using namespace litejet::cuda;  // NOLINT(google-build-using-namespace)
+using namespace litejet::cuda;
 
 #define SUCCEEDS(name) \
   Result name() { return 0; }

@@ -40,7 +40,7 @@ struct KernelNodeParams {
 static_assert(sizeof(KernelNodeParams) == 56);
 
 struct CopySide {
-  enum MemoryType : int { Host = 1, Device = 2 };  // NOLINT(performance-enum-size)
+  enum MemoryType : int { Host = 1, Device = 2 };
   std::array<size_t, 4> origin{};
   MemoryType type = Host;
   void* host = nullptr;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "base/parallel.h"
 #include "device/cuda/assembler.h"
@@ -18,7 +19,7 @@ template <typename T>
 T query(const Api& api, cl_device_id device, cl_device_info which) {
   T value{};
   check(api.clGetDeviceInfo(device, which, sizeof(T), static_cast<void*>(&value), nullptr),
-        "query the device");  // NOLINT(bugprone-sizeof-expression)
+        "query the device");
   return value;
 }
 
@@ -118,6 +119,9 @@ class ClDevice final : public Device {
     const Api& api = session_.api;
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
+      // Oclgrind's compiler is not thread-safe, and PoCL's takes a lock of its own.
+      std::unique_lock lock(compiler_, std::defer_lock);
+      if (info_.is_software) lock.lock();
       cl_int status = CL_SUCCESS;
       cl_program handle = create(i, &status);
       check(status, "create a program");
@@ -132,6 +136,7 @@ class ClDevice final : public Device {
     return programs;
   }
 
+  mutable std::mutex compiler_;
   DeviceInfo info_;
   Session session_;
   Dialect dialect_ = Dialect::OpenCl;

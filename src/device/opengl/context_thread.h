@@ -23,7 +23,7 @@ class ContextThread {
   void call(const std::function<void()>& job, Wait wait = Wait::Block);
 
  private:
-  enum class State : int { Idle, Busy, Stopping };  // NOLINT(performance-enum-size): a futex word
+  enum class State : int { Idle, Busy, Stopping };
 
   void serve();
 
