@@ -25,6 +25,7 @@ if(NOT SKBUILD)
   # With <build>/python on PYTHONPATH, Python imports this build.
   set(package ${PROJECT_BINARY_DIR}/python/litejet)
   set_target_properties(litejet PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/litejet/*.py)
   foreach(module IN LISTS modules)
     configure_file(${module} ${package}/ COPYONLY)
