@@ -38,7 +38,8 @@ Lowering import_slice(Op& op) {
     } else {
       Shape room = x.shape();
       for (size_t axis = 0; axis < counts.size(); ++axis) {
-        if ((room[axis] -= counts[axis]) == 0) continue;
+        room[axis] -= counts[axis];
+        if (room[axis] == 0) continue;
         x = gather(x, iota(scope.graph(), counts[axis]) + cast(element(starts, axis), Type::Int32),
                    axis);
       }

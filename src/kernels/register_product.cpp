@@ -132,10 +132,11 @@ Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tilin
   work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess);
   work.registers =
       24 + outputs + tiling.rows * 3 + (left_bytes + weight_bytes) / (4 * tiling.iterations);
-  work.instructions = static_cast<double>(
-      40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing + left_loads +
-      ceil_div(weight_bytes, 16) + tiling.iterations * 6 + outputs * (sizes.of_bytes ? 12 : 4) +
-      (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  const int64_t instructions = 40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing +
+                               left_loads + ceil_div(weight_bytes, 16) + tiling.iterations * 6 +
+                               outputs * (sizes.of_bytes ? 12 : 4) +
+                               (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0);
+  work.instructions = static_cast<double>(instructions);
   work.round_trips = static_cast<double>(tiling.iterations);
   // Each row that a subgroup reads at once is a transaction of its own.
   work.thread_bytes =

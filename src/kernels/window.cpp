@@ -162,7 +162,8 @@ Work count_work(const Task& task, const Tile& tile, int64_t threads) {
   Work work{.groups = ceil_div(tiles, threads), .threads = std::min(tiles, threads)};
   work.registers = 24 + outputs + std::min<int64_t>(loads / iterations * ceil_div(bytes, 4), 96);
   work.instructions = static_cast<double>(40 + loads * (6 + tile.channels) + outputs * (taps + 6));
-  work.round_trips = static_cast<double>(iterations + loads / 32);
+  const int64_t waits = iterations + loads / 32;
+  work.round_trips = static_cast<double>(waits);
   work.thread_bytes = static_cast<double>(loads * bytes);
   work.group_bytes = static_cast<double>(work.threads * (loads - taps) * bytes) / 2;
   return work;

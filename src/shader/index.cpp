@@ -55,8 +55,9 @@ void Index::add_term(int atom, int64_t factor) {
   const auto place = std::ranges::lower_bound(terms_, atom, {}, &Term::atom);
   if (place == terms_.end() || place->atom != atom) {
     terms_.insert(place, {atom, factor});
-  } else if ((place->factor += factor) == 0) {
-    terms_.erase(place);
+  } else {
+    place->factor += factor;
+    if (place->factor == 0) terms_.erase(place);
   }
 }
 
