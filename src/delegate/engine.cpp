@@ -87,7 +87,7 @@ std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
   auto executable = obtain(
       pool, cache_key,
       [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); }, was_cached);
-  log_plan(log_, executable->plan(), partition);
+  if (options_.log_level == LogLevel::Debug) log_plan(log_, executable->plan(), partition);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
        executable->plan().steps.size(), executable->plan().device_bytes());
   const std::lock_guard lock(tallies_);

@@ -105,9 +105,12 @@ void PartitionKernel::prepare(host::Context& context) {
 }
 
 void PartitionKernel::invoke(host::Context& context) {
-  if (specializes_late_) specialize(context);
-  require(!plans_.empty() && plans_.front().key == key_for(context),
-          "an input was resized; allocate the tensors again");
+  if (specializes_late_) {
+    specialize(context);
+  } else {
+    require(!plans_.empty() && plans_.front().key == key_for(context),
+            "an input was resized; allocate the tensors again");
+  }
   for (size_t i = 0; i < inputs_.size(); ++i)
     inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
   for (size_t i = 0; i < outputs_.size(); ++i)
