@@ -37,6 +37,26 @@ struct OpenGroup {
   size_t cost = 0;
 };
 
+/// A large table of vectors is an embedding: weights like any others.
+bool is_embedding(const Node& table) {
+  constexpr int64_t kFewestElements = 1 << 16;
+  constexpr int64_t kShortestVector = 8;
+  return table.is<Constant>() && table.type == Type::Float32 && !table.is_wide &&
+         table.size() >= kFewestElements && table.shape.back() >= kShortestVector;
+}
+
+/// The type of each node in memory, before any computed tensor is narrowed.
+std::vector<Type> given_types(const Graph& graph, bool allows_halves) {
+  std::vector<Type> types;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
+    types.push_back(node.type);
+    if (allows_halves && node.is<Gather>() && is_embedding(graph[node.inputs[0]]))
+      types[node.inputs[0]] = Type::Float16;
+  }
+  return types;
+}
+
 class Fuser {
  public:
   Fuser(const Graph& graph, const Limits& limits, bool allows_halves)
@@ -45,13 +65,12 @@ class Fuser {
         facts_(gather_facts(graph)),
         uses_(graph.size()),
         fusion_{.is_stored = std::vector<bool>(graph.size()),
-                .storage = std::vector<Type>(graph.size()),
+                .storage = given_types(graph, allows_halves),
                 .allows_halves = allows_halves} {}
 
   Fusion run() {
     for (NodeId id = graph_.size(); id-- > 0;) {
       const Node& node = graph_[id];
-      fusion_.storage[id] = node.type;
       if (node.is<Input>()) {
         fusion_.is_stored[id] = true;
       } else if (facts_[id].is_free) {

@@ -29,7 +29,7 @@ struct Placement {
 struct Fusion {
   std::vector<Group> groups;  ///< In an order that they can run in
   std::vector<bool> is_stored;
-  std::vector<Type> storage;  ///< How each stored tensor is held
+  std::vector<Type> storage;  ///< How each stored tensor, or constant, is held
   std::map<NodeId, Placement> placements;
   bool allows_halves = false;
 };

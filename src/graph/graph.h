@@ -14,7 +14,7 @@ struct Node {
   std::vector<NodeId> inputs;
   Type type = Type::Float32;
   Shape shape;
-  /// Its values may not fit 16-bit floats, so it stays in float32 at every precision.
+  /// Its values may not suit 16-bit floats, so it stays in float32 at every precision.
   bool is_wide = false;
   int origin = -1;  ///< The model's op that it is part of
 

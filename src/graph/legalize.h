@@ -10,7 +10,8 @@ struct Limits {
   int compute_units = 1;
 };
 
-/// Copies a graph without its unused nodes, and splits those too large for one kernel.
+/// Copies a graph without its unused nodes, splits those too large for one kernel, and settles
+/// which are wide.
 Graph legalize(const Graph& graph, const Limits& limits);
 
 }  // namespace litejet::graph

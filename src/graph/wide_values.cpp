@@ -37,7 +37,37 @@ bool map_may_be_wide(const Graph& graph, const Node& node, bool any_input_is_wid
   }
 }
 
+/// Whether a node is a square or a magnitude, or a sum or multiple of such.
+bool is_power(const Node& node, const std::vector<bool>& powers) {
+  const bool inherited = std::ranges::any_of(node.inputs, [&](NodeId id) { return powers[id]; });
+  if (!node.is<Map>()) return inherited && !node.is<Convolution>();
+  switch (node.as<Map>().op) {
+    case ScalarOp::Abs:
+    case ScalarOp::Pow: return true;
+    case ScalarOp::Mul: return inherited || node.inputs[0] == node.inputs[1];
+    case ScalarOp::Div: return powers[node.inputs[0]];
+    case ScalarOp::Add:
+    case ScalarOp::Sqrt:
+    case ScalarOp::Max:
+    case ScalarOp::Min: return inherited;
+    default: return false;
+  }
+}
+
 }  // namespace
+
+void widen_log_spectra(Graph& graph) {
+  std::vector<bool> powers(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) powers[id] = is_power(graph[id], powers);
+  std::vector<bool> is_source(graph.size());
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const Node& node = graph[id];
+    const bool is_logarithm = node.is<Map>() && node.as<Map>().op == ScalarOp::Log;
+    if (!is_source[id] && !(is_logarithm && powers[node.inputs[0]])) continue;
+    for (const NodeId input : node.inputs) is_source[input] = true;
+    if (is_source[id]) graph.set_wide({&graph, id}, node.type == Type::Float32);
+  }
+}
 
 bool may_be_wide(const Graph& graph, const Node& node) {
   if (node.type != Type::Float32) return false;

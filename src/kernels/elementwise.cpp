@@ -15,7 +15,7 @@ void emit(FusedKernel& kernel, const Worker& worker, int64_t width, int64_t thre
   const int64_t size = task.root().size();
   const Index thread = worker.group * threads + worker.thread;
   // Outside a chain, each thread's elements count as a pixel.
-  const int64_t channels = task.patch ? size / element_count(task.patch->frame) : width;
+  const int64_t channels = task.patch ? task.patch_channels() : width;
   const auto [position, piece] = divmod(thread, channels / width);
   const auto [pixel, exists] =
       kernel.pixel(position, task.patch ? task.patch->pixels() : ceil_div(size, width));
@@ -35,7 +35,7 @@ void add_elementwise_schedules(const Task& task, Schedules& schedules) {
   int64_t size = task.root().size();
   int64_t widest = std::min(kMaxWidth, shader::kWidestAccess * 8 / bits);
   if (task.patch) {
-    const int64_t channels = size / element_count(task.patch->frame);
+    const int64_t channels = task.patch_channels();
     size = channels * task.patch->pixels();
     widest = power_of_two_factor(channels, widest);
   }

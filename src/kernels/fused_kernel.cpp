@@ -12,8 +12,7 @@ using shader::BufferKind;
 int64_t shared_pixel_stride(const Task& task) {
   constexpr int64_t kAllBanks = 128;
   const Type type = task.fusion.storage[task.group.root];
-  const int64_t channels = task.root().size() / element_count(task.patch.value().frame);
-  int64_t bytes = round_up(byte_count(type, channels), shader::kWidestAccess);
+  int64_t bytes = round_up(byte_count(type, task.patch_channels()), shader::kWidestAccess);
   // Neighbouring pixels are read together, so they start in different banks.
   if (bytes % kAllBanks == 0)
     bytes += task.device.matrix_tiles ? kAllBanks / 2 : shader::kWidestAccess;
@@ -32,7 +31,7 @@ void FusedKernel::begin_link(const Task& task, Coordinates origin, bool is_last)
   const int64_t stride = shared_pixel_stride(task);
   const int64_t bytes = byte_count(task.fusion.storage[task.group.root], patch.pixels() * stride);
   Shape shape = patch.frame;
-  shape.push_back(task.root().size() / element_count(patch.frame));
+  shape.push_back(task.patch_channels());
   shared_[task.group.root] = {builder_.add_buffer(BufferKind::Shared, bytes), patch, origin_, shape,
                               stride};
 }
@@ -103,22 +102,25 @@ Type FusedKernel::weight_type(NodeId id) const {
   return Type::Float16;
 }
 
+FusedKernel::Placed FusedKernel::place(const Node& constant, Type type) {
+  const ByteView given = constant.as<graph::Constant>().data.view;
+  if (type == constant.type) return place(type, given);
+  Bytes data(static_cast<size_t>(byte_count(type, constant.size())));
+  for (int64_t i = 0, size = constant.size(); i < size; ++i)
+    write_element(type, data, i, read_element(constant.type, given, i));
+  return place(type, data);
+}
+
 void FusedKernel::place_as_weights(NodeId id) {
   const Node& node = task_->graph[id];
-  if (!node.is<graph::Constant>() || node.size() == 1) return;
-  const Type type = weight_type(id);
-  Bytes data(static_cast<size_t>(byte_count(type, node.size())));
-  for (int64_t i = 0, size = node.size(); i < size; ++i) {
-    write_element(type, data, i, read_element(node.type, node.as<graph::Constant>().data.view, i));
-  }
-  placed_[id] = place(type, data);
+  if (node.is<graph::Constant>() && node.size() > 1) placed_[id] = place(node, weight_type(id));
 }
 
 Value FusedKernel::read_constant(NodeId id, const Coordinates& at, Value guard) {
   const Node& node = task_->graph[id];
   const ByteView data = node.as<graph::Constant>().data.view;
   if (node.size() == 1) return builder_.constant(read_element(node.type, data, 0));
-  if (!placed_.contains(id)) placed_[id] = place(node.type, data);
+  if (!placed_.contains(id)) placed_[id] = place(node, task_->fusion.storage[id]);
   return read(placed_[id], flatten(at, node.shape), guard);
 }
 

@@ -77,6 +77,7 @@ class FusedKernel {
 
   /// An element's position in a shared patch, and whether it lies in the patch.
   std::pair<Index, Value> locate(const SharedPatch& shared, const Coordinates& at);
+  Placed place(const graph::Node& constant, Type type);
   shader::BufferId buffer_for(std::optional<graph::NodeId> tensor, shader::BufferKind kind);
   /// The tensor whose buffer holds an element of a stored one, and its position there.
   std::pair<graph::NodeId, Index> locate(graph::NodeId id, const Index& position) const;

@@ -33,6 +33,8 @@ struct Task {
 
   const graph::Node& root() const { return graph[group.root]; }
   const graph::Node& anchor() const { return graph[group.anchors.at(0)]; }
+  /// Of each pixel of the patch.
+  int64_t patch_channels() const { return root().size() / element_count(patch.value().frame); }
   /// The sizes of work group to try.
   Shape thread_counts() const { return patch ? Shape{patch->threads} : Shape{128, 256}; }
   /// Whether the anchor's operands may be rounded to 16 bits.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from modelkit import Graph, constant, op
+from modelkit import Graph, constant, op, run
 from modelkit.layers import conv
 from modelkit.weights import float16_weights, int4_weights, int8_weights, sparse_weights
 from tests.support.kinds import cases, each
@@ -115,3 +115,16 @@ def test_quantized_weights_stay_small_on_the_device(draw, gpu, store, bits):
     _interpreter, delegate = gpu.open(Graph([y]))
     stored_bytes = values.size * bits // 8
     assert stored_bytes <= delegate.report()["device_bytes"] < 1.5 * stored_bytes
+
+
+@pytest.mark.parametrize(
+    ("precision", "span", "width"),
+    [("f32", (-1, 1), 4), ("f16", (-1, 1), 2), ("f16", (-1e6, 1e6), 4)],
+)
+def test_embedding_is_as_narrow_as_other_weights(gpu, draw, precision, span, width):
+    table = draw.constant([4096, 16], span)
+    rows = draw.input([9], (0, 4095), np.int32)
+    interpreter, delegate = gpu.open(Graph([op("GATHER", table, rows)]), precision=precision)
+    [got] = run(interpreter, [rows.value])
+    assert np.array_equal(got, table.value[rows.value].astype(f"f{width}"))
+    assert delegate.report()["device_bytes"] // table.value.size == width
