@@ -29,7 +29,8 @@ class Layer:
 
     @property
     def custom_options(self) -> bytes:
-        return bytes(self._operator.customOptions)
+        options = self._operator.customOptions
+        return b"" if options is None else bytes(options)
 
     @property
     def operands(self) -> list[int]:

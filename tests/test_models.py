@@ -17,7 +17,7 @@ QUICK = {
     ("kws_ds_cnn_dynamic_range", "f32"),
     ("mnist_lstm_f32", "f32"),
 }
-# The stock runtime has no kernels for their custom ops; test_segmenters.py covers the first two.
+# The stock runtime has no kernels for their custom ops; test_mediapipe_models.py covers them.
 CANNOT_BE_JUDGED = {
     "selfie_segmentation_f16",
     "hair_segmentation_f32",

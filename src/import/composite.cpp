@@ -1,48 +1,15 @@
 // Composites, lowered from their attributes. One that is declined still runs: the host calls its
 // decomposition, which is offered to the delegate as a graph of its own.
 
-// Header-only: no number is parsed from text here, so its locale object is not needed.
-#define FLATBUFFERS_LOCALE_INDEPENDENT 0
-#include <flatbuffers/flexbuffers.h>
-
 #include <cmath>
-#include <map>
 
+#include "import/attributes.h"
 #include "import/families.h"
 #include "import/normalization.h"
 #include "import/sliding.h"
 
 namespace litejet::import {
 namespace {
-
-class Attributes {
- public:
-  /// An attribute that is not among `known` could change the meaning, so it declines the op.
-  Attributes(Op& op, std::initializer_list<std::string_view> known) {
-    const ByteView bytes = op.composite_attributes();
-    if (bytes.empty()) return;
-    const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-    require(flexbuffers::VerifyBuffer(data, bytes.size()), "its attributes are damaged");
-    const flexbuffers::Map map = flexbuffers::GetRoot(data, bytes.size()).AsMap();
-    for (size_t i = 0; i < map.size(); ++i) {
-      const std::string key = map.Keys()[i].AsKey();
-      require(std::ranges::find(known, key) != known.end(), "its attribute {} is not known", key);
-      if (map.Values()[i].IsNumeric()) numbers_[key] = map.Values()[i].AsDouble();
-    }
-  }
-
-  std::optional<double> find(const std::string& key) const {
-    return numbers_.contains(key) ? std::optional(numbers_.at(key)) : std::nullopt;
-  }
-
-  double get(const std::string& key) const {
-    require(numbers_.contains(key), "its attribute {} is missing", key);
-    return numbers_.at(key);
-  }
-
- private:
-  std::map<std::string, double> numbers_;
-};
 
 void expect_floats(const Op& op, size_t least, size_t most) {
   require(op.inputs().size() >= least && op.inputs().size() <= most && op.outputs().size() == 1,

@@ -12,7 +12,7 @@ const std::vector<OpFamily>& families() {
       convolution_ops(), matmul_ops(),   pooling_ops(),  resize_ops(),    normalization_ops(),
       recurrent_ops(),   unary_ops(),    binary_ops(),   reduction_ops(), ordering_ops(),
       conversion_ops(),  shape_ops(),    movement_ops(), slicing_ops(),   indexing_ops(),
-      spectral_ops(),    composite_ops()};
+      spectral_ops(),    landmark_ops(), composite_ops()};
   return *all;
 }
 

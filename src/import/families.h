@@ -26,6 +26,7 @@ OpFamily resize_ops();
 OpFamily normalization_ops();
 OpFamily recurrent_ops();
 OpFamily spectral_ops();
+OpFamily landmark_ops();
 OpFamily composite_ops();
 
 }  // namespace litejet::import

@@ -66,7 +66,7 @@ const TensorInfo& Op::output(size_t i) const {
   return outputs_[i];
 }
 
-ByteView Op::composite_attributes() {
+ByteView Op::raw_attributes() {
   attributes_.add_bytes(params_);
   return params_;
 }

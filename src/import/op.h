@@ -61,7 +61,8 @@ class Op {
     return value;
   }
   bool has_params() const { return params_.data() != nullptr; }
-  ByteView composite_attributes();
+  /// All the bytes of a custom op's or a composite's.
+  ByteView raw_attributes();
 
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.

@@ -1,7 +1,10 @@
-// Image resampling. Source positions are tabulated on the host, in the CPU kernels' own arithmetic.
+// Image resampling. A resize's source positions are tabulated on the host, in the CPU kernels' own
+// arithmetic.
 #include <cmath>
 
+#include "import/attributes.h"
 #include "import/families.h"
+#include "import/landmarks.h"
 #include "import/quantization.h"
 #include "import/sliding.h"
 
@@ -146,6 +149,34 @@ Lowering import_resampler(Op& op) {
   };
 }
 
+/// A crop, by a matrix that maps its pixels' centres into the image. What falls outside the centres
+/// of the image's pixels is zero.
+Lowering import_crop(Op& op) {
+  op.expect_same_type({0, 1});
+  const Attributes attributes(op, {"output_height", "output_width"});
+  const Shape size{attributes.integer("output_height", 1), attributes.integer("output_width", 1)};
+  return [size](Scope& scope) {
+    const Tensor image = expect_rank(scope.input(0), 4, "image");
+    const auto centres = [&](size_t axis) {
+      return along(cast(iota(scope.graph(), size[axis - 1]), Type::Float32) + 0.5, axis, 3);
+    };
+    const auto [x, y] = transform_points(scope.input(1), centres(2), centres(1));
+    const auto sources = [&](Tensor centre, size_t axis) {
+      const auto last = static_cast<double>(image.size(axis) - 1);
+      const Tensor position = centre - 0.5;
+      const Tensor nearest = clamp(position, 0, last);
+      Neighbours pair = neighbours(nearest);
+      pair.second = minimum(pair.second, last);
+      return std::pair(pair, equal(position, nearest));
+    };
+    const auto [rows, has_row] = sources(y, 1);
+    const auto [columns, has_column] = sources(x, 2);
+    const Tensor mixed = interpolate(
+        rows, columns, [&](Tensor row, Tensor column) { return pixels_at(image, row, column, 1); });
+    scope.set(select(expand(has_row & has_column, 3), mixed, 0));
+  };
+}
+
 }  // namespace
 
 OpFamily resize_ops() {
@@ -155,6 +186,7 @@ OpFamily resize_ops() {
               resize("RESIZE_BILINEAR", kReal, bilinear),
               resize("RESIZE_NEAREST_NEIGHBOR", kNumber, nearest),
               {"Resampler", kFloat, import_resampler, "MediaPipe's custom op"},
+              {"TransformTensorBilinear", kFloat, import_crop, "MediaPipe's custom op, version 2"},
           }};
 }
 

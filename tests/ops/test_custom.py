@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from flatbuffers import flexbuffers
 
-from modelkit import custom
+from modelkit import Graph, custom, open_model, run, serialize
 from modelkit.layers import pool, transpose_conv
 from tests.support.compare import assert_agrees
 from tests.support.custom_ops import REFERENCES, SAME, VALID, pack_options
@@ -62,6 +63,59 @@ def test_resampler(draw, check):
     image = draw.input(draw.image_shape(3))
     warp = draw.input([image.shape[0], *draw.pair(3, 9), 2], (-2, max(image.shape[1:3]) + 1))
     check_custom(check, "Resampler", b"", [image, warp])
+
+
+@cases(float32=3, f16=1)
+def test_landmarks_to_transform_matrix(draw, check):
+    count = draw.integer(5, 40)
+    landmarks = draw.input([draw.integer(1, 2), count, 3], (0, 48))
+    options = {
+        "subset_idxs": list(range(draw.integer(0, 1), count, draw.integer(1, 2))),
+        "left_rotation_idx": draw.integer(0, 1),
+        "right_rotation_idx": draw.integer(2, count - 1),
+        "target_rotation_radians": draw.pick(0.0, 1.5),
+        "output_width": draw.integer(2, 20),
+        "output_height": draw.integer(2, 20),
+        "scale_x": 1.5,
+        "scale_y": 1.25,
+    }
+    check_custom(check, "Landmarks2TransformMatrix", bytes(flexbuffers.Dumps(options)), [landmarks])
+
+
+@cases(float32=3)
+def test_transform_landmarks(draw, check):
+    landmarks = draw.input([draw.integer(1, 2), draw.integer(1, 40), draw.pick(2, 3)])
+    check_custom(
+        check, "TransformLandmarks", b"", [landmarks, draw.input([landmarks.shape[0], 4, 4])]
+    )
+
+
+@cases(float32=3, f16=1)
+def test_transform_tensor_bilinear(draw, check):
+    image = draw.input(draw.image_shape(5))
+    matrices = draw.input([image.shape[0], 4, 4], (-0.2, 1))
+    options = {"output_height": draw.integer(3, 9), "output_width": draw.integer(3, 9)}
+    check_custom(
+        check, "TransformTensorBilinear", bytes(flexbuffers.Dumps(options)), [image, matrices]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("TransformLandmarks", {"dimensions": 3, "scale": 2.0}, "dimensions is not known"),
+        ("TransformTensorBilinear", {"output_height": 4}, "output_width is missing"),
+        ("TransformTensorBilinear", {"output_height": 0, "output_width": 4}, "holds 0"),
+        ("Landmarks2TransformMatrix", {"subset_idxs": [1, -2]}, "holds -2"),
+    ],
+)
+def test_op_with_other_attributes_is_declined(gpu, draw, name, options, cause):
+    x = draw.input([1, 4, 4])
+    outputs = custom(name, x, x, results=[x.value], options=bytes(flexbuffers.Dumps(options)))
+    delegate = gpu.delegate()
+    with pytest.raises(RuntimeError, match="unresolved custom op"):
+        run(open_model(serialize(Graph(outputs)), delegate=delegate), [x.value])
+    assert cause in delegate.report()["ops_declined"][0]["reason"]
 
 
 @pytest.mark.parametrize("padding", PADDINGS)

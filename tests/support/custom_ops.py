@@ -1,11 +1,12 @@
 """NumPy references for MediaPipe's custom ops, which the stock runtime has no kernels for.
 
-Each takes the op's options, a C struct of int32 fields, and then its operands.
+Each takes the op's options, a C struct of int32 fields or a FlexBuffers map, and then its operands.
 """
 
 import itertools
 
 import numpy as np
+from flatbuffers import flexbuffers
 
 SAME, VALID = 1, 2
 
@@ -83,9 +84,46 @@ def resampler(_options, image, warp):
     return [total.astype(np.float32)]
 
 
+def landmarks_to_matrix(options, landmarks):
+    """With points as complex numbers, so that a product turns them."""
+    given = flexbuffers.Loads(options)
+    matrices = []
+    for points in landmarks[..., 0].astype(np.float64) + 1j * landmarks[..., 1]:
+        line = points[given["right_rotation_idx"]] - points[given["left_rotation_idx"]]
+        turn = np.exp(1j * (np.angle(line) - given["target_rotation_radians"]))
+        upright = points[given["subset_idxs"]] / turn
+        low, high = (complex(end(upright.real), end(upright.imag)) for end in (min, max))
+        across = turn * (high - low).real * given["scale_x"]
+        down = turn * 1j * (high - low).imag * given["scale_y"]
+        corner = (turn * (low + high) - across - down) / 2
+        columns = np.array(
+            [across / given["output_width"], down / given["output_height"], 0, corner]
+        )
+        matrices.append([columns.real, columns.imag, [0, 0, 1, 0], [0, 0, 0, 1]])
+    return [np.float32(matrices)]
+
+
+def transform_landmarks(_options, landmarks, matrices):
+    moved = landmarks.copy()
+    moved[..., :2] = landmarks[..., :2] @ matrices[:, :2, :2].mT + matrices[:, None, :2, 3]
+    return [moved]
+
+
+def transform_tensor_bilinear(options, image, matrices):
+    given = flexbuffers.Loads(options)
+    grid = np.dstack(np.meshgrid(range(given["output_width"]), range(given["output_height"])))
+    centres = np.tile(grid.reshape(1, -1, 2) + 0.5, (len(image), 1, 1))
+    warp = transform_landmarks(b"", centres, matrices)[0].reshape(-1, *grid.shape) - 0.5
+    inside = ((warp >= 0) & (warp <= np.subtract(image.shape[2:0:-1], 1))).all(-1, keepdims=True)
+    return [resampler(b"", image, warp)[0] * inside]
+
+
 REFERENCES = {
     "Convolution2DTransposeBias": convolution_2d_transpose_bias,
+    "Landmarks2TransformMatrix": landmarks_to_matrix,
     "MaxPoolingWithArgmax2D": max_pooling_with_argmax_2d,
     "MaxUnpooling2D": max_unpooling_2d,
     "Resampler": resampler,
+    "TransformLandmarks": transform_landmarks,
+    "TransformTensorBilinear": transform_tensor_bilinear,
 }
