@@ -90,13 +90,29 @@ def chosen_delegates(arguments: argparse.Namespace) -> dict[str, Peer]:
     return delegates
 
 
+def reference_for(model: str, path: Path, arguments: argparse.Namespace) -> Reference:
+    is_trained = model not in NETWORKS
+    try:
+        return Reference(path, is_trained)
+    except RuntimeError as error:
+        if "unresolved custom op" not in str(error):
+            raise
+    print(f"{model} has ops that the CPU lacks, so Litejet in f32 gives the answers to check by.")
+    options = dict(arguments.options) | {"precision": "f32"}
+    return Reference(path, is_trained, litejet.load_delegate(**options))
+
+
 def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
     delegates = chosen_delegates(arguments)
     contenders = chosen_peers(arguments)
     contenders |= {name: partial(measure, delegate) for name, delegate in delegates.items()}
     floors = {} if arguments.no_floor else {name: Floor(one) for name, one in delegates.items()}
     for model, path in model_files(arguments.models, arguments.batch):
-        reference = Reference(path, is_trained=model not in NETWORKS)
+        try:
+            reference = reference_for(model, path, arguments)
+        except (RuntimeError, ValueError) as error:
+            yield {"model": model, "runner": "reference", "failure": str(error).splitlines()[0]}
+            continue
         workload = workload_of(path, reference) if floors else None
         for runner, contender in contenders.items():
             if runner == "pytorch" and model not in FLOAT_NETWORKS:

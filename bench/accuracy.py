@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,12 +32,12 @@ class Verdict(NamedTuple):
 
 
 class Reference:
-    """A few inputs for a model, and the built-in kernels' outputs for them."""
+    """A few inputs for a model, and their outputs on the built-in kernels or a delegate."""
 
-    def __init__(self, model: Path, is_trained: bool = False) -> None:
+    def __init__(self, model: Path, is_trained: bool = False, delegate: Any = None) -> None:
         make_input = typical_input if is_trained else random_input
         content = model.read_bytes()
-        interpreter = open_model(content, num_threads=CORES)
+        interpreter = open_model(content, delegate=delegate, num_threads=CORES)
         inputs = interpreter.get_input_details()
         self.feeds = [
             [

@@ -1,4 +1,4 @@
-"""Measures a peer in a process of its own, so that its crash or hang costs only its own rows."""
+"""Measures a peer in a process of its own, so that its crash or hang costs only its own row."""
 
 import multiprocessing
 import os
@@ -36,16 +36,13 @@ class IsolatedPeer:
     """`peer` is "module:class". One process serves every model, as imports can be slow."""
 
     def __init__(self, peer: str, patience: float) -> None:
-        self._peer, self._patience = peer, patience
+        self._peer, self.patience = peer, patience
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         self._process: multiprocessing.context.SpawnProcess | None = None
-        self._has_hung = False
 
     def __call__(self, model: Path, reference: Reference, seconds: float) -> Measurement:
         """Raises RuntimeError with the reason where the peer gives no measurement."""
-        if self._has_hung:
-            raise RuntimeError("it hung on an earlier model")
         self._log.write_text("")
         answer = self._ask(model, reference, seconds)
         log = self._log.read_text(errors="replace")
@@ -65,12 +62,12 @@ class IsolatedPeer:
             theirs.close()
         try:
             self._connection.send((model, reference, seconds))
-            if self._connection.poll(self._patience + seconds):
+            if self._connection.poll(self.patience + seconds):
                 answer: Measurement | str = self._connection.recv()
                 return answer
         except (EOFError, ConnectionError):
             self._process.join()
             return f"its process ended with status {self._process.exitcode}"
         self._process.kill()
-        self._has_hung = True
-        return f"no answer in {self._patience:g} s"
+        self._process.join()
+        return f"no answer in {self.patience:g} s"

@@ -6,7 +6,7 @@ from typing import Any
 
 Record = dict[str, Any]
 
-_ROW = "{:<28}{:<13}{:>8}{:>8}{:>8}{:>8}{:>6}{:>7}{:>7}{:>7}{:>8}  {}"
+_ROW = "{:<38}{:<13}{:>8}{:>8}{:>8}{:>8}{:>6}{:>7}{:>7}{:>7}{:>8}  {}"
 HEADING = "\n".join(
     _ROW.format(*line, "").rstrip()
     for line in (
@@ -23,7 +23,7 @@ def _floor(parts: dict[str, float]) -> str:
 
 def row(record: Record) -> str:
     if "failure" in record:
-        return f"{record['model']:<28}{record['runner']:<13}did not run: {record['failure']}"
+        return f"{record['model']:<38}{record['runner']:<13}did not run: {record['failure']}"
     report = record["report"]
     notes = list(report.get("notes", ()))
     if declined := report.get("ops_declined"):

@@ -14,9 +14,9 @@ from bench.models import model_files
 from bench.networks import FLOAT_NETWORKS, NETWORKS, network_path
 from bench.networks.detector import detector
 from bench.networks.layers import Layers
-from bench.peers.interpreter import StockInterpreter
+from bench.peers.interpreter import StockInterpreter, xnnpack
 from bench.timing import measure
-from modelkit import Graph, Kernels, open_model, placeholder, run, serialize
+from modelkit import Graph, Kernels, custom, open_model, placeholder, run, serialize
 from modelkit.int8 import to_int8
 from tests.support.data import long, model_path
 from tests.support.graphs import small_network
@@ -42,6 +42,22 @@ def test_command_times_and_checks_a_model(gpu, model, tmp_path):
     assert delegated["report"]["ops_taken"] == 2
     assert delegated["report"]["device"] in child.stdout
     assert all(part > 0 for part in delegated["floor_us"].values())
+
+
+def test_models_that_the_cpu_cannot_run_cost_no_other_rows(gpu, draw, tmp_path):
+    image, warp = draw.input([1, 4, 4, 2]), draw.input([1, 4, 4, 2])
+    paths = [tmp_path / f"{name}.tflite" for name in ("Unknown", "Resampler")]
+    for path in paths:
+        path.write_bytes(serialize(Graph(custom(path.stem, image, warp, results=[image.value]))))
+    results = tmp_path / "results.json"
+    flags = [f"-o{key}={value}" for key, value in gpu.options().items()]
+    flags += ["--peer=none", "--no-floor", "--seconds=0.01", "--json", results]
+    child = run_python("-m", "bench", *paths, *flags)
+    unknown, resampler = json.loads(results.read_text())
+    assert "unresolved custom op: Unknown" in unknown["failure"]
+    assert resampler["agrees"]
+    assert "Resampler has ops that the CPU lacks" in child.stdout
+    assert child.returncode == 1
 
 
 def test_needed_memory_is_the_weights_and_the_largest_live_set(model):
@@ -101,8 +117,15 @@ def test_peer_that_does_not_run_gives_its_reason(model, peer, patience, reason):
         IsolatedPeer(peer, patience)(model, Reference(model), 0.01)
 
 
-def test_isolated_peer_is_measured_and_checked(model):
-    peer = IsolatedPeer("bench.peers.interpreter:xnnpack", patience=60)
+def picky_peer(model):
+    return hanging_peer(model) if model.stem == "hangs" else xnnpack(model)
+
+
+def test_peer_that_hangs_on_one_model_runs_the_next(model):
+    peer = IsolatedPeer("tests.test_bench:picky_peer", patience=0.2)
+    with pytest.raises(RuntimeError, match="no answer"):
+        peer(model.with_stem("hangs"), Reference(model), 0.01)
+    peer.patience = 60
     assert peer(model, Reference(model), 0.01).agrees
 
 
