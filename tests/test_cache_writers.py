@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bench.startup import DRIVER_CACHES_OFF
 from modelkit import Graph
 from tests.support.cache import tiny_graph
 from tests.support.commands import after_mounting
@@ -28,7 +29,7 @@ def large_graph(draw):
 def small_driver_files(tmp_path):
     """An environment in which no driver's own cache reaches FILE_LIMIT."""
     mesa = {"MESA_SHADER_CACHE_DIR": str(tmp_path / "mesa")}
-    return {"CUDA_CACHE_DISABLE": "1", "__GL_SHADER_DISK_CACHE": "0", **mesa}
+    return DRIVER_CACHES_OFF | mesa
 
 
 def partial_files(cache):

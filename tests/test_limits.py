@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from bench.startup import DRIVER_CACHES_OFF
 from modelkit import Graph, declare, op, placeholder, run, serialize
 from tests.support.compare import assert_agrees
 from tests.support.data import long
@@ -13,11 +14,9 @@ from tests.support.large_graphs import large_graph
 from tests.support.process import assert_succeeded, run_python
 
 MOST_ELEMENTS = 2**30 - 1
-NO_DRIVER_CACHES = {
+NO_DRIVER_CACHES = DRIVER_CACHES_OFF | {
     "MESA_SHADER_CACHE_DISABLE": "true",
     "POCL_KERNEL_CACHE": "0",
-    "CUDA_CACHE_DISABLE": "1",
-    "__GL_SHADER_DISK_CACHE": "0",
 }
 
 

@@ -43,11 +43,7 @@ TfLiteDelegate* make_delegate(const litert::RuntimeContext& context, Handle opti
   const bool has_options =
       context.get_opaque_options(options, &opaque) == Status::Ok && opaque != nullptr &&
       context.find_opaque_data(opaque, "gpu_options", &gpu_options) == Status::Ok;
-  const KeyValues keys = keys_for(has_options ? static_cast<const char*>(gpu_options) : "");
-  auto delegate = std::make_unique<Delegate>(read_options(nullptr, keys, true));
-  // CompiledModel drops the messages of a delegate that fails when it is applied.
-  delegate->engine().device();
-  return delegate.release()->handle();
+  return Delegate::load(keys_for(has_options ? static_cast<const char*>(gpu_options) : ""));
 }
 
 void log_error(const char* message) { Log()(LogLevel::Error, "{}", message); }

@@ -3,12 +3,21 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace litejet {
 
 using Bytes = std::vector<std::byte>;
 using ByteView = std::span<const std::byte>;
+
+inline ByteView bytes_of(std::string_view characters) {
+  return std::as_bytes(std::span(characters));
+}
+
+inline std::string_view characters_of(ByteView bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// Immutable bytes, with a share in whatever owns them.
 struct SharedBytes {

@@ -14,4 +14,10 @@ KeyValues parse_keys(std::string_view list) {
   return keys;
 }
 
+bool names_device(const std::string& value, int index, const std::string& name) {
+  const bool is_index = !value.empty() && value.size() <= 2 &&
+                        value.find_first_not_of("0123456789") == std::string::npos;
+  return is_index ? std::stoi(value) == index : contains(lower_case(name), lower_case(value));
+}
+
 }  // namespace litejet

@@ -5,7 +5,6 @@
 
 #include "cli/npy.h"
 #include "cli/photo.h"
-#include "validation/descriptor.h"
 #include "validation/embed.h"
 
 namespace litejet::cli {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
-#include "validation/descriptor.h"
+#include "base/error.h"
 
 namespace litejet::cli {
 namespace {
 
-using validation::characters_of;
 using validation::ElementType;
 using validation::Shape;
 using validation::Value;
@@ -88,7 +88,7 @@ Bytes write_npy(const Value& value) {
   header += std::string(63 - (kMagic.size() + 4 + header.size()) % 64, ' ') + '\n';
   const std::string start = std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size()) +
                             static_cast<char>(header.size() >> 8) + header;
-  const ByteView bytes = validation::bytes_of(start);
+  const ByteView bytes = bytes_of(start);
   Bytes file(bytes.begin(), bytes.end());
   file.insert(file.end(), value.data.begin(), value.data.end());
   return file;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "validation/descriptor.h"
+#include "base/error.h"
 
 namespace litejet::cli {
 namespace {
@@ -27,7 +27,7 @@ std::string_view exif_of(std::string_view file) {
     for (size_t at = 8; at + 8 <= file.size(); at += size_t{12} + number_at(file, at, 4)) {
       if (file.substr(at + 4, 4) == "eXIf") return file.substr(at + 8);
     }
-  } else if (validation::is_jpeg(validation::bytes_of(file))) {
+  } else if (validation::is_jpeg(bytes_of(file))) {
     for (size_t at = 2; at + 10 <= file.size() && file[at] == '\xFF';
          at += 2 + number_at(file, at + 2, 2)) {
       if (file[at + 1] == '\xE1' && file.substr(at + 4, 4) == "Exif") return file.substr(at + 10);
@@ -85,7 +85,7 @@ Picture on_white(const Picture& picture) {
 Picture read_photo(ByteView file, int channels) {
   const Picture picture = channels == 4 ? validation::decode_picture(file, channels)
                                         : on_white(validation::decode_picture(file, channels + 1));
-  return turned(picture, orientation_of(exif_of(validation::characters_of(file))));
+  return turned(picture, orientation_of(exif_of(characters_of(file))));
 }
 
 }  // namespace litejet::cli

@@ -2,7 +2,6 @@
 #include "cli/describing.h"
 #include "cli/inputs.h"
 #include "cli/verbs.h"
-#include "validation/descriptor.h"
 
 namespace litejet::cli {
 namespace {

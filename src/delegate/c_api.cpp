@@ -111,10 +111,7 @@ LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* 
       litejet::require(keys[i] != nullptr && values[i] != nullptr, "option {} is null", i);
       pairs.emplace_back(keys[i], values[i]);
     }
-    auto delegate = std::make_unique<Delegate>(litejet::read_options(nullptr, pairs, true));
-    // Programs fall back to the CPU when loading fails, and not when applying does.
-    delegate->engine().device();
-    return delegate.release()->handle();
+    return Delegate::load(pairs);
   };
   return or_null(create, report_error);
 }

@@ -66,6 +66,12 @@ Delegate::Delegate(Options options) : engine_(std::make_shared<Engine>(std::move
 Delegate::Delegate(std::string problem)
     : engine_(std::make_shared<Engine>(Options())), problem_(std::move(problem)) {}
 
+TfLiteDelegate* Delegate::load(const KeyValues& keys) {
+  auto delegate = std::make_unique<Delegate>(read_options(nullptr, keys, true));
+  delegate->engine().device();
+  return delegate.release()->handle();
+}
+
 Delegate* Delegate::from(const TfLiteDelegate* handle) {
   return handle != nullptr && handle->prepare == apply ? static_cast<Delegate*>(handle->data)
                                                        : nullptr;

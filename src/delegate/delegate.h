@@ -14,6 +14,10 @@ class Delegate {
   Delegate& operator=(const Delegate&) = delete;
   ~Delegate() = default;
 
+  /// As hosts load one by keys. It throws if there is no device, since programs fall back to the
+  /// CPU when loading fails and not when applying does, and CompiledModel drops later messages.
+  static TfLiteDelegate* load(const KeyValues& keys);
+
   /// Null for null, and for another library's delegate.
   static Delegate* from(const TfLiteDelegate* handle);
 

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/keys.h"
 #include "device/diagnosis.h"
 #include "device/fault_handlers.h"
 #include "device/process.h"
@@ -45,13 +46,6 @@ LoadedDrivers& loaded() {
   return *drivers;
 }
 
-bool matches(const DeviceInfo& info, const std::string& wanted) {
-  const bool is_index = !wanted.empty() && wanted.size() <= 2 &&
-                        std::ranges::all_of(wanted, [](char c) { return c >= '0' && c <= '9'; });
-  return is_index ? std::stoi(wanted) == info.index
-                  : contains(lower_case(info.name), lower_case(wanted));
-}
-
 bool is_hardware(const Finding& finding) { return finding.info && !finding.info->is_software; }
 
 std::vector<Finding> list_devices(Backend backend) {
@@ -81,7 +75,8 @@ void examine(Finding& finding, const DeviceChoice& choice, const Probe& probe,
     if (screen) screen(info);
     const Backend backend = choice.backend.value_or(info.backend);
     require(backend == info.backend, "it is not on backend={}", name_of(backend));
-    require(matches(info, choice.device), "it is not device={}", choice.device);
+    require(names_device(choice.device, info.index, info.name), "it is not device={}",
+            choice.device);
     require(!info.is_software || choice.allows_software,
             "it is a software device, slower than the CPU kernels; allow_software=1 admits it");
     Device& device = loaded().get(info.backend).open(info.index);

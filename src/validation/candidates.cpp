@@ -44,14 +44,11 @@ std::vector<ListedDevice> matching_devices(const Keys& keys, double time_limit_s
   const std::string backend = value_of(keys, "backend");
   const std::string wanted = value_of(keys, "device");
   const std::string software = value_of(keys, "allow_software");
-  const bool is_index = wanted.find_first_not_of("0123456789") == std::string::npos;
   std::vector<ListedDevice> devices =
       list_devices_safely(std::max(time_limit_s, kLeastSecondsToList));
   std::erase_if(devices, [&](const ListedDevice& device) {
-    const bool is_named =
-        is_index ? device.index == wanted : contains(lower_case(device.name), wanted);
     return !(backend.empty() || backend == "auto" || backend == device.backend) ||
-           !(wanted.empty() || device.index.empty() || is_named);
+           (device.index && !names_device(wanted, *device.index, device.name));
   });
   if ((software != "1" && software != "true") ||
       !std::ranges::all_of(devices, &ListedDevice::is_software)) {
@@ -95,8 +92,8 @@ std::vector<Contender> list_contenders(const Model& model, const ChooseOptions& 
       Keys own = keys;
       own["backend"] = device.backend;
       own["precision"] = precision;
-      if (!device.index.empty()) {
-        own["device"] = device.index;
+      if (device.index) {
+        own["device"] = std::to_string(*device.index);
         if (!device.is_software) own.erase("allow_software");
       }
       const Candidate candidate{write_keys(own), device.backend, device.name, precision,

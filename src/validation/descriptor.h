@@ -66,12 +66,4 @@ class Descriptor {
   std::string name_;
 };
 
-inline ByteView bytes_of(std::string_view characters) {
-  return std::as_bytes(std::span(characters));
-}
-
-inline std::string_view characters_of(ByteView bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 }  // namespace litejet::validation

@@ -57,7 +57,7 @@ std::vector<ListedDevice> list_devices_safely(double time_limit_s) {
   std::vector<ListedDevice> devices;
   for (const Json& device : Json::parse(child.answer)) {
     if (device.at("name").is_null()) continue;
-    devices.push_back({device.at("backend"), device.at("index").dump(), device.at("name"),
+    devices.push_back({device.at("backend"), device.at("index").get<int>(), device.at("name"),
                        device.at("driver"), device.at("software")});
   }
   return devices;

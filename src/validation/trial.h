@@ -8,7 +8,7 @@ namespace litejet::validation {
 
 struct ListedDevice {
   std::string backend;
-  std::string index;  ///< Empty if the devices could not be listed
+  std::optional<int> index;  ///< None if the devices could not be listed
   std::string name;
   std::string driver;
   bool is_software = false;

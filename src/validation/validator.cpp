@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "base/shared_library.h"
-#include "validation/descriptor.h"
 #include "validation/model_source.h"
 #include "validation/validate.h"
 

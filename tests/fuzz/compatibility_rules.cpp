@@ -4,7 +4,8 @@
 using namespace litejet;
 
 void fuzz(ByteView bytes) {
-  const std::vector<compatibility::Rule> rules = compatibility::parse_rules(text_of(bytes));
+  const std::vector<compatibility::Rule> rules =
+      compatibility::parse_rules(litejet::characters_of(bytes));
   const DeviceInfo device{
       .backend = Backend::OpenGl, .name = "Adreno (TM) 640", .driver = "OpenGL ES 3.2 V@0502.0"};
   compatibility::deciding_rule(rules, device, std::nullopt);

@@ -13,10 +13,6 @@ inline void expect(bool condition) {
   if (!condition) std::abort();
 }
 
-inline std::string_view text_of(litejet::ByteView bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     fuzz(std::as_bytes(std::span(data, size)));

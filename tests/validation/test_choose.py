@@ -1,6 +1,7 @@
 """`litejet choose`, its children and its store."""
 
 import json
+import re
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,6 +68,14 @@ def test_crash_and_hang_cost_one_candidate_each(choose, tmp_path):
     with_more_time = choose("--delegate-path", FAULTY, "--no-cpu")
     assert outcomes(with_more_time) == {"f32": "correct", "mixed": "crashed", "f16": "correct"}
     assert set(outcomes(choose("--delegate-path", FAULTY, "--again")).values()) == {"correct"}
+
+
+def test_long_number_is_part_of_a_name_as_it_is_for_the_delegate(litejet, device):
+    name = package.load_delegate(**device.options()).report()["device"]
+    if not (number := re.search(r"\d{3}", name)):
+        pytest.skip(f"{name} has no such number")
+    answer = litejet("choose", convolutions(), "--no-cpu", "--precision=f32", "--device", number[0])
+    assert answer["choice"]["device"] == name
 
 
 def test_driver_that_crashes_on_loading_costs_only_its_own(litejet, device, tmp_path):
