@@ -115,7 +115,8 @@ class Fuser {
       const int64_t run = graph_[part].size() / runs;
       const bool is_movable =
           !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
-      if (!is_movable || fusion_.placements.contains(part)) return false;
+      const bool would_narrow = graph_[part].is_wide && fusion_.storage[id] != whole.type;
+      if (!is_movable || would_narrow || fusion_.placements.contains(part)) return false;
       if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second)
         return false;
       without_kernel += facts_[part].source || !uses_[part].empty() ? 0 : 1;

@@ -5,6 +5,7 @@ import pytest
 
 from modelkit import constant, op
 from modelkit.layers import conv
+from tests.support.graphs import convolved
 
 pytestmark = pytest.mark.long_on_pocl
 
@@ -39,3 +40,10 @@ def test_log_spectrum_of_a_loud_tone_over_faint_noise(draw, check, is_merged):
         pairs = np.eye(BANDS // 2, dtype=np.float32).repeat(2, axis=1)
         power = op("FULLY_CONNECTED", op("SQRT", power), pairs, None)
     check(op("LOG", power))
+
+
+def test_faint_magnitudes_joined_with_their_logarithms(draw, check):
+    x = draw.input([1, 6, 6, 8], (1e-9, 2e-9))
+    magnitudes = op("ABS", conv(x, draw.constant([8, 1, 1, 8], (1, 2)), np.zeros(8, np.float32)))
+    joined = op("CONCATENATION", magnitudes, op("LOG", magnitudes), axis=3)
+    check(convolved(draw, joined, 8))
