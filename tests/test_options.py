@@ -173,4 +173,7 @@ def test_memory_above_latency_makes_a_smaller_plan(gpu, draw):
         assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph), draw.feed(graph)])
         return delegate.report()["device_bytes"]
 
-    assert 0 < device_bytes(MEMORY, LATENCY) < 0.6 * device_bytes(LATENCY, MEMORY)
+    smaller = device_bytes(MEMORY, LATENCY)
+    assert smaller // x.value.nbytes == 2  # a layer's input and output, and a few weights
+    apart = 2 if gpu.backend == "opengl" else 1  # the output, and under OpenGL the input
+    assert device_bytes(LATENCY, MEMORY) == smaller + apart * x.value.nbytes

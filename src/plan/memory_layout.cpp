@@ -13,7 +13,7 @@ namespace {
 
 using graph::NodeId;
 
-/// A transfer up to this size has a block of its own, which a back end may put in host memory.
+/// A transfer up to this size may have a block of its own, which a back end can put in host memory.
 /// Larger ones, and all of them where memory comes first, share the arena.
 constexpr int64_t kMaxSeparateTransferBytes = int64_t{1} << 20;
 
@@ -114,15 +114,19 @@ class MemoryLayout {
     if (bundle.transfers != nullptr) bundle.transfers->push_back(region);
   }
 
+  bool stays_apart(const Bundle& bundle) const {
+    if (settings_.prefers_small_memory || bundle.lifetime.bytes > kMaxSeparateTransferBytes)
+      return false;
+    return bundle.transfers == &commands_.downloads ||
+           (bundle.transfers == &commands_.uploads && device_.uploads_faster_apart);
+  }
+
   void place_bundles() {
     std::vector<const Bundle*> sharing;
     std::vector<Lifetime> lifetimes;
     for (const Bundle& bundle : bundles_) {
       const int64_t bytes = bundle.lifetime.bytes;
-      const bool is_small_transfer =
-          bundle.transfers != nullptr && bytes <= kMaxSeparateTransferBytes;
-      if (settings_.debug.isolate_buffers ||
-          (is_small_transfer && !settings_.prefers_small_memory)) {
+      if (settings_.debug.isolate_buffers || stays_apart(bundle)) {
         place(bundle, {commands_.blocks.size(), 0, bytes});
         commands_.blocks.push_back({.bytes = bytes, .is_write_only = bundle.is_write_only});
       } else {

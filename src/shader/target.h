@@ -29,6 +29,8 @@ struct Capabilities {
   bool matrix_tiles = false;
   bool async_copy = false;
   bool runs_on_cpu = false;  ///< Compiling is dear, and threads take turns on a few cores
+  /// Uploads are slower into a buffer that kernels also write.
+  bool uploads_faster_apart = false;
 };
 
 /// One kernel, ready for a driver's compiler.

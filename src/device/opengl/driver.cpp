@@ -151,7 +151,8 @@ class GlDevice final : public Device {
         .max_buffer_bytes = block_bytes,
         .buffer_alignment = std::max(get(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), 256),
         .half_arithmetic = medium_bits <= 10,
-        .runs_on_cpu = info_.is_software};
+        .runs_on_cpu = info_.is_software,
+        .uploads_faster_apart = true};
     gl.check("tell its limits");
     // Core OpenGL cannot tell the size of a GPU. Some drivers answer this without listing it.
     const int units = get(kMultiprocessorCount);
