@@ -69,5 +69,5 @@ class IsolatedPeer:
             self._process.join()
             return f"its process ended with status {self._process.exitcode}"
         self._process.kill()
-        self._process.join()
+        self._process = None  # not waited for: it may be stuck inside a driver
         return f"no answer in {self.patience:g} s"
