@@ -99,6 +99,13 @@ Neighbours neighbours(Tensor positions) {
   return {first, first + 1, expand(positions - floor, positions.rank())};
 }
 
+/// For positions that lie on an axis of `size` pixels. The last pixel is both its own neighbours.
+Neighbours neighbours_within(Tensor positions, int64_t size) {
+  Neighbours pair = neighbours(positions);
+  pair.second = minimum(pair.second, static_cast<double>(size - 1));
+  return pair;
+}
+
 Tensor interpolate(const Neighbours& rows, const Neighbours& columns,
                    const std::function<Tensor(Tensor, Tensor)>& pixel) {
   const auto mix = [](Tensor a, Tensor b, Tensor share) { return a * (1 - share) + b * share; };
@@ -118,9 +125,7 @@ Tensor bilinear(Tensor x, const Axis& rows, const Axis& columns) {
           x.is_float() || x.type() == Type::UInt8 ? axis.source(i) : axis.fixed_point_source(i),
           0.0F, last));
     }
-    Neighbours pair = neighbours(along(floats(x.graph(), table), place, 2));
-    pair.second = minimum(pair.second, last);
-    return pair;
+    return neighbours_within(along(floats(x.graph(), table), place, 2), axis.input);
   };
   const Tensor mixed = interpolate(
       sources(rows, 0), sources(columns, 1),
@@ -162,11 +167,9 @@ Lowering import_crop(Op& op) {
     };
     const auto [x, y] = transform_points(scope.input(1), centres(2), centres(1));
     const auto sources = [&](Tensor centre, size_t axis) {
-      const auto last = static_cast<double>(image.size(axis) - 1);
       const Tensor position = centre - 0.5;
-      const Tensor nearest = clamp(position, 0, last);
-      Neighbours pair = neighbours(nearest);
-      pair.second = minimum(pair.second, last);
+      const Tensor nearest = clamp(position, 0, static_cast<double>(image.size(axis) - 1));
+      const Neighbours pair = neighbours_within(nearest, image.size(axis));
       return std::pair(pair, equal(position, nearest));
     };
     const auto [rows, has_row] = sources(y, 1);
