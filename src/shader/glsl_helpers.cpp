@@ -23,6 +23,7 @@ constexpr auto kHelpers = std::to_array<Helper>({
   return (a ^ b) < 0 ? -q : q;
 })"},
     // Not imulExtended: Mesa folds constant factors of its operands together in 32 bits.
+    // `b` is zero or at least 2^30 in size, so never a constant that lj_long_mul must avoid.
     {"lj_mul_high_rounded", R"(int lj_mul_high_rounded(int a, int b) {
   uint high, low;
   umulExtended(uint(a), uint(b), high, low);
@@ -93,10 +94,13 @@ constexpr auto kHelpers = std::to_array<Helper>({
     {"lj_long_less", R"(bool lj_long_less(ivec2 a, ivec2 b) {
   return a.y != b.y ? a.y < b.y : uint(a.x) < uint(b.x);
 })"},
+    // Not umulExtended: by a constant 1 or ~0, llvmpipe's gives a wrong high word or crashes.
     {"lj_long_mul", R"(ivec2 lj_long_mul(ivec2 a, ivec2 b) {
-  uint high, low;
-  umulExtended(uint(a.x), uint(b.x), high, low);
-  return ivec2(low, int(high) + a.x * b.y + a.y * b.x);
+  uvec2 words = uvec2(a.x, b.x), low = words & 0xffffu, high = words >> 16;
+  uint first = high.x * low.y + ((low.x * low.y) >> 16);
+  uint second = low.x * high.y + (first & 0xffffu);
+  uint carry = high.x * high.y + (first >> 16) + (second >> 16);
+  return ivec2(words.x * words.y, int(carry) + a.x * b.y + a.y * b.x);
 })"},
     {"lj_long_left", R"(ivec2 lj_long_left(ivec2 a, int n) {
   if (n >= 32) return ivec2(0, a.x << (n - 32));

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from modelkit import fitted, op
 from tests.support.kinds import cases, each
@@ -47,6 +48,13 @@ def test_integer_arithmetic(draw, check, name):
     root = int(draw.kind.span[1] ** 0.5)
     span = (-root, root) if name == "MUL" else None
     check(op(name, *operands(draw, (span, span), highest_rank=4)))
+
+
+@cases(int64=1)
+@pytest.mark.parametrize("factor", [-1, 2**32 - 1, 2**32 + 1])
+def test_int64_times_a_constant_whose_low_word_is_one_or_all_ones(draw, check, factor):
+    bound = 2**62 // abs(factor)
+    check(op("MUL", draw.input([37], (-bound, bound)), np.int64([factor])))
 
 
 @cases(float32=4, f16=1, int32=2)

@@ -52,6 +52,11 @@ def test_product(draw, check):
     check(reduction(draw, "REDUCE_PROD", draw.input([2, draw.integer(1, 3), 3], span)))
 
 
+@cases(int64=1)
+def test_product_past_32_bits(draw, check):
+    check(op("REDUCE_PROD", draw.input([2, 37], (-(2**31), 2**31)), [0]))
+
+
 @cases(bool=3)
 @each("REDUCE_ANY", "REDUCE_ALL")
 def test_logical_reduction(draw, check, name):
