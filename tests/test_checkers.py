@@ -41,7 +41,9 @@ def require(backend, gpus):
 
 
 def oclgrind(log):
-    return ["oclgrind", "--data-races", "--check-api", "--max-errors", 10, "--log", log]
+    checks = ["--data-races", "--check-api", "--max-errors", 10, "--log", log]
+    # Its optimizer makes intrinsics, such as llvm.usub.sat, that its simulator cannot run.
+    return ["oclgrind", "--build-options", "-cl-opt-disable", *checks]
 
 
 @pytest.mark.parametrize(("path", "count"), [(OPS, 40), long(OPS, 600), long(CHAINS, 8)])
