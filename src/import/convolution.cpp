@@ -136,6 +136,12 @@ Lowering import_transpose_conv(Op& op) {
   };
 }
 
+/// MediaPipe cuts off the padding that a forward convolution of the same input would add.
+int64_t spread_size(host::Padding padding, int64_t input, int64_t size, int64_t stride) {
+  const int64_t reach = padding == host::Padding::Same ? (input - 1) % stride + 1 : size;
+  return (input - 1) * stride + std::min(reach, size);
+}
+
 Lowering import_transpose_conv_with_bias(Op& op) {
   const WeightedOperands operands;
   expect_weighted(op, operands);

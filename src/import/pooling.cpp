@@ -67,7 +67,8 @@ OpEntry pooling(std::string_view name, Kinds kinds,
           }};
 }
 
-/// The second output is each maximum's row-major position in its window.
+/// The second output is each maximum's row-major position in its window. MediaPipe adds a tenth, so
+/// that truncation gives it back.
 Lowering import_pool_with_positions(Op& op) {
   require(op.output(1).is(kFloat | kInteger), "its positions are neither float nor int");
   return [params = pool_params(op)](Scope& scope) {
@@ -85,8 +86,16 @@ Lowering import_pool_with_positions(Op& op) {
       best = maximum(best, value);
     }
     scope.set(activate(largest(x, params), params.activation), 0);
-    scope.set(position, 1);
+    scope.set(position + 0.1, 1);
   };
+}
+
+/// MediaPipe's output has a window's size for each input, whatever the stride and the padding.
+Sliding unpooling_window(int64_t inputs, int64_t size, int64_t stride) {
+  return {.size = size,
+          .stride = stride,
+          .before = std::max<int64_t>(0, (inputs - 1) * (stride - size)) / 2,
+          .outputs = inputs};
 }
 
 /// Each output looks at the windows that cover it, and takes the value of any that points at it.
@@ -95,19 +104,18 @@ Lowering import_unpool(Op& op) {
   return [params = pool_params(op)](Scope& scope) {
     const Tensor x = expect_rank(scope.input(0), 4, "input");
     const Tensor positions = cast(reshape(scope.input(1), x.shape()), Type::Int32);
-    const host::StrideParams& strides = params.strides;
-    const int64_t height =
-        spread_size(strides.padding, x.size(1), params.filter_height, strides.stride_height);
-    const int64_t width =
-        spread_size(strides.padding, x.size(2), params.filter_width, strides.stride_width);
-    const Window window = window_over(params, height, width, ScalarOp::Max, x.type());
+    const Sliding rows =
+        unpooling_window(x.size(1), params.filter_height, params.strides.stride_height);
+    const Sliding columns =
+        unpooling_window(x.size(2), params.filter_width, params.strides.stride_width);
     struct Cover {
       Tensor source;
       Tensor tap;
       Tensor exists;
     };
-    const auto cover = [&](const Sliding& sliding, size_t axis, int64_t size, int64_t back) {
-      const Tensor at = iota(scope.graph(), size) + static_cast<double>(sliding.before);
+    const auto cover = [&](const Sliding& sliding, size_t axis, int64_t back) {
+      const Tensor at =
+          iota(scope.graph(), sliding.outputs * sliding.size) + static_cast<double>(sliding.before);
       const Tensor source = at / static_cast<double>(sliding.stride) - static_cast<double>(back);
       const Tensor tap = at - source * static_cast<double>(sliding.stride);
       const Tensor exists = less_equal(0, source) &
@@ -117,15 +125,15 @@ Lowering import_unpool(Op& op) {
     };
     Tensor result = scalar_like(x, 0);
     // In the input's order, so that the later of two values for one place wins.
-    for (int64_t up = ceil_div(window.rows.size, window.rows.stride); up-- > 0;) {
-      for (int64_t left = ceil_div(window.columns.size, window.columns.stride); left-- > 0;) {
-        const Cover row = cover(window.rows, 1, height, up);
-        const Cover column = cover(window.columns, 2, width, left);
+    for (int64_t up = ceil_div(rows.size, rows.stride); up-- > 0;) {
+      for (int64_t left = ceil_div(columns.size, columns.stride); left-- > 0;) {
+        const Cover row = cover(rows, 1, up);
+        const Cover column = cover(columns, 2, left);
         const auto spread = [&](Tensor values) {
           return gather(gather(values, row.source, 1), column.source, 2);
         };
-        const Tensor points_here = equal(
-            spread(positions), row.tap * static_cast<double>(window.columns.size) + column.tap);
+        const Tensor points_here =
+            equal(spread(positions), row.tap * static_cast<double>(columns.size) + column.tap);
         result = select(points_here & row.exists & column.exists, spread(x), result);
       }
     }

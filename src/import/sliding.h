@@ -24,11 +24,6 @@ inline graph::Sliding slide(host::Padding padding, int64_t input, int64_t size, 
           outputs};
 }
 
-/// The size that a transposed window gives by default.
-inline int64_t spread_size(host::Padding padding, int64_t input, int64_t size, int64_t stride) {
-  return padding == host::Padding::Same ? input * stride : (input - 1) * stride + size;
-}
-
 inline Tensor expect_rank(Tensor tensor, size_t rank, std::string_view role) {
   require(tensor.rank() == rank, "its {} has the shape {}, not rank {}", role,
           describe(tensor.shape()), rank);

@@ -31,12 +31,21 @@ def pool_options(padding, stride, window):
 def test_convolution_2d_transpose_bias(draw, check):
     stride = draw.pair(1, 3)
     x = draw.input(draw.image_shape())
-    window = [step + draw.integer(0, 2) for step in stride]
+    window = [max(1, step + draw.integer(-1, 2)) for step in stride]
     weights = draw.weights([draw.channels(), *window, x.shape[3]])
     options = pack_options(draw.pick(SAME, VALID), *stride[::-1])
     check_custom(
         check, "Convolution2DTransposeBias", options, [x], [weights, draw.bias(x, weights)]
     )
+
+
+@pytest.mark.parametrize(("size", "spread"), [(4, 8), (5, 9)])
+def test_same_transposed_size_follows_the_input_s_parity(draw, check, size, spread):
+    x, weights = draw.input([1, size, size, 2]), draw.weights([3, 4, 4, 2])
+    options, bias = pack_options(SAME, 2, 2), draw.bias(x, weights)
+    [y] = REFERENCES["Convolution2DTransposeBias"](options, x.value, weights.value, bias.value)
+    assert y.shape == (1, spread, spread, 3)
+    check_custom(check, "Convolution2DTransposeBias", options, [x], [weights, bias])
 
 
 @cases(float32=5)
@@ -47,14 +56,15 @@ def test_max_pooling_with_argmax(draw, check):
     check_custom(check, "MaxPoolingWithArgmax2D", options, [x], limit=0)
 
 
-@cases(float32=4)
-def test_max_unpooling(draw, check):
-    window = draw.pick((2, 2), draw.pair(1, 3))
+@cases(float32=2)
+@pytest.mark.parametrize("gap", [0, -1, 1], ids=["abutting", "overlapping", "apart"])
+def test_max_unpooling(draw, check, gap):
+    window = draw.pick((2, 2), draw.pair(2, 3))
     x = draw.input(draw.image_shape())
     positions = draw.sampled(
-        x.shape, lambda shape: np.floor(draw.values(shape, (0, np.prod(window))))
+        x.shape, lambda shape: np.floor(draw.values(shape, (0, np.prod(window)))) + 0.1
     )
-    options = pool_options(draw.pick(SAME, VALID), window, window)
+    options = pool_options(draw.pick(SAME, VALID), [size + gap for size in window], window)
     check_custom(check, "MaxUnpooling2D", options, [x, positions], limit=0)
 
 

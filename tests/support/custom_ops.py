@@ -19,55 +19,51 @@ def _fields(options, count):
     return np.frombuffer(options, np.int32, count).tolist()
 
 
-def _upsampled(size, window, stride, padding):
-    """The size after a transposed window op, and how much is cut off before its start."""
-    if padding == VALID:
-        return (size - 1) * stride + window, 0
-    return size * stride, max(window - stride, 0) // 2
-
-
-def _spread(patches, stride, padding):
-    """Adds patches[row, column], a [batch, h, w, channels] array each, at their window offsets."""
-    window, (batch, *size, channels) = patches.shape[:2], patches.shape[2:]
-    (height, top), (width, left) = map(_upsampled, size, window, stride, [padding] * 2)
-    reach = np.multiply(size, stride)
-    canvas = np.zeros([batch, *(reach + window), channels])
-    for row, column in np.ndindex(*window):
-        rows = slice(row, row + reach[0], stride[0])
-        columns = slice(column, column + reach[1], stride[1])
-        canvas[:, rows, columns] += patches[row, column]
-    return canvas[:, top : top + height, left : left + width]
+def _same_margin(size, window, stride, padding):
+    return max(window - 1 - (size - 1) % stride, 0) if padding == SAME else 0
 
 
 def convolution_2d_transpose_bias(options, x, weights, bias):
     padding, stride_w, stride_h = _fields(options, 3)
-    patches = np.einsum("nhwi,oyxi->yxnhwo", x.astype(np.float64), weights, optimize=True)
-    return [(_spread(patches, (stride_h, stride_w), padding) + bias).astype(np.float32)]
+    stride, window, size = (stride_h, stride_w), weights.shape[1:3], x.shape[1:3]
+    reach = np.multiply(np.subtract(size, 1), stride) + 1
+    canvas = np.zeros([len(x), *(reach + window - 1), len(weights)])
+    for row, column in np.ndindex(*window):
+        rows = slice(row, row + reach[0], stride_h)
+        columns = slice(column, column + reach[1], stride_w)
+        canvas[:, rows, columns] += x.astype(np.float64) @ weights[:, row, column].T
+    margins = map(_same_margin, size, window, stride, [padding] * 2)
+    rows, columns = (slice(margin // 2, margin // 2 - margin or None) for margin in margins)
+    return [(canvas[:, rows, columns] + bias).astype(np.float32)]
 
 
 def max_pooling_with_argmax_2d(options, x):
-    """The second result is each maximum's row-major position in its window, as a float."""
+    """The second result is each maximum's row-major position in its window, plus a tenth."""
     padding, stride_w, stride_h, window_w, window_h = _fields(options, 5)
-    margins = [
-        max(window - 1 - (size - 1) % stride, 0) if padding == SAME else 0
-        for size, window, stride in (
-            (x.shape[1], window_h, stride_h),
-            (x.shape[2], window_w, stride_w),
-        )
-    ]
+    margins = map(
+        _same_margin, x.shape[1:3], (window_h, window_w), (stride_h, stride_w), [padding] * 2
+    )
     table = [(0, 0), *((margin // 2, margin - margin // 2) for margin in margins), (0, 0)]
     padded = np.pad(x, table, constant_values=-np.inf)
     windows = np.lib.stride_tricks.sliding_window_view(padded, (window_h, window_w), (1, 2))
     windows = windows[:, ::stride_h, ::stride_w]
     windows = windows.reshape(*windows.shape[:4], -1)
-    return [windows.max(-1), windows.argmax(-1).astype(np.float32)]
+    return [windows.max(-1), windows.argmax(-1).astype(np.float32) + np.float32(0.1)]
 
 
 def max_unpooling_2d(options, x, positions):
-    padding, stride_w, stride_h, window_w, window_h = _fields(options, 5)
-    offsets = np.arange(window_h * window_w).reshape(window_h, window_w, 1, 1, 1, 1)
-    patches = np.where(positions == offsets, x, 0)
-    return [_spread(patches, (stride_h, stride_w), padding).astype(np.float32)]
+    """Values land in the input's order, so the later of two for one place stays."""
+    _, stride_w, stride_h, window_w, window_h = _fields(options, 5)
+    batch, height, width, channels = x.shape
+    result = np.zeros([batch, height * window_h, width * window_w, channels], np.float32)
+    top = max((height - 1) * stride_h + window_h - result.shape[1], 0) // 2
+    left = max((width - 1) * stride_w + window_w - result.shape[2], 0) // 2
+    for (image, row, column, channel), value in np.ndenumerate(x):
+        down, across = divmod(int(positions[image, row, column, channel]), window_w)
+        at = row * stride_h - top + down, column * stride_w - left + across
+        if 0 <= at[0] < result.shape[1] and 0 <= at[1] < result.shape[2]:
+            result[image, *at, channel] = value
+    return [result]
 
 
 def resampler(_options, image, warp):
