@@ -10,8 +10,9 @@ constexpr const char* kIntroduction = R"(# Ops
 <!-- Generated: build/dev/tools/print_ops > docs/ops.md -->
 
 Every back end takes the same ops, at any rank up to 8 and with any operand constant or computed.
-An op that is not listed, or whose types or attributes do not fit, stays on the CPU, and the
-[report](options.md#the-report) says why. [Results](results.md) covers precision and limits.
+An op that is not listed, whose types or attributes do not fit, or whose version is newer than in
+ai-edge-litert 2.3, stays on the CPU, and the [report](options.md#the-report) says why.
+[Results](results.md) covers precision and limits.
 
 The types are those of an op's main input.
 

@@ -141,9 +141,14 @@ struct Context {
   std::array<void*, 10> unused;
   Status (*preview_partitions)(Context*, const IntArray* nodes, DelegateParams** partitions,
                                int* count);
+  std::array<void*, 3> accessors;
+  /// The context of another subgraph, which a delegate may read until it releases it.
+  Status (*acquire_subgraph)(Context*, int index, Context** acquired);
+  Status (*release_subgraph)(Context*, int index);
 };
 static_assert(offsetof(Context, replace_nodes) == 64 &&
-              offsetof(Context, preview_partitions) == 152);
+              offsetof(Context, preview_partitions) == 152 &&
+              offsetof(Context, acquire_subgraph) == 184);
 
 inline constexpr int64_t kAllowDynamicTensors = 1;
 

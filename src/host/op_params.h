@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 
 namespace litejet::host {
@@ -135,9 +134,6 @@ struct CumsumParams {
 struct CompositeParams {
   const char* name;
   int subgraph;
-  int version;
-  const std::byte* attributes;  ///< A FlexBuffers map
-  size_t attributes_size;
 };
 
 }  // namespace litejet::host

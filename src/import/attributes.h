@@ -1,4 +1,4 @@
-// The attributes of a composite or a custom op, where they are a FlexBuffers map.
+// The attributes of a custom op, where they are a FlexBuffers map.
 #pragma once
 
 #include <map>

@@ -1,74 +1,86 @@
-// Composites, lowered from their attributes. One that is declined still runs: the host calls its
-// decomposition, which is offered to the delegate as a graph of its own.
+// Composites are lowered from their decompositions. A name and attributes do not fix a meaning:
+// exporters put gains, causal masks and the axes of a norm in the decomposition alone.
+//
+// One that is declined still runs: the host calls its decomposition, which is offered to the
+// delegate as a graph of its own.
 
-#include <cmath>
+#include <algorithm>
 
-#include "import/attributes.h"
+#include "import/decomposition.h"
 #include "import/families.h"
-#include "import/normalization.h"
-#include "import/sliding.h"
+#include "import/scope.h"
 
 namespace litejet::import {
 namespace {
 
-void expect_floats(const Op& op, size_t least, size_t most) {
-  require(op.inputs().size() >= least && op.inputs().size() <= most && op.outputs().size() == 1,
-          "it has {} inputs and {} outputs", op.inputs().size(), op.outputs().size());
-  for (size_t i = 0; i < op.inputs().size(); ++i) op.expect_same_type({i});
+/// Positions among a composite's operands.
+using Operands = std::vector<size_t>;
+
+/// The order in which the parameters come together: the largest group first, then left to right.
+Operands joining_order(const Decomposition& body, const std::vector<int>& parameters) {
+  std::map<int, Operands> joined;
+  for (size_t i = 0; i < parameters.size(); ++i) joined[parameters[i]] = {i};
+  for (const auto& op : body.ops) {
+    std::vector<Operands> groups;
+    for (const std::optional<TensorInfo>& input : op->inputs()) {
+      if (input && op->reads_elements()) groups.push_back(joined[input->index]);
+    }
+    std::ranges::stable_sort(groups, std::greater(), &Operands::size);
+    Operands all;
+    for (const Operands& group : groups) {
+      std::ranges::copy_if(group, std::back_inserter(all),
+                           [&](size_t i) { return std::ranges::count(all, i) == 0; });
+    }
+    for (const TensorInfo& output : op->outputs()) joined[output.index] = all;
+  }
+  return joined[body.result];
 }
 
-Lowering import_rms_norm(Op& op) {
-  expect_floats(op, 2, 2);
-  return [epsilon = Attributes(op, {"epsilon"}).get("epsilon")](Scope& scope) {
-    const Tensor x = scope.input(0);
-    const Tensor scale =
-        unary(ScalarOp::Rsqrt, mean(x * x, {resolve_axis(-1, x.rank())}) + epsilon);
-    scope.set(mark_wide(x * scale, false) * scope.input(1));
-  };
-}
+/// The decomposition's tensor for each operand. The converter numbers them in the operands' order,
+/// but the format does not promise it. So any two that could be mistaken for each other must also
+/// come together in the order that the composite's name implies.
+std::vector<int> match_operands(const Op& op, const Decomposition& body, const Operands& expected) {
+  require(body.parameters.size() == op.inputs().size() && op.outputs().size() == 1,
+          "it has {} inputs and {} outputs, and its decomposition reads {}", op.inputs().size(),
+          op.outputs().size(), body.parameters.size());
+  std::vector<int> parameters;
+  bool are_shapes_current = true;
+  for (const auto& [index, parameter] : body.parameters) {
+    const TensorInfo& operand = op.input(parameters.size());
+    require(parameter.type == operand.type && parameter.shape.size() == operand.shape.size(),
+            "its decomposition does not number its tensors in the order of its inputs");
+    are_shapes_current = are_shapes_current && parameter.shape == operand.shape;
+    parameters.push_back(index);
+  }
 
-Lowering import_group_norm(Op& op) {
-  expect_floats(op, 3, 3);
-  const Attributes attributes(
-      op, {"epsilon", "num_groups", "channel_axis", "sub_type", "_TENSOR_V1_reduction_axes"});
-  const auto groups = static_cast<int64_t>(attributes.find("num_groups").value_or(1));
-  // Converters write layer norm under this name too. With one group, only the sub-type tells.
-  require(groups > 1 || (groups == 1 && attributes.find("sub_type")),
-          "it does not say whether it is a layer norm");
-  const bool is_layer_norm = attributes.find("sub_type") == 1;
-  const double axis = attributes.find("channel_axis").value_or(-1);
-  require(axis == -1 || axis + 1 == static_cast<double>(op.input(0).shape.size()),
-          "its channels are not last");
-  return [=, epsilon = attributes.get("epsilon")](Scope& scope) {
-    const Tensor x = scope.input(0);
-    const int64_t channels = x.size(resolve_axis(-1, x.rank()));
-    const Tensor grouped =
-        reshape(x, is_layer_norm ? Shape{-1, 1, 1, channels}
-                                 : Shape{x.size(0), -1, groups, channels / groups});
-    scope.set(reshape(standardize(grouped, {1, 3}, epsilon), x.shape()) * scope.input(1) +
-              scope.input(2));
-  };
-}
-
-/// Operands are [batch, tokens, heads, depth]. Several query heads may share a key head.
-Lowering import_attention(Op& op) {
-  expect_floats(op, 3, 4);
-  const Attributes attributes(op, {"scale", "logit_cap"});
-  return [scale = attributes.find("scale"), cap = attributes.find("logit_cap")](Scope& scope) {
-    const int64_t key_heads = expect_rank(scope.input(1), 4, "key").size(2);
-    const auto by_head = [&](size_t i) {
-      const Tensor x = transpose(expect_rank(scope.input(i), 4, "operand"), {0, 2, 1, 3});
-      return reshape(x, {x.size(0), key_heads, -1, x.size(3)});
+  const Operands actual = joining_order(body, parameters);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const TensorInfo& one = op.input(i);
+    const auto is_unlike = [&](size_t other) {
+      if (other >= parameters.size()) return true;
+      const auto& shape = op.input(other).shape;
+      return op.input(other).type != one.type || shape.size() != one.shape.size() ||
+             (are_shapes_current && shape != one.shape);
     };
-    const Shape query = expect_rank(scope.input(0), 4, "query").shape();
-    Tensor logits = reshape(matmul(by_head(0), by_head(1)), {query[0], query[2], query[1], -1});
-    logits = logits * scale.value_or(1 / std::sqrt(static_cast<double>(query[3])));
-    if (cap && *cap > 0) logits = unary(ScalarOp::Tanh, logits / *cap) * *cap;
-    if (scope.op().has_input(3)) logits = logits + scope.input(3);
-    const Tensor shares = reshape(softmax(logits), {query[0], key_heads, -1, logits.size(3)});
-    const Tensor mixed = matmul(shares, transpose(by_head(2), {0, 1, 3, 2}));
-    scope.set(transpose(reshape(mixed, {query[0], query[2], query[1], -1}), {0, 2, 1, 3}));
+    Operands found = actual;
+    Operands wanted = expected;
+    std::erase_if(found, is_unlike);
+    std::erase_if(wanted, is_unlike);
+    require(found == wanted, "input {} cannot be told from the others in its decomposition", i);
+  }
+  return parameters;
+}
+
+OpEntry composite(std::string_view name, const Operands& joining, std::string_view note = "") {
+  const auto import = [joining](Op& op) -> Lowering {
+    const Decomposition body = op.decompose();
+    return [body, parameters = match_operands(op, body, joining)](Scope& scope) {
+      std::map<int, Tensor> arguments;
+      for (size_t i = 0; i < parameters.size(); ++i) arguments[parameters[i]] = scope.input(i);
+      scope.set(scope.lower_subgraph(body.ops, std::move(arguments)).at(body.result));
+    };
   };
+  return {name, kFloat, import, note};
 }
 
 }  // namespace
@@ -77,10 +89,10 @@ OpFamily composite_ops() {
   return {"Composites",
           false,
           {
-              {"odml.group_norm", kFloat, import_group_norm, "Layer norm too. Channels last"},
-              {"odml.rms_norm", kFloat, import_rms_norm},
-              {"odml.scaled_dot_product_attention", kFloat, import_attention,
-               "With a float mask, or none"},
+              composite("odml.group_norm", {0, 1, 2}, "Layer norm too"),
+              composite("odml.rms_norm", {0, 1}),
+              // The query meets the key, then any mask, and then the value.
+              composite("odml.scaled_dot_product_attention", {0, 1, 3, 2}),
           }};
 }
 

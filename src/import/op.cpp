@@ -2,6 +2,8 @@
 
 #include "host/op_names.h"
 #include "host/op_params.h"
+#include "host/op_versions.h"
+#include "import/decomposition.h"
 #include "import/families.h"
 
 namespace litejet::import {
@@ -16,10 +18,7 @@ ByteView find_params(const host::Node& node, int code) {
             static_cast<size_t>(node.custom_data_size)};
   }
   if (node.builtin_data == nullptr) return {};
-  if (code != host::kCompositeCode)
-    return {static_cast<const std::byte*>(node.builtin_data), kAnyBuiltinSize};
-  const auto& composite = *static_cast<const host::CompositeParams*>(node.builtin_data);
-  return {composite.attributes, composite.attributes_size};
+  return {static_cast<const std::byte*>(node.builtin_data), kAnyBuiltinSize};
 }
 
 }  // namespace
@@ -33,12 +32,16 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
   return name != nullptr ? name : host::builtin_name(registration.builtin_code);
 }
 
-Op::Op(const host::Context& context, int node_index, const host::Node& node,
+Op::Op(host::Context& context, int node_index, const host::Node& node,
        const host::Registration& registration)
     : index_(node_index),
       name_(op_name(node, registration)),
+      context_(&context),
       params_(find_params(node, registration.builtin_code)) {
   const auto [family, entry] = find_op(name_, registration.builtin_code);
+  const int newest = host::newest_known_version(name_);
+  require(registration.version <= newest, "it has version {}, and Litejet knows it up to {}",
+          registration.version, newest);
   for (const int tensor : node.inputs->items()) {
     inputs_.push_back(tensor == host::kAbsent ? std::nullopt
                                               : std::optional(TensorInfo(context, tensor)));
@@ -51,6 +54,7 @@ Op::Op(const host::Context& context, int node_index, const host::Node& node,
   expect(entry.data_input, entry.kinds);
   can_fold_ = family.can_fold;
   lowering_ = entry.import(*this);
+  context_ = nullptr;
   params_ = {};
 }
 
@@ -69,6 +73,14 @@ const TensorInfo& Op::output(size_t i) const {
 ByteView Op::raw_attributes() {
   attributes_.add_bytes(params_);
   return params_;
+}
+
+Decomposition Op::decompose() {
+  const auto* composite = reinterpret_cast<const host::CompositeParams*>(params_.data());
+  Decomposition body(*context_, composite->subgraph);
+  for (const auto& op : body.ops) op->add_to(attributes_);
+  attributes_.add(body.result);
+  return body;
 }
 
 void Op::expect(size_t i, Kinds kinds) const {

@@ -15,6 +15,7 @@ namespace litejet::import {
 
 class Scope;
 class Op;
+struct Decomposition;
 
 using Lowering = std::function<void(Scope&)>;
 
@@ -38,7 +39,7 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
 class Op {
  public:
   /// Throws the reason if the op is declined.
-  Op(const host::Context& context, int node_index, const host::Node& node,
+  Op(host::Context& context, int node_index, const host::Node& node,
      const host::Registration& registration);
 
   int index() const { return index_; }
@@ -61,8 +62,10 @@ class Op {
     return value;
   }
   bool has_params() const { return params_.data() != nullptr; }
-  /// All the bytes of a custom op's or a composite's.
+  /// All the bytes of a custom op's.
   ByteView raw_attributes();
+  /// The subgraph of a composite.
+  Decomposition decompose();
 
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.
@@ -88,8 +91,9 @@ class Op {
   std::string name_;
   std::vector<std::optional<TensorInfo>> inputs_;
   std::vector<TensorInfo> outputs_;
-  ByteView params_;  ///< Valid during import only
-  Hash attributes_;  ///< Of all the attributes that were read
+  host::Context* context_;  ///< Valid during import only
+  ByteView params_;         ///< The same
+  Hash attributes_;         ///< Of all the attributes that were read
   std::vector<int> shape_operands_;
   std::vector<int> updated_;
   bool reads_only_shape_ = false;

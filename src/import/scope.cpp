@@ -64,6 +64,17 @@ void Scope::check(Tensor condition, std::string_view problem) const {
   lowered_.checks.emplace_back(holds, text("{} (node {}): {}", op_.name(), op_.index(), problem));
 }
 
+std::map<int, Tensor> Scope::lower_subgraph(std::span<const std::shared_ptr<const Op>> ops,
+                                            std::map<int, Tensor> tensors) const {
+  lowered_.tensors.swap(tensors);
+  for (const auto& op : ops) {
+    Scope scope(*op, lowered_);
+    op->lower(scope);
+  }
+  lowered_.tensors.swap(tensors);
+  return tensors;
+}
+
 size_t resolve_axis(int64_t axis, size_t rank) {
   const auto axes = static_cast<int64_t>(rank);
   require(axis >= -axes && axis < axes, "axis {} is outside a tensor of rank {}", axis, rank);
