@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <map>
 
 #include "base/error.h"
@@ -24,6 +25,8 @@ constexpr Budget kFullBudget{kMaxSchedulesTried, std::chrono::seconds(8)};
 
 /// A schedule must be this much faster to displace a likelier one, so that noise does not decide.
 constexpr double kClearWin = 0.98;
+
+constexpr double kUntimed = HUGE_VAL;
 
 double time_kernel(Device& device, const ChosenKernel& kernel,
                    const std::shared_ptr<Program>& program) {
@@ -50,6 +53,7 @@ class Tuner {
     for (size_t i = 0; i < sources.size(); ++i) {
       for (const kernels::Schedule& schedule : candidates[i].schedules)
         sources[i].add(schedule.description);
+      candidates[i].cost = kUntimed;
       leaders_[i] = first.try_emplace(sources[i], i).first->second;
     }
   }
@@ -62,19 +66,9 @@ class Tuner {
       entries[i] = kernel(open[i], round);
       sources[i] = entries[i].source;
     });
-    const Programs programs = pool_.compile(sources);
-    if (round == 0 && !open.empty()) yardstick_ = {entries[0], programs[0]};
-    for (size_t i = 0; i < open.size(); ++i) {
-      Candidate& candidate = candidates_[open[i]];
-      const double time = time_kernel(pool_.device(), entries[i], programs[i]);
-      log_(LogLevel::Debug, "tasks {} to {}: {}: {:.2f} us, estimated {:.0f} cycles",
-           candidate.tasks.front(), candidate.tasks.back(), entries[i].description, time,
-           candidate.schedules[round].estimated_cycles);
-      const double cost = time / time_kernel(pool_.device(), yardstick_.first, yardstick_.second);
-      if (round > 0 && cost >= kClearWin * candidate.cost) continue;
-      candidate.winner = round;
-      candidate.cost = cost;
-    }
+    // While these are alive, the pool gives them to `measure`.
+    const Programs programs = compile_together(sources);
+    for (size_t i = 0; i < open.size(); ++i) compete(open[i], round, entries[i]);
     for (size_t i = 0; i < candidates_.size(); ++i) {
       candidates_[i].winner = candidates_[leaders_[i]].winner;
       candidates_[i].cost = candidates_[leaders_[i]].cost;
@@ -85,6 +79,51 @@ class Tuner {
   ChosenKernel kernel(size_t candidate, size_t schedule) const {
     const Candidate& one = candidates_[candidate];
     return {tasks_[one.tasks.back()], one.schedules[schedule], pool_.device().dialect()};
+  }
+
+  /// None if any fails. They are then compiled one by one, which tells which.
+  Programs compile_together(std::span<const Source> sources) {
+    try {
+      return pool_.compile(sources);
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  double measure(const ChosenKernel& entry) {
+    const std::shared_ptr<Program> program = pool_.compile(std::span(&entry.source, 1))[0];
+    const double time = time_kernel(pool_.device(), entry, program);
+    if (!yardstick_.second) yardstick_ = {entry, program};
+    return time;
+  }
+
+  /// A candidate that has yet to run goes on to its next schedules, until one does.
+  void compete(size_t index, size_t schedule, ChosenKernel entry) {
+    Candidate& candidate = candidates_[index];
+    double time = kUntimed;
+    while (time == kUntimed) {
+      try {
+        time = measure(entry);
+      } catch (const Error& error) {
+        log_(LogLevel::Debug, "tasks {} to {}: {}: {}", candidate.tasks.front(),
+             candidate.tasks.back(), entry.description, error.what());
+        if (candidate.cost != kUntimed) break;
+        if (++schedule == candidate.schedules.size()) {
+          if (candidate.tasks.size() == 1) throw;
+          break;
+        }
+        entry = kernel(index, schedule);
+      }
+    }
+    // It has run before, so its failure is the device's, and ends the plan.
+    const double unit = time_kernel(pool_.device(), yardstick_.first, yardstick_.second);
+    if (time == kUntimed) return;
+    log_(LogLevel::Debug, "tasks {} to {}: {}: {:.2f} us, estimated {:.0f} cycles",
+         candidate.tasks.front(), candidate.tasks.back(), entry.description, time,
+         candidate.schedules[schedule].estimated_cycles);
+    if (time / unit >= kClearWin * candidate.cost) return;
+    candidate.winner = schedule;
+    candidate.cost = time / unit;
   }
 
   std::vector<size_t> contenders(size_t round) const {
@@ -116,11 +155,11 @@ void tune(const std::vector<kernels::Task>& tasks, Tuning effort, ProgramPool& p
   const Budget budget = effort == Tuning::Full ? kFullBudget : kBriefBudget;
   const Clock::time_point deadline = Clock::now() + budget.time;
   Tuner tuner(tasks, pool, log, candidates);
-  // A round starts only if one as long as the last would end in time.
+  // A later round starts only if one as long as the last would end in time.
   Clock::duration last_round{};
   for (size_t round = 0; round < budget.rounds; ++round) {
     const Clock::time_point start = Clock::now();
-    if (start + last_round >= deadline) break;
+    if (round > 0 && start + last_round >= deadline) break;
     tuner.run_round(round);
     last_round = Clock::now() - start;
   }

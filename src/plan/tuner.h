@@ -6,7 +6,8 @@
 namespace litejet {
 
 /// Times the likeliest schedules on the device, within a budget, and has each candidate's winner
-/// and cost follow. Where the budget allows nothing, the estimates stand.
+/// and cost follow. Each candidate is timed once, whatever the budget. A schedule that the device
+/// cannot compile or launch is passed over.
 void tune(const std::vector<kernels::Task>& tasks, Tuning effort, ProgramPool& pool, const Log& log,
           std::vector<Candidate>& candidates);
 

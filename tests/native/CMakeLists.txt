@@ -5,7 +5,8 @@ set_target_properties(stub_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
-add_executable(unit_tests base_test.cpp planning_test.cpp rules_test.cpp shader_test.cpp)
+add_executable(unit_tests base_test.cpp import_test.cpp planning_test.cpp rules_test.cpp
+                          shader_test.cpp tuner_test.cpp)
 target_link_libraries(unit_tests PRIVATE litejet_core GTest::gtest_main)
 gtest_discover_tests(unit_tests)
 

@@ -1,0 +1,119 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "base/error.h"
+#include "graph/ops.h"
+#include "plan/planner.h"
+
+namespace litejet {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Runs nothing, and refuses the kernels that it is told to.
+class PickyDevice final : public Device {
+ public:
+  std::function<bool(const std::string& code)> compiles = [](const auto&) { return true; };
+  std::function<bool(const std::string& code)> launches = [](const auto&) { return true; };
+  std::set<std::string> launched;
+  mutable std::atomic<std::chrono::milliseconds> delay_of_first_print{0ms};
+
+  const DeviceInfo& info() const override { return info_; }
+  const Capabilities& capabilities() const override { return capabilities_; }
+  Dialect dialect() const override {
+    std::this_thread::sleep_for(delay_of_first_print.exchange(0ms));
+    return Dialect::OpenCl;
+  }
+
+  Programs compile(std::span<const Source> sources) override {
+    Programs programs;
+    for (const Source& source : sources) {
+      require(compiles(source.code), "it does not compile");
+      programs.push_back(std::make_shared<Text>(source.code));
+    }
+    return programs;
+  }
+
+  std::unique_ptr<Recording> record(const Commands& /*commands*/, Programs programs) override {
+    const std::string& code = static_cast<const Text&>(*programs.at(0)).code;
+    require(launches(code), "it does not launch");
+    launched.insert(code);
+    return std::make_unique<Idle>();
+  }
+
+  std::vector<Bytes> save(const Programs& /*programs*/) override { return {}; }
+  Programs load(std::span<const Source> /*sources*/,
+                std::span<const ByteView> /*binaries*/) override {
+    return {};
+  }
+  void check(const Buffer& /*buffer*/, bool /*is_written*/) override {}
+
+ private:
+  struct Text final : Program {
+    explicit Text(std::string source) : code(std::move(source)) {}
+    std::string code;
+  };
+
+  struct Idle final : Recording {
+    void run(std::span<const void* const> /*inputs*/, std::span<void* const> /*outputs*/,
+             Wait /*wait*/) override {}
+    uint64_t lend(size_t /*block*/) const override { return 0; }
+    void borrow(size_t /*block*/, uint64_t /*handle*/) override {}
+  };
+
+  DeviceInfo info_;
+  Capabilities capabilities_;
+};
+
+/// The kernels of two products in a row, which may also run as a chain.
+std::set<std::string> planned(PickyDevice& device, Tuning tuning) {
+  graph::Graph graph;
+  graph::Tensor x = graph.add_input(Type::Float32, {64, 32});
+  for (const int64_t units : {48, 16})
+    x = matmul(x, graph.add_input(Type::Float32, {units, x.size(1)}));
+  graph.add_output(x);
+  ProgramPool pool(device);
+  std::set<std::string> kernels;
+  for (const Source& source : make_plan(graph, {.tuning = tuning}, pool, Log()).sources)
+    kernels.insert(source.code);
+  return kernels;
+}
+
+TEST(Tuner, TimesEveryLayerThoughSettingUpUsedTheBudget) {
+  PickyDevice device;
+  device.delay_of_first_print = 3100ms;
+  const std::set<std::string> kernels = planned(device, Tuning::Brief);
+  EXPECT_TRUE(std::ranges::includes(device.launched, kernels));
+}
+
+TEST(Tuner, PassesOverKernelsThatFail) {
+  for (const auto step : {&PickyDevice::compiles, &PickyDevice::launches}) {
+    // The first fails before anything has been timed, and the third after.
+    for (const size_t period : {2U, 3U}) {
+      PickyDevice device;
+      std::map<std::string, bool> works;
+      device.*step = [&](const std::string& code) {
+        return works.try_emplace(code, (works.size() + 2) % period != 0).first->second;
+      };
+      for (const std::string& kernel : planned(device, Tuning::Brief)) EXPECT_TRUE(works[kernel]);
+      EXPECT_GT(works.size(), 2 * period);
+    }
+  }
+}
+
+TEST(Tuner, ReportsADeviceThatIsLost) {
+  for (const int launches_before : {0, 5}) {
+    PickyDevice device;
+    int left = launches_before;
+    device.launches = [&](const std::string&) { return left-- > 0; };
+    EXPECT_THROW(planned(device, Tuning::Brief), Error);
+  }
+}
+
+}  // namespace
+}  // namespace litejet
