@@ -38,7 +38,7 @@ assert litejet.library_path().startswith(sys.prefix)
 def wheel(pip, folder):
     output_of(pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
     (built,) = folder.glob("litejet-*-py3-none-linux_*.whl")
-    return built
+    return built.as_uri()
 
 
 def repository(_pip, _folder):
@@ -46,17 +46,19 @@ def repository(_pip, _folder):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("source", [wheel, repository])
-def test_installed_package_classifies_a_photo(gpus, tmp_path, source):
+@pytest.mark.parametrize(
+    ("source", "runtime"), [(wheel, []), (repository, ["ai-edge-litert==2.3.0"])]
+)
+def test_installed_package_classifies_a_photo(gpus, tmp_path, source, runtime):
+    """Left to itself, the extra brings the newest runtime, which may be newer than CI's."""
     model = model_path("mobilenet_v2_1_0_224_uint8")
     photo = data_file("images/grace_hopper_224.jpg")
     backend = gpus[-1].backend
     programs = tmp_path / "environment" / "bin"
     output_of(sys.executable, "-m", "venv", programs.parent)
     pip = programs / "pip"
-    output_of(
-        pip, "install", source(pip, tmp_path), "ai-edge-litert==2.3.0", "pillow", PYTHONPATH=""
-    )
+    requirement = f"litejet[litert] @ {source(pip, tmp_path)}"
+    output_of(pip, "install", requirement, *runtime, "pillow", PYTHONPATH="")
 
     clean = ["env", "--ignore-environment", f"--chdir={tmp_path}", "PATH=/usr/bin:/bin"]
     classes = output_of(*clean, programs / "python", "-c", CLASSIFY, model, photo, backend)

@@ -36,6 +36,6 @@ def compiled_model(model: str | os.PathLike[str] | bytes, **options: object) -> 
     report = delegate.report()
     if not report["ops_taken"] and not report["ops_declined"]:
         raise RuntimeError(
-            "this LiteRT did not take Litejet's accelerator; ai-edge-litert 2.3 does"
+            "this LiteRT did not take Litejet's accelerator; ai-edge-litert 2.3 and 2.4 do"
         )
     return compiled

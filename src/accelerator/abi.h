@@ -18,7 +18,7 @@ using Handle = void*;
 inline constexpr int kCpu = 1;
 inline constexpr int kGpu = 2;
 inline constexpr uint16_t kAbiMajor = 1;
-inline constexpr const char* kKnownAbi = "only version 1, as in ai-edge-litert 2.3";
+inline constexpr const char* kKnownAbi = "only version 1, as in ai-edge-litert 2.3 and 2.4";
 
 struct AbiHeader {
   uint16_t size;

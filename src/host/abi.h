@@ -26,7 +26,7 @@ enum class DataType : int {
   Int4 = 18,
 };
 
-enum class Allocation : int { Constant = 1, Dynamic = 4, KnownAtPrepare = 5 };
+enum class Allocation : int { Constant = 1, Arena = 2, Dynamic = 4, KnownAtPrepare = 5, Lent = 8 };
 enum class QuantizationKind : int { None = 0, Affine = 1, Blockwise = 2 };
 
 /// A count, followed by the elements.
@@ -138,7 +138,8 @@ struct Context {
   void* add_tensors;
   Status (*get_node)(Context*, int index, Node**, Registration**);
   Status (*replace_nodes)(Context*, Registration, const IntArray* nodes, TfLiteDelegate*);
-  std::array<void*, 10> unused;
+  int cpu_threads;
+  std::array<void*, 9> unused;
   Status (*preview_partitions)(Context*, const IntArray* nodes, DelegateParams** partitions,
                                int* count);
   std::array<void*, 3> accessors;
@@ -152,6 +153,14 @@ static_assert(offsetof(Context, replace_nodes) == 64 &&
 
 inline constexpr int64_t kAllowDynamicTensors = 1;
 
+/// What a delegate that was made through the opaque API has in place of its own fields.
+struct OpaqueBuilder {
+  void* data;
+  Status (*prepare)(Context*, TfLiteDelegate*, void* data);
+  std::array<void*, 3> buffer_handle_functions;
+  int64_t flags;
+};
+
 }  // namespace litejet::host
 
 struct TfLiteDelegate {
@@ -159,6 +168,6 @@ struct TfLiteDelegate {
   litejet::host::Status (*prepare)(litejet::host::Context*, TfLiteDelegate*);
   std::array<void*, 3> buffer_handle_functions;
   int64_t flags;
-  void* opaque_builder;
+  const litejet::host::OpaqueBuilder* opaque_builder;
 };
 static_assert(sizeof(TfLiteDelegate) == 56 && offsetof(TfLiteDelegate, flags) == 40);

@@ -52,10 +52,8 @@ std::unique_ptr<Interpreter> open_classic(const Blueprint& blueprint) {
   library.get<void(void*, int32_t)>("TfLiteInterpreterOptionsSetNumThreads")(
       options.get(), blueprint.options.threads);
   const auto add = library.get<void(void*, TfLiteDelegate*)>("TfLiteInterpreterOptionsAddDelegate");
-  TfLiteDelegate* const observer = blueprint.observer.handle();
-  for (TfLiteDelegate* delegate : {observer, blueprint.options.delegate, observer}) {
-    if (delegate != nullptr) add(options.get(), delegate);
-  }
+  add(options.get(), blueprint.observer.first());
+  add(options.get(), blueprint.observer.last());
   Owned interpreter =
       own(library.get<void*(void*, void*)>(kCreateInterpreter)(model.get(), options.get()),
           "TfLiteInterpreterDelete");

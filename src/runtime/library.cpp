@@ -34,8 +34,8 @@ SharedLibrary find_library() {
     return library;
   } catch (const Error& error) {
     fail(
-        "no usable runtime: {}; install ai-edge-litert 2.3 with pip, or set LITEJET_RUNTIME to a "
-        "libLiteRt.so or libtensorflowlite_c.so",
+        "no usable runtime: {}; install ai-edge-litert 2.3 or 2.4 with pip, or set "
+        "LITEJET_RUNTIME to a libLiteRt.so or libtensorflowlite_c.so",
         error.what());
   }
 }

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "runtime/interpreter.h"
 #include "runtime/litert_api.h"
 #include "runtime/schema.h"
@@ -13,9 +14,7 @@ namespace {
 using litert::Handle;
 using litert::Status;
 
-const litert::Accelerator& xnnpack(const SharedLibrary& library) {
-  return **library.get<const litert::Accelerator*>("LiteRtStaticLinkedAcceleratorCpuDef");
-}
+constexpr char kAcceleratorName[] = "Litejet session";
 
 void check(Status status) {
   require(status == Status::Ok, "LiteRT failed with status {}", static_cast<int>(status));
@@ -38,6 +37,26 @@ Status lend_delegate(const litert::RuntimeContext* context, Handle /*environment
   return context->wrap_delegate(delegate, [](TfLiteDelegate*) {}, wrapper);
 }
 
+/// LiteRT applies accelerators in the order that they were registered, and registers XNNPACK as the
+/// environment is made. Only the GPU's comes before that, so the first delegate takes its place.
+Owned make_environment(const litert::Api& api, bool uses_xnnpack) {
+  static constexpr litert::Accelerator kFirst{.get_name = litert::answer<kAcceleratorName>,
+                                              .get_version = litert::answer<litert::Version{}>,
+                                              .get_hardware = litert::answer<litert::kCpu>,
+                                              .is_only_on_request = litert::answer<false>,
+                                              .create_delegate = lend_delegate};
+  using enum litert::EnvironmentOption::Tag;
+  using enum litert::EnvironmentOption::Type;
+  const auto options = std::to_array<litert::EnvironmentOption>(
+      {{HardwareToRegister, Integer, litert::kGpu | (uses_xnnpack ? litert::kCpu : 0)},
+       {GpuAccelerator, Pointer, reinterpret_cast<intptr_t>(&kFirst)},
+       {LogSeverity, Integer, litert::kSilent}});
+  Owned environment = make(api.create_environment, api.destroy_environment,
+                           static_cast<int>(options.size()), options.data());
+  require(environment != nullptr, "LiteRT could not make an environment");
+  return environment;
+}
+
 class CompiledModel : public Interpreter {
  public:
   explicit CompiledModel(const Blueprint& blueprint)
@@ -52,6 +71,10 @@ class CompiledModel : public Interpreter {
     compiled_ =
         make(api_.compile, api_.destroy_compiled, environment_.get(), model_.get(), options_.get());
     if (!compiled_) return;
+    if (blueprint.options.threads > 1 && observer_.cpu_threads() != blueprint.options.threads) {
+      Log()(LogLevel::Warning, "{} did not take the CPU's options, so it does not use {} threads",
+            api_.library.path(), blueprint.options.threads);
+    }
     const litert::TensorType byte{static_cast<int>(host::DataType::UInt8), {1, 0, {1}}};
     sink_ = make(api_.create_buffer, api_.destroy_buffer, &byte, &sink_byte_, 1, nullptr);
     require(sink_ != nullptr, "LiteRT could not make a buffer");
@@ -90,31 +113,14 @@ class CompiledModel : public Interpreter {
   };
 
   void create_environment(const SessionOptions& options) {
-    const std::array<litert::IntegerOption, 2> settings{
-        {{.tag = litert::kAcceleratorsToRegister, .value = 0},
-         {.tag = litert::kLogSeverity, .value = litert::kSilent}}};
-    environment_ = make(api_.create_environment, api_.destroy_environment,
-                        static_cast<int>(settings.size()), settings.data());
-    require(environment_ != nullptr, "LiteRT could not make an environment");
-    delegates_to_lend.clear();
-    const auto add_delegate = [&](TfLiteDelegate* delegate) {
-      delegates_to_lend.push_back(delegate);
-      add_accelerator(lend_delegate);
-    };
-    add_delegate(observer_.handle());
-    if (options.delegate != nullptr) add_delegate(options.delegate);
-    if (options.uses_xnnpack) add_accelerator(xnnpack(api_.library).create_delegate);
-    add_delegate(observer_.handle());
-  }
-
-  void add_accelerator(litert::CreateDelegate* create_delegate) {
-    static constexpr char kName[] = "Litejet session";
-    Handle accelerator = nullptr;
-    check(api_.create_accelerator(&accelerator));
-    check(api_.set_name(accelerator, litert::answer<kName>));
-    check(api_.set_hardware(accelerator, litert::answer<litert::kCpu>));
-    check(api_.set_delegate(accelerator, create_delegate));
-    check(api_.register_accelerator(environment_.get(), accelerator, nullptr, nullptr));
+    environment_ = make_environment(api_, options.uses_xnnpack);
+    delegates_to_lend = {observer_.first(), observer_.last()};
+    Handle last = nullptr;
+    check(api_.create_accelerator(&last));
+    check(api_.set_name(last, litert::answer<kAcceleratorName>));
+    check(api_.set_hardware(last, litert::answer<litert::kCpu>));
+    check(api_.set_delegate(last, lend_delegate));
+    check(api_.register_accelerator(environment_.get(), last, nullptr, nullptr));
   }
 
   /// The loader verifies the bytes, and then refuses what only its own graph lacks, such as an
@@ -144,8 +150,9 @@ class CompiledModel : public Interpreter {
     check(api_.ask_for_hardware(options_.get(), litert::kCpu));
     std::string toml = text("num_threads = {}\n", options.threads);
     if (options.xnnpack_flags != 0) toml += text("flags = {}\n", options.xnnpack_flags);
-    // The interpreter and XNNPACK look for the same options under different names.
-    for (const char* name : {"cpu_delegate", "xnnpack"}) {
+    // The functions that name these options are not exported. LiteRT 2.4 looks for the first name,
+    // and 2.3 for the other two: one for the interpreter, and one for XNNPACK.
+    for (const char* name : {"cpu_options", "cpu_delegate", "xnnpack"}) {
       Handle cpu = nullptr;
       check(api_.create_opaque(name, strdup(toml.c_str()), std::free, &cpu));
       check(api_.add_opaque(options_.get(), cpu));
@@ -190,9 +197,15 @@ class CompiledModel : public Interpreter {
 void check_litert_version(const SharedLibrary& library) {
   require(library.find("LiteRtCreateEnvironment") != nullptr, "{} is neither kind of runtime",
           library.path());
-  require(litert::is_known(xnnpack(library)),
-          "{} has another accelerator ABI, and Litejet knows {}", library.path(),
-          litert::kKnownAbi);
+  // LiteRT passes over an accelerator of another ABI in silence.
+  const litert::Api api{library};
+  const Owned environment = make_environment(api, false);
+  Handle first = nullptr;
+  const char* name = nullptr;
+  require(
+      api.get_accelerator(environment.get(), 0, &first) == Status::Ok &&
+          api.get_name(first, &name) == Status::Ok && name == std::string_view(kAcceleratorName),
+      "{} has another accelerator ABI, and Litejet knows {}", library.path(), litert::kKnownAbi);
 }
 
 std::unique_ptr<Interpreter> open_litert(const Blueprint& blueprint) {

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "accelerator/abi.h"
+#include "base/error.h"
 #include "base/shared_library.h"
 
 namespace litejet::litert {
 
-struct IntegerOption {
-  int tag;
-  alignas(8) int type = 2;
+struct EnvironmentOption {
+  enum class Tag : int { HardwareToRegister = 24, LogSeverity = 25, GpuAccelerator = 30 };
+  enum class Type : int { Integer = 2, Pointer = 9 };
+
+  Tag tag;
+  alignas(8) Type type;
   int64_t value;
 };
-static_assert(sizeof(IntegerOption) == 24);
-inline constexpr int kAcceleratorsToRegister = 24;
-inline constexpr int kLogSeverity = 25;
+static_assert(sizeof(EnvironmentOption) == 24);
 inline constexpr int kSilent = 4;
 
 struct Layout {
@@ -32,12 +34,23 @@ struct TensorType {
 struct Api {
   const SharedLibrary& library;
 
-#define LITEJET_LITERT(name, symbol, ...) \
-  std::add_pointer_t<__VA_ARGS__> name = library.get<__VA_ARGS__>("LiteRt" #symbol)
+  /// A release may lack a function for being older or for being newer.
+  void* find(const char* name) const {
+    void* const function = library.find(name);
+    require(function != nullptr, "{} is a LiteRT that Litejet does not know: it lacks {}",
+            library.path(), name);
+    return function;
+  }
 
-  LITEJET_LITERT(create_environment, CreateEnvironment, Status(int, const IntegerOption*, Handle*));
+#define LITEJET_LITERT(name, symbol, ...) \
+  std::add_pointer_t<__VA_ARGS__> name = reinterpret_cast<decltype(name)>(find("LiteRt" #symbol))
+
+  LITEJET_LITERT(create_environment, CreateEnvironment,
+                 Status(int, const EnvironmentOption*, Handle*));
   LITEJET_LITERT(destroy_environment, DestroyEnvironment, void(Handle));
 
+  LITEJET_LITERT(get_accelerator, GetAccelerator, Status(Handle, size_t, Handle*));
+  LITEJET_LITERT(get_name, GetAcceleratorName, Status(Handle, const char**));
   LITEJET_LITERT(create_accelerator, CreateAccelerator, Status(Handle*));
   LITEJET_LITERT(set_name, SetAcceleratorGetName, Status(Handle, decltype(Accelerator::get_name)));
   LITEJET_LITERT(set_hardware, SetAcceleratorGetHardwareSupport,

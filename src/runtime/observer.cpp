@@ -22,12 +22,40 @@ void note_message(host::Context* /*context*/, const char* format, ...) {
   messages += text("{}\n", message.data());
 }
 
+const host::OpaqueBuilder* opaque_builder_of(const TfLiteDelegate& delegate) {
+  return delegate.prepare == nullptr ? delegate.opaque_builder : nullptr;
+}
+
+/// From 2.4, LiteRT leaves inputs and outputs without memory until a caller lends it buffers. A
+/// session has none to lend for a size that is known only after the run.
+void keep_in_arena(host::Context& context) {
+  for (host::Tensor& tensor : std::span(context.tensors, context.tensor_count)) {
+    if (tensor.allocation == host::Allocation::Lent) tensor.allocation = host::Allocation::Arena;
+  }
+}
+
 }  // namespace
 
-host::Status Observer::observe(host::Context* context, TfLiteDelegate* handle) {
+Observer::Observer(TfLiteDelegate* delegate) : delegate_(delegate) {
+  if (delegate == nullptr) return;
+  const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
+  first_.flags = builder != nullptr ? builder->flags : delegate->flags;
+}
+
+host::Status Observer::listen_and_delegate(host::Context* context, TfLiteDelegate* handle) {
   Observer& self = *static_cast<Observer*>(handle->data);
   context->report_error = note_message;
   if (self.context_ == nullptr) self.context_ = context;
+  keep_in_arena(*context);
+  TfLiteDelegate* const delegate = self.delegate_;
+  if (delegate == nullptr) return host::Status::Ok;
+  const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
+  return builder != nullptr ? builder->prepare(context, delegate, builder->data)
+                            : delegate->prepare(context, delegate);
+}
+
+host::Status Observer::count_kernels(host::Context* context, TfLiteDelegate* handle) {
+  Observer& self = *static_cast<Observer*>(handle->data);
   if (self.context_ != context) return host::Status::Ok;
 
   const host::IntArray* plan = nullptr;

@@ -73,7 +73,8 @@ struct Session::State {
 };
 
 Session::Session(const Model& model, const SessionOptions& options)
-    : state_(new State{with_own_signature(model), options.delegate != nullptr}) {
+    : state_(new State{with_own_signature(model), options.delegate != nullptr,
+                       Observer(options.delegate)}) {
   require(output_count() > 0, "the model has no outputs");
   // The runtime shows no delegate a subgraph with such a name, the observer included.
   require(!flatbuffers::GetString(subgraph(model).name()).starts_with("VALIDATION:"),

@@ -10,6 +10,7 @@ import org.junit.Test;
 
 public class ExampleTest {
   private static final Pattern FACE = Pattern.compile("(\\d+) x (\\d+) face at .(\\d+), (\\d+)");
+  private static final String WHOLE = "\"ops_declined\":[],\"partitions\":1";
 
   private static double[] face(NewJvm jvm, String report) throws Exception {
     String model = Data.model("blazeface_short_range_f16").getPath();
@@ -24,7 +25,16 @@ public class ExampleTest {
   public void exampleFindsTheSameFaceWithAndWithoutADevice() throws Exception {
     assertArrayEquals(
         face(new NewJvm().variable("LITEJET_OPTIONS", "backend=opengl;device=none"), "on the CPU"),
-        face(new NewJvm(), "\"ops_declined\":[],\"partitions\":1"),
+        face(new NewJvm(), WHOLE),
         2);
+  }
+
+  @Test
+  public void exampleFindsTheSameFaceOnTheNewestRuntime() throws Exception {
+    String newest = "build/hosts/ai-edge-litert/ai_edge_litert/libLiteRt.so";
+    assertArrayEquals(
+        face(new NewJvm(), WHOLE),
+        face(new NewJvm().variable("LITEJET_RUNTIME", newest), WHOLE),
+        0);
   }
 }
