@@ -5,12 +5,22 @@
 
 namespace {
 
-void use_cache(const flatbuffers::String* folder, const flatbuffers::String* token,
-               TfLiteGpuDelegateOptionsV2& options) {
-  if (folder == nullptr || token == nullptr || folder->size() == 0 || token->size() == 0) return;
-  options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_SERIALIZATION;
-  options.serialization_dir = folder->c_str();
-  options.model_token = token->c_str();
+/// Each of the two is the general setting's, or else the GPU's own.
+void use_cache(const tflite::TFLiteSettings& settings, TfLiteGpuDelegateOptionsV2& options) {
+  const auto take = [](const flatbuffers::String* given, const char*& option) {
+    if (given != nullptr && given->size() > 0) option = given->c_str();
+  };
+  if (const auto* gpu = settings.gpu_settings()) {
+    take(gpu->cache_directory(), options.serialization_dir);
+    take(gpu->model_token(), options.model_token);
+  }
+  if (const auto* general = settings.compilation_caching_settings()) {
+    take(general->cache_dir(), options.serialization_dir);
+    take(general->model_token(), options.model_token);
+  }
+  if (options.serialization_dir != nullptr && options.model_token != nullptr) {
+    options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_ENABLE_SERIALIZATION;
+  }
 }
 
 void apply(const tflite::GPUSettings& gpu, TfLiteGpuDelegateOptionsV2& options) {
@@ -30,16 +40,13 @@ void apply(const tflite::GPUSettings& gpu, TfLiteGpuDelegateOptionsV2& options) 
   } else if (gpu.force_backend() == tflite::GPUBackend_OPENGL) {
     options.experimental_flags |= TFLITE_GPU_EXPERIMENTAL_FLAGS_GL_ONLY;
   }
-  use_cache(gpu.cache_directory(), gpu.model_token(), options);
 }
 
 TfLiteDelegate* create(const void* table) {
   TfLiteGpuDelegateOptionsV2 options = TfLiteGpuDelegateOptionsV2Default();
   if (const auto* settings = static_cast<const tflite::TFLiteSettings*>(table)) {
     if (settings->gpu_settings() != nullptr) apply(*settings->gpu_settings(), options);
-    if (const auto* cache = settings->compilation_caching_settings()) {
-      use_cache(cache->cache_dir(), cache->model_token(), options);
-    }
+    use_cache(*settings, options);
     options.max_delegated_partitions = std::max(settings->max_delegated_partitions(), 1);
   }
   return TfLiteGpuDelegateV2Create(&options);

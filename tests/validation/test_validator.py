@@ -94,6 +94,12 @@ def test_caching_settings_win_over_the_gpu_s_own(validator, tmp_path):
     assert not loses.exists()
 
 
+def test_cache_s_folder_and_token_may_come_from_different_settings(validator, tmp_path):
+    fields = {0: GPU, 2: {8: "token"}, 14: {0: str(tmp_path / "cache")}}
+    assert_passed(validator(convolutions(), settings(fields)))
+    assert list((tmp_path / "cache").iterdir())
+
+
 def test_corrupted_op_fails(validator):
     results = validator(convolutions(), settings({0: GPU, 12: {0: str(FAULTY)}}), FAULT="corrupt 1")
     assert (results["status"], results["ok"], results["kernels"]) == (SUCCESS, 0, 1)
