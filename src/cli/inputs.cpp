@@ -5,6 +5,7 @@
 
 #include "cli/npy.h"
 #include "cli/photo.h"
+#include "cli/picture_formats.h"
 #include "validation/embed.h"
 
 namespace litejet::cli {
@@ -56,7 +57,7 @@ Value from_array(Value array, TensorDetails input) {
 }
 
 Value from_picture(ByteView file, TensorDetails input, const Arguments& arguments) {
-  measure_picture(file);
+  require_picture(file);
   Shape& shape = input.shape;
   const auto is_colour = [&](size_t axis) {
     return input.signature[axis] == 1 || input.signature[axis] == 3 || input.signature[axis] == 4;

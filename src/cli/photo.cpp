@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "cli/picture_formats.h"
 
 namespace litejet::cli {
 namespace {
@@ -10,16 +11,6 @@ namespace {
 using validation::Picture;
 
 constexpr uint32_t kOrientationTag = 0x112;
-
-/// Bytes beyond the end read as zero.
-uint32_t number_at(std::string_view bytes, size_t position, size_t size, bool is_little = false) {
-  uint32_t number = 0;
-  for (size_t i = 0; i < size; ++i) {
-    const size_t place = position + (is_little ? size - 1 - i : i);
-    number = number << 8 | (place < bytes.size() ? static_cast<uint8_t>(bytes[place]) : 0);
-  }
-  return number;
-}
 
 /// From a JPEG's APP1 segment, or a PNG's eXIf chunk. Empty if there is neither.
 std::string_view exif_of(std::string_view file) {
@@ -83,8 +74,10 @@ Picture on_white(const Picture& picture) {
 }  // namespace
 
 Picture read_photo(ByteView file, int channels) {
-  const Picture picture = channels == 4 ? validation::decode_picture(file, channels)
-                                        : on_white(validation::decode_picture(file, channels + 1));
+  const Bytes checked = decodable(file);
+  const Picture picture = channels == 4
+                              ? validation::decode_picture(checked, channels)
+                              : on_white(validation::decode_picture(checked, channels + 1));
   return turned(picture, orientation_of(exif_of(characters_of(file))));
 }
 

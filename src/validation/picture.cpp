@@ -4,6 +4,8 @@
 #include <stb/stb_image_resize.h>
 #include <stb/stb_image_write.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace litejet::validation {
@@ -11,7 +13,28 @@ namespace {
 
 constexpr int kJpegQuality = 90;
 
-const stbi_uc* start_of(ByteView file) { return reinterpret_cast<const stbi_uc*>(file.data()); }
+/// The decoder reads zeros past a file's end, and carries on. This notices.
+struct Stream {
+  ByteView rest;
+  bool has_run_out = false;
+
+  size_t advance(int bytes) {
+    const size_t count = std::min(rest.size(), static_cast<size_t>(bytes));
+    rest = rest.subspan(count);
+    return count;
+  }
+};
+
+constexpr stbi_io_callbacks kFromStream{
+    .read =
+        [](void* user, char* data, int size) {
+          Stream& stream = *static_cast<Stream*>(user);
+          stream.has_run_out = stream.has_run_out || stream.rest.empty();
+          const char* const start = characters_of(stream.rest).data();
+          return static_cast<int>(std::copy_n(start, stream.advance(size), data) - data);
+        },
+    .skip = [](void* user, int size) { static_cast<Stream*>(user)->advance(size); },
+    .eof = [](void* user) { return static_cast<int>(static_cast<Stream*>(user)->rest.empty()); }};
 
 size_t size_of(const Picture& picture) {
   return static_cast<size_t>(picture.height) * picture.width * picture.channels;
@@ -21,19 +44,23 @@ size_t size_of(const Picture& picture) {
 
 Picture measure_picture(ByteView file) {
   Picture picture;
-  require(stbi_info_from_memory(start_of(file), static_cast<int>(file.size()), &picture.width,
-                                &picture.height, &picture.channels) != 0,
-          "it is not a picture in JPEG, PNG, BMP, GIF or PNM");
+  Stream stream{file};
+  require(stbi_info_from_callbacks(&kFromStream, &stream, &picture.width, &picture.height,
+                                   &picture.channels) != 0,
+          "the picture's header is cut short or damaged");
   return picture;
 }
 
 Picture decode_picture(ByteView file, int channels) {
-  Picture picture = measure_picture(file);
+  Picture picture;
+  Stream stream{file};
   const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_memory(start_of(file), static_cast<int>(file.size()), &picture.width,
-                            &picture.height, &picture.channels, channels),
+      stbi_load_from_callbacks(&kFromStream, &stream, &picture.width, &picture.height,
+                               &picture.channels, channels),
       stbi_image_free);
-  if (!pixels) fail("the picture is cut short or damaged ({})", stbi_failure_reason());
+  require(!stream.has_run_out, "the picture is cut short");
+  if (!pixels) fail("the picture is damaged, or of a rare kind ({})", stbi_failure_reason());
+  require(picture.width > 0 && picture.height > 0, "the picture has no pixels");
   picture.channels = channels;
   picture.pixels.assign(pixels.get(), pixels.get() + size_of(picture));
   return picture;
