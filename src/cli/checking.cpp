@@ -10,9 +10,6 @@
 namespace litejet::cli {
 namespace {
 
-/// JSON has no infinity.
-Json number(double value) { return std::isfinite(value) ? Json(value) : Json(text("{}", value)); }
-
 Json describe_verdict(const OutputVerdict& output) {
   return {{"tensor", output.name}, {"error", number(output.error)}, {"limit", output.limit}};
 }
@@ -125,7 +122,7 @@ void embed(const Arguments& arguments, Json& answer) {
       jpegs.empty() ? validation::embed(model, samples, options)
                     : embed_jpegs(model, jpegs, static_cast<float>(1 / arguments.deviation),
                                   static_cast<int>(std::lround(arguments.mean)), options);
-  write_file(arguments.output, embedded.bytes());
+  write_file(arguments, arguments.output, embedded.bytes());
   answer = {{"output", arguments.output},
             {"samples", jpegs.size() + samples.size()},
             {"stored_as", jpegs.empty() ? "tensors" : "JPEG"},

@@ -1,10 +1,18 @@
 // Pieces of the verbs' answers.
 #pragma once
 
+#include <cmath>
+
 #include "base/json.h"
 #include "cli/work.h"
 
 namespace litejet::cli {
+
+/// JSON has no infinity and no NaN.
+inline Json number(double value) {
+  if (std::isnan(value)) return "nan";
+  return std::isinf(value) ? Json(text("{}", value)) : Json(value);
+}
 
 /// Another library's delegate has none, and gives an empty object.
 inline Json report_of(const Runner& runner) {

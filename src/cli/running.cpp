@@ -13,14 +13,34 @@ namespace {
 
 constexpr size_t kValuesShown = 6;
 
+/// The range is that of the finite values.
 Json summarize(const Value& output) {
-  std::vector<double> numbers = real_numbers(output);
+  std::vector<double> values = real_numbers(output);
+  Json first_values = Json::array();
+  for (size_t i = 0; i < std::min(values.size(), kValuesShown); ++i)
+    first_values.push_back(number(values[i]));
+  const size_t total = values.size();
+  const size_t nans = std::erase_if(values, [](double value) { return std::isnan(value); });
+  const size_t infinities = std::erase_if(values, [](double value) { return std::isinf(value); });
+  if (values.size() < total) {
+    note(text("of the {} values of the output '{}', {} are NaN and {} infinite", total, output.name,
+              nans, infinities));
+  }
   Json summary = describe_tensor(output);
-  summary["min"] = numbers.empty() ? Json() : Json(std::ranges::min(numbers));
-  summary["max"] = numbers.empty() ? Json() : Json(std::ranges::max(numbers));
-  numbers.resize(std::min(numbers.size(), kValuesShown));
-  summary["first_values"] = numbers;
+  summary["min"] = values.empty() ? Json() : Json(std::ranges::min(values));
+  summary["max"] = values.empty() ? Json() : Json(std::ranges::max(values));
+  summary["nan"] = nans;
+  summary["infinite"] = infinities;
+  summary["first_values"] = first_values;
   return summary;
+}
+
+/// None is written if one would replace an input.
+void save(const Sample& outputs, const Arguments& arguments) {
+  std::filesystem::create_directories(arguments.output);
+  const auto path = [&](size_t i) { return text("{}/{}.npy", arguments.output, i); };
+  for (size_t i = 0; i < outputs.size(); ++i) require_not_an_input(arguments, path(i));
+  for (size_t i = 0; i < outputs.size(); ++i) write_file(arguments, path(i), write_npy(outputs[i]));
 }
 
 std::vector<std::string> checked_labels(const std::string& path) {
@@ -48,7 +68,7 @@ Json top_labels(const Sample& outputs, const std::vector<std::string>& labels,
   order.resize(std::min(order.size(), arguments.top));
   Json top = Json::array();
   for (const size_t i : order) {
-    top.push_back({{"class", i}, {"score", scores[i]}, {"label", labels[i]}});
+    top.push_back({{"class", i}, {"score", number(scores[i])}, {"label", labels[i]}});
   }
   return top;
 }
@@ -85,12 +105,8 @@ void run(const Arguments& arguments, Json& answer) {
   if (arguments.inputs.empty()) note("no input is given, so the model runs on noise");
   const Sample outputs = runner.run_all({sample}).front();
   describe_delegate(runner, answer);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    answer["outputs"].push_back(summarize(outputs[i]));
-    if (arguments.output.empty()) continue;
-    std::filesystem::create_directories(arguments.output);
-    write_file(text("{}/{}.npy", arguments.output, i), write_npy(outputs[i]));
-  }
+  for (const Value& output : outputs) answer["outputs"].push_back(summarize(output));
+  if (!arguments.output.empty()) save(outputs, arguments);
   if (has_labels) answer["top"] = top_labels(outputs, labels, arguments);
 }
 

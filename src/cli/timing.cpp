@@ -63,6 +63,7 @@ std::string trace_of(const Json& kernels) {
 }  // namespace
 
 void bench(const Arguments& arguments, Json& answer) {
+  require_not_an_input(arguments, arguments.trace);
   const Model model = load_model(arguments);
   const Sample sample = one_sample(arguments, model);
   Runner gpu(model, gpu_setup(arguments));
@@ -80,7 +81,7 @@ void bench(const Arguments& arguments, Json& answer) {
   if (!arguments.wants_profile && arguments.trace.empty()) return;
   answer["profile"] = profile(model, sample, arguments);
   if (arguments.trace.empty()) return;
-  write_file(arguments.trace, bytes_of(trace_of(answer["profile"])));
+  write_file(arguments, arguments.trace, bytes_of(trace_of(answer["profile"])));
 }
 
 }  // namespace litejet::cli

@@ -30,8 +30,19 @@ Model load_model(const Arguments& arguments) {
   return ModelSource::model_of(loader);
 }
 
-void write_file(const std::string& path, ByteView bytes) {
+void require_not_an_input(const Arguments& arguments, const std::string& path) {
+  std::vector<std::string> inputs = arguments.inputs;
+  inputs.insert(inputs.end(), {arguments.model, arguments.labels, arguments.delegate_path});
+  for (const std::string& input : inputs) {
+    std::error_code either_is_absent;
+    require(!std::filesystem::equivalent(path, input, either_is_absent),
+            "writing {} would destroy the input {}; choose another place", path, input);
+  }
+}
+
+void write_file(const Arguments& arguments, const std::string& path, ByteView bytes) {
   namespace fs = std::filesystem;
+  require_not_an_input(arguments, path);
   const auto write_to = [&](const std::string& place) {
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
     Descriptor(open(place.c_str(), flags, 0666), path).write(bytes);
