@@ -9,6 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.validation.support")
 
+from tests.support import ci  # noqa: E402
 from tests.support.commands import output_of  # noqa: E402
 from tests.support.data import BUILD  # noqa: E402
 from tests.support.draw import Draw  # noqa: E402
@@ -28,6 +29,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.pluginmanager.register(ci)
     config.addinivalue_line("markers", "cases(**counts): random cases for each kind of data")
     config.addinivalue_line("markers", "long_on_pocl: long where OpenCL is a software device")
 
@@ -38,9 +40,9 @@ def gpus_under_test(config):
         return [Gpu("cuda", software=False)]
     devices = litejet.devices()
     present = [name for name in BACKENDS if any(d["backend"] == name for d in devices)]
-    wanted = config.option.backend or present
-    if not wanted or not set(wanted) <= set(present):
-        raise pytest.UsageError(f"no device for {wanted or BACKENDS}; found {devices}")
+    wanted = config.option.backend or sorted({*present, *ci.EXPECTED_BACKENDS})
+    if absent := [name for name in wanted or BACKENDS if name not in present]:
+        raise pytest.UsageError(f"no device for {', '.join(absent)}; found {devices}")
     return [Gpu(b, all(d["software"] for d in devices if d["backend"] == b)) for b in wanted]
 
 

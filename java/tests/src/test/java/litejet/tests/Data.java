@@ -1,5 +1,6 @@
 package litejet.tests;
 
+import static org.junit.Assert.assertTrue;
 import static org.junit.Assume.assumeTrue;
 
 import java.awt.image.BufferedImage;
@@ -22,7 +23,9 @@ final class Data {
 
   static File file(String name) {
     File file = new File(System.getenv().getOrDefault("LITEJET_TEST_DATA", "../shared"), name);
-    assumeTrue(name + " is not in LITEJET_TEST_DATA", file.exists());
+    String absence = name + " is not in LITEJET_TEST_DATA";
+    assertTrue(absence, file.exists() || !"true".equals(System.getenv("CI")));
+    assumeTrue(absence, file.exists());
     return file;
   }
 
