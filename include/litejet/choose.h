@@ -11,7 +11,7 @@
 namespace litejet {
 
 struct Candidate {
-  enum class Outcome { kCorrect, kIncorrect, kFailed, kCrashed, kTimedOut };
+  enum class Outcome { kCorrect, kIncorrect, kFailed, kCrashed, kTimedOut, kNotChecked };
 
   struct Result {
     Outcome outcome = Outcome::kFailed;

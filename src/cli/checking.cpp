@@ -2,29 +2,49 @@
 #include "cli/describing.h"
 #include "cli/inputs.h"
 #include "cli/verbs.h"
+#include "runtime/model_editor.h"
 #include "validation/embed.h"
+#include "validation/first_difference.h"
 #include "validation/model_source.h"
+#include "validation/noise.h"
 #include "validation/store.h"
 #include "validation/validate.h"
 
 namespace litejet::cli {
 namespace {
 
-Json describe_verdict(const OutputVerdict& output) {
-  return {{"tensor", output.name}, {"error", number(output.error)}, {"limit", output.limit}};
+const char* name_of(Agreement agreement) {
+  return std::array{"ok", "not checked", "differs"}.at(static_cast<size_t>(agreement));
 }
 
-Json first_difference(const Model& model, const Samples& samples, const Arguments& arguments) {
+Json describe_errors(const OutputVerdict& output) {
+  return {{"tensor", output.name},
+          {"error", number(output.error)},
+          {"limit", output.tolerance.limit},
+          {"channel_error", number(output.channel.error)},
+          {"channel_limit", output.tolerance.channel_limit}};
+}
+
+/// An output that leaves doubt is as good as the layers.
+bool is_ok(const OutputVerdict& output, const Verdict& verdict) {
+  return !output.differs && !output.lacks_numbers &&
+         (!output.is_in_doubt || verdict.agreement == Agreement::Agrees);
+}
+
+Json describe_op(const OpVerdict& verdict) {
+  Json described{{"node", verdict.node}, {"op", verdict.op}};
+  described.update(describe_errors(verdict.tensor));
+  return described;
+}
+
+Json first_difference(const Model& model, const Verdict& verdict, const Arguments& arguments) {
+  if (verdict.layers.first_wrong) return describe_op(*verdict.layers.first_wrong);
   note("the results differ; looking for the op where that starts");
   try {
-    const auto found = find_first_difference(model, gpu_setup(arguments), samples, [](size_t ops) {
-      note(text("trying the first {} ops", ops));
-    });
-    if (found) {
-      Json difference{{"node", found->node}, {"op", found->op}};
-      difference.update(describe_verdict(found->tensor));
-      return difference;
-    }
+    const auto found = find_first_difference(
+        runtime::with_main(model, verdict.signature.subgraph), gpu_setup(arguments),
+        verdict.samples, [](size_t ops) { note(text("trying the first {} ops", ops)); });
+    if (found) return describe_op(*found);
     note("no op differs from this CPU's; the model's own goldens or limits are not met");
   } catch (const Error& error) {
     note(text("the search failed, since {}", error.what()));
@@ -39,7 +59,7 @@ Json describe_candidate(const Candidate& candidate) {
   };
   return {{"backend", candidate.backend},
           {"precision", candidate.precision},
-          {"outcome", name_of(result.outcome)},
+          {"outcome", validation::name_of(result.outcome)},
           {"latency_us", time(result.latency_us)},
           {"startup_us", time(result.startup_us)},
           {"remembered", candidate.is_remembered},
@@ -51,23 +71,38 @@ Json describe_candidate(const Candidate& candidate) {
 
 void validate(const Arguments& arguments, Json& answer) {
   const Model model = load_model(arguments);
-  Findings findings{.samples = read_samples(arguments, model)};
-  validation::validate(model, gpu_setup(arguments), findings);
-  const Verdict& verdict = findings.verdict;
-  answer["ok"] = verdict.ok;
+  Findings findings;
+  validation::validate(model, gpu_setup(arguments), read_samples(arguments, model), findings);
+  const Verdict& worst = findings.worst();
+  answer["ok"] = worst.agreement == Agreement::Agrees;
+  answer["verdict"] = name_of(worst.agreement);
+  if (worst.agreement != Agreement::Agrees) answer["reason"] = findings.reason();
   describe_delegate(*findings.runner, answer);
   if (findings.runner->delegated_kernels() == 0)
     note("no op ran on the GPU; see `litejet inspect`");
-  answer["samples"] = findings.samples.size();
-  for (const auto& [name, values] : verdict.metrics) {
+  answer["samples"] = findings.actual.size();
+  size_t layers = 0;
+  for (const Verdict& verdict : findings.verdicts) layers += verdict.layers.count;
+  answer["layers_checked"] = layers;
+  for (const auto& [name, values] : findings.metrics()) {
     for (const float value : values) answer["metrics"][name].push_back(number(value));
   }
-  for (const OutputVerdict& output : verdict.outputs) {
-    answer["outputs"].push_back(describe_verdict(output));
-    answer["outputs"].back()["ok"] = output.ok;
+  const bool has_several = findings.verdicts.size() > 1;
+  for (const Verdict& verdict : findings.verdicts) {
+    const Json signature =
+        has_several ? Json{{"signature", verdict.signature.key}} : Json::object();
+    if (has_several) {
+      answer["signatures"].emplace_back(signature)["verdict"] = name_of(verdict.agreement);
+    }
+    for (const OutputVerdict& output : verdict.outputs) {
+      Json& row = answer["outputs"].emplace_back(signature);
+      row.update(describe_errors(output));
+      row["ok"] = is_ok(output, verdict);
+    }
   }
-  if (!verdict.ok)
-    answer["first_difference"] = first_difference(model, findings.samples, arguments);
+  if (worst.agreement == Agreement::Differs) {
+    answer["first_difference"] = first_difference(model, worst, arguments);
+  }
 }
 
 void choose(const Arguments& arguments, Json& answer) {
@@ -115,7 +150,7 @@ void embed(const Arguments& arguments, Json& answer) {
   const std::vector<Bytes> jpegs = read_jpegs(arguments, model);
   Samples samples = jpegs.empty() ? read_samples(arguments, model) : Samples();
   if (arguments.inputs.empty()) {
-    samples = generate_samples(inputs_of(model), kGeneratedSamples);
+    samples = generate_samples(model, kGeneratedSamples);
   }
   show_progress("running the CPU's kernels");
   const Model embedded =

@@ -7,6 +7,7 @@
 #include "cli/photo.h"
 #include "cli/picture_formats.h"
 #include "validation/embed.h"
+#include "validation/noise.h"
 
 namespace litejet::cli {
 namespace {
@@ -108,7 +109,7 @@ Samples read_samples(const Arguments& arguments, const Model& model) {
 
 Sample one_sample(const Arguments& arguments, const Model& model) {
   const Samples samples = read_samples(arguments, model);
-  if (samples.empty()) return generate_samples(inputs_of(model), 1).front();
+  if (samples.empty()) return generate_samples(model, 1).front();
   expect(samples.size() == 1, kMinibenchmarkValidationInputMissing,
          "this verb takes one sample, and was given {}", samples.size());
   return samples.front();

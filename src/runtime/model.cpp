@@ -1,5 +1,6 @@
 #include "runtime/model.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
@@ -72,6 +73,9 @@ Model::Model(Bytes bytes) : bytes_(SharedBytes::take(std::move(bytes))) {
           "the model is damaged: it has no subgraph, or no table of buffers");
   for (const schema::Buffer* buffer : *root().buffers()) check_outside_data(*buffer, size);
   for (const schema::SubGraph* graph : *root().subgraphs()) check_subgraph(root(), *graph, size);
+  for (const schema::Signature* signature : items(root().signatures())) {
+    check_index(signature->subgraph(), root().subgraphs()->size(), "subgraph");
+  }
 }
 
 const schema::Model& Model::root() const { return *schema::GetModel(bytes_.view.data()); }
@@ -81,6 +85,16 @@ std::optional<size_t> find_subgraph(const Model& model, std::string_view name) {
     if (flatbuffers::GetString(subgraph(model, i).name()) == name) return i;
   }
   return std::nullopt;
+}
+
+std::vector<Signature> signatures_of(const Model& model) {
+  std::vector<Signature> all(1);
+  for (const schema::Signature* signature : items(model.root().signatures())) {
+    auto known = std::ranges::find(all, signature->subgraph(), &Signature::subgraph);
+    if (known == all.end()) known = all.insert(known, {.subgraph = signature->subgraph()});
+    if (known->key.empty()) known->key = flatbuffers::GetString(signature->key());
+  }
+  return all;
 }
 
 ByteView data_of(const Model& model, const schema::Tensor& tensor) {

@@ -17,6 +17,11 @@ inline constexpr size_t kLargestModel = (size_t{1} << 31) - (size_t{1} << 24);
 /// Throws the path and the system's reason.
 Bytes read_file(const std::string& path);
 
+struct Signature {
+  std::string key;
+  size_t subgraph = 0;
+};
+
 /// Copies share the bytes.
 class Model {
  public:

@@ -119,4 +119,43 @@ Model excerpt(const Model& model, const schema::SubGraph& graph,
   return editor.finish();
 }
 
+Model with_main(const Model& model, size_t index) {
+  if (index == 0) return model;
+  const schema::SubGraph& graph = subgraph(model, index);
+  return excerpt(model, graph, items(graph.operators()), items(graph.outputs()));
+}
+
+Model cut_apart(const Model& model, const std::vector<const schema::Operator*>& ops,
+                const std::vector<int>& inputs, const std::vector<int>& outputs) {
+  ModelEditor editor(model);
+  flatbuffers::FlatBufferBuilder& builder = editor.builder();
+  auto tensors = editor.keep_all(items(subgraph(model).tensors()));
+  std::map<int, int> copies;
+  for (const std::vector<int>& list : {inputs, outputs}) {
+    for (const int tensor : list) copies[tensor] = tensor;
+  }
+  std::vector<flatbuffers::Offset<schema::Operator>> written;
+  for (const schema::Operator* op : ops) {
+    std::vector<int> results = items(op->outputs());
+    for (int& tensor : results) {
+      if (!copies.contains(tensor)) continue;
+      int& copy = copies[tensor];
+      tensor = copy = static_cast<int>(append(tensors, tensors[tensor]));
+    }
+    const auto* const file = reinterpret_cast<const uint8_t*>(model.bytes().data());
+    const auto custom_options = op->offset() > 1
+                                    ? builder.CreateVector(file + op->offset(), op->size())
+                                    : editor.keep(op->custom_options());
+    written.push_back(schema::CreateOperator(
+        builder, op->code_index(), editor.keep(op->inputs()), builder.CreateVector(results),
+        op->options_type(), editor.keep(op->options()), custom_options, op->custom_options_format(),
+        editor.keep(op->mutated_inputs()), editor.keep(op->intermediates()), 0, 0,
+        op->later_options_type(), editor.keep(op->later_options())));
+  }
+  std::vector<int> results;
+  for (const int tensor : outputs) results.push_back(copies[tensor]);
+  editor.set_main(schema::CreateSubGraphDirect(builder, &tensors, &inputs, &results, &written));
+  return editor.finish();
+}
+
 }  // namespace litejet::runtime

@@ -57,4 +57,12 @@ class ModelEditor {
 Model excerpt(const Model& model, const schema::SubGraph& graph,
               const std::vector<const schema::Operator*>& ops, const std::vector<int>& outputs);
 
+/// A model that runs the subgraph at `index`.
+Model with_main(const Model& model, size_t index);
+
+/// A model that runs `ops` of the first subgraph. An op that makes one of `inputs` or `outputs`
+/// writes a copy of it, so the ops that read it get the input.
+Model cut_apart(const Model& model, const std::vector<const schema::Operator*>& ops,
+                const std::vector<int>& inputs, const std::vector<int>& outputs);
+
 }  // namespace litejet::runtime

@@ -25,6 +25,10 @@ inline const schema::SubGraph& subgraph(const Model& model, size_t index = 0) {
 
 std::optional<size_t> find_subgraph(const Model& model, std::string_view name);
 
+/// One for each subgraph that a program can run. The first subgraph's comes first, and has no key
+/// if the model gives it none.
+std::vector<Signature> signatures_of(const Model& model);
+
 /// Empty for a tensor that is not a constant.
 ByteView data_of(const Model& model, const schema::Tensor& tensor);
 

@@ -18,6 +18,10 @@ using Keys = std::map<std::string, std::string>;
 /// Listing is quick, so a short limit that is meant for the model does not apply to it.
 constexpr double kLeastSecondsToList = 30;
 
+/// Raise it when validation gets stricter, so that no delegate keeps a verdict from before. The CPU
+/// keeps its own, since it is what they are compared with.
+constexpr int kValidationVersion = 2;
+
 /// On top of LITEJET_OPTIONS, and of what a try would assume without saying so.
 Keys read_keys(const std::string& given) {
   const char* const defaults = std::getenv("LITEJET_OPTIONS");
@@ -82,7 +86,9 @@ std::vector<Contender> list_contenders(const Model& model, const ChooseOptions& 
     const Candidate cpu{.backend = "cpu", .device = processor_name(), .precision = "f32"};
     contenders.push_back({cpu, Hash(common).add(cpu.device).hex()});
   }
-  common.add(stamp_of(delegate_library())).add(stamp_of(options.delegate_path));
+  common.add(kValidationVersion)
+      .add(stamp_of(delegate_library()))
+      .add(stamp_of(options.delegate_path));
 
   const Keys keys = read_keys(options.keys);
   std::vector<std::string> precisions{value_of(keys, "precision")};

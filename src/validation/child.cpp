@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <filesystem>
@@ -14,6 +15,7 @@
 
 #include "validation/descriptor.h"
 #include "validation/runner.h"
+#include "validation/stop_note.h"
 
 namespace litejet::validation {
 namespace {
@@ -86,6 +88,8 @@ ChildResult run_child(const std::string& request, ByteView input, double time_li
   }
   ChildResult result{.answer = answer.read_text()};
   if (*status == 0 && !result.answer.empty()) return result;
+  result.was_stopped =
+      WIFSIGNALED(*status) && std::ranges::count(kStopSignals, WTERMSIG(*status)) > 0;
   result.problem = WIFSIGNALED(*status)
                        ? text("signal {} ({})", WTERMSIG(*status), strsignal(WTERMSIG(*status)))
                        : text("it exited with {} and no answer", WEXITSTATUS(*status));

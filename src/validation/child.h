@@ -13,7 +13,8 @@ inline constexpr const char* kChildVerb = "child";
 
 struct ChildResult {
   bool timed_out = false;
-  std::string problem;  ///< Empty if it exited well
+  bool was_stopped = false;  ///< By a signal that asks for that, which says nothing of its work
+  std::string problem;       ///< Empty if it exited well
   std::string answer;
 };
 

@@ -11,25 +11,30 @@ namespace {
 
 using Event = Record::Event;
 
-constexpr int kMostTries = 2;
+constexpr size_t kMostTries = 2;
 
 /// The stored result, unless the candidate has earned another try.
 std::optional<Result> settled_result(const Store& store, const std::string& id,
                                      double time_limit_s) {
-  int tries = 0;
-  Record last;
+  std::vector<Record> tries;  // the last word on each
   for (const Record& record : store.records()) {
     if (record.id != id) continue;
-    tries = record.event == Event::Forget ? 0 : tries + (record.event == Event::Start ? 1 : 0);
-    last = record;
+    if (record.event == Event::Forget) {
+      tries.clear();
+      continue;
+    }
+    const bool is_open = !tries.empty() && tries.back().event == Event::Start;
+    if (is_open && record.event != Event::Start) tries.pop_back();
+    if (record.event != Event::Stop) tries.push_back(record);
   }
-  if (tries == 0) return std::nullopt;
+  if (tries.empty()) return std::nullopt;
+  Record& last = tries.back();
   // A try that has no end took down more than its own process.
   if (last.event == Event::Start) last.result = {Outcome::kCrashed, "it never came to an end"};
   const Outcome outcome = last.result.outcome;
   const bool may_go_better = outcome == Outcome::kCrashed ||
                              (outcome == Outcome::kTimedOut && time_limit_s > last.time_limit_s);
-  return may_go_better && tries < kMostTries ? std::nullopt : std::optional(last.result);
+  return may_go_better && tries.size() < kMostTries ? std::nullopt : std::optional(last.result);
 }
 
 Candidate settle(const Model& model, const ChooseOptions& options, const Contender& contender,
@@ -44,10 +49,14 @@ Candidate settle(const Model& model, const ChooseOptions& options, const Contend
       return candidate;
     }
     if (options.on_try) options.on_try(contender.candidate);
+    const Record stop{contender.id, Event::Stop, label};
+    const StopNote note = store.append_on_stop(stop);
     store.append({contender.id, Event::Start, label});
-    const Result result = failing_as(kMinibenchmarkPopenFailed,
-                                     [&] { return try_safely(model, options, candidate.keys); });
-    store.append({contender.id, Event::End, label, result, options.time_limit_s});
+    const std::optional<Result> result = failing_as(
+        kMinibenchmarkPopenFailed, [&] { return try_safely(model, options, candidate.keys); });
+    store.append(result ? Record{contender.id, Event::End, label, *result, options.time_limit_s}
+                        : stop);
+    expect(result.has_value(), kMinibenchmarkPopenFailed, "the try of {} was stopped", label);
   }
 }
 

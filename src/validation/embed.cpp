@@ -66,7 +66,7 @@ Model write(const Model& model, const Samples& samples, const EmbedOptions& opti
             const WriteFeed& write_feed) {
   expect(!has_embedded_validation(model), kMinibenchmarkValidationSubgraphBuildFailed,
          "the model carries validation already; start from the model that it was made from");
-  const Reference reference(model, samples);
+  const Answers answers = Reference(model).answer(samples);
   const size_t count = samples.size();
   runtime::ModelEditor editor(model);
   SubgraphWriter entry(editor);
@@ -79,7 +79,7 @@ Model write(const Model& model, const Samples& samples, const EmbedOptions& opti
   std::vector<NewTensor> results;
   std::vector<int> outputs;
   for (const int index : runtime::items(runtime::subgraph(model).outputs())) {
-    results.push_back(like(model, index, reference.golden()[0][results.size()]));
+    results.push_back(like(model, index, answers.golden[0][results.size()]));
     outputs.push_back(entry.add(stacked(results.back(), count)));
   }
   call(0, feed.given, outputs);
@@ -90,14 +90,16 @@ Model write(const Model& model, const Samples& samples, const EmbedOptions& opti
 
   std::vector<int> inputs;
   std::vector<int> compared = outputs;
-  std::vector<Tolerance> tolerances = reference.tolerances(options.allows_16_bits);
+  std::vector<Tolerance> tolerances;
+  const Rounding rounding{options.allows_16_bits, has_quantized_tensors(model)};
   for (size_t k = 0; k < results.size(); ++k) {
-    for (const Sample& sample : reference.golden()) check_comparable(sample[k], results[k]);
-    const Bytes data = concatenate(reference.golden(), k);
+    for (const Sample& sample : answers.golden) check_comparable(sample[k], results[k]);
+    const Bytes data = concatenate(answers.golden, k);
     NewTensor golden = stacked(results[k], count);
     golden.name = "golden/" + golden.name;
     if (options.has_goldens) golden.data = data;
     inputs.push_back(compared.emplace_back(entry.add(golden)));
+    tolerances.push_back(tolerance_of(answers, k, rounding));
     tolerances[k].limit = options.max_error.value_or(tolerances[k].limit);
     if (tolerances[k].step == 0) continue;
     results[k] = {.shape = results[k].shape};

@@ -29,22 +29,6 @@ int64_t option(const schema::Operator& op, const char* key, int64_t absent = -1)
   return value.IsIntOrUint() ? value.AsInt64() : absent;
 }
 
-TensorDetails details_of(const schema::Tensor& tensor) {
-  // The TfLiteType of each of the schema's types.
-  constexpr std::array kTypes{1, 10, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 15, 16, 17};
-  const auto code = static_cast<size_t>(tensor.type());
-  TensorDetails details{.name = flatbuffers::GetString(tensor.name()),
-                        .type = DataType{code < kTypes.size() ? kTypes[code] : 0},
-                        .shape = items(tensor.shape())};
-  if (const schema::Quantization* quantization = tensor.quantization()) {
-    const auto scales = items(quantization->scale());
-    const auto zero_points = items(quantization->zero_point());
-    details.scale = scales.empty() ? 0 : scales.front();
-    details.zero_point = zero_points.empty() ? 0 : static_cast<int>(zero_points.front());
-  }
-  return details;
-}
-
 Value slice(const TensorDetails& details, ByteView whole, size_t index, size_t count) {
   const ByteView part = whole.subspan(whole.size() / count * index, whole.size() / count);
   return {details, {part.begin(), part.end()}};
@@ -201,10 +185,7 @@ void Embedded::evaluate(const schema::Operator& op) {
     require(name == kCallOp && !samples_.empty(), "it has a {} op out of place", name);
     const int64_t index = option(op, "subgraph_index");
     require(index > 0 && index < model_.root().subgraphs()->size(), "it calls subgraph {}", index);
-    const schema::SubGraph& callee = runtime::subgraph(model_, index);
-    const Model rerooted =
-        runtime::excerpt(model_, callee, items(callee.operators()), items(callee.outputs()));
-    values = Runner(rerooted, {.uses_xnnpack = false}).run_all(values);
+    values = Runner(runtime::with_main(model_, index), {.uses_xnnpack = false}).run_all(values);
   }
   scatter(items(op.outputs()), values);
 }
@@ -227,7 +208,7 @@ Samples Embedded::goldens(const Samples& actual) const {
   return golden;
 }
 
-Verdict Embedded::judge(const Samples& actual, const Samples& golden) {
+Embedded::Judgement Embedded::judge(const Samples& actual, const Samples& golden) {
   return reading(kMinibenchmarkValidationSubgraphBuildFailed, [&] {
     const auto ops = items(entry_->operators());
     std::vector<int> golden_tensors = items(entry_->inputs());
@@ -236,7 +217,7 @@ Verdict Embedded::judge(const Samples& actual, const Samples& golden) {
     scatter(items(ops[call_]->outputs()), actual);
     for (size_t i = call_ + 1; i < ops.size(); ++i) evaluate(*ops[i]);
 
-    Verdict verdict;
+    Judgement verdict;
     for (const int tensor : items(entry_->outputs())) {
       const std::string name = flatbuffers::GetString(entry_->tensors()->Get(tensor)->name());
       if (!name.starts_with(kMetricPrefix)) continue;

@@ -24,6 +24,11 @@ bool has_embedded_validation(const Model& model);
 /// slice for each sample.
 class Embedded {
  public:
+  struct Judgement {
+    bool ok = false;
+    Metrics metrics;
+  };
+
   /// Goes as far as the call of the model. That needs no runtime, and trusts nothing in the bytes.
   explicit Embedded(Model model);
 
@@ -33,7 +38,7 @@ class Embedded {
   /// The stored goldens, with the details of `actual`. Empty if they are left to the CPU.
   Samples goldens(const Samples& actual) const;
   /// Goes on from the call, through the metrics subgraph.
-  Verdict judge(const Samples& actual, const Samples& golden);
+  Judgement judge(const Samples& actual, const Samples& golden);
 
  private:
   void check_entry();

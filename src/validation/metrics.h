@@ -3,50 +3,51 @@
 
 #include <map>
 
-#include "validation/value.h"
+#include "validation/distances.h"
+#include "validation/reference.h"
 
 namespace litejet::validation {
+
+/// An error above this may hide a wrong result, whatever rounding can explain.
+inline constexpr double kLoosestUsefulLimit = 0.05;
 
 /// By name, a value for each sample.
 using Metrics = std::map<std::string, std::vector<float>>;
 
-/// What one output is held to.
-struct Tolerance {
-  bool is_index = false;  ///< Its error is the share of elements that differ
-  double step = 0;        ///< Each element may be off by this much for free
-  double norm = 0;        ///< A sample's error is relative to its golden norm, or to this if larger
-  double limit = 0;       ///< Of the error
+/// What may have been rounded coarsely on the way to an output.
+struct Rounding {
+  bool has_halves = false;
+  bool is_quantized = false;
+};
+
+/// What one output is held to. It widens where the CPU's own sets of kernels disagree.
+struct Tolerance : Measure {
+  double limit = 0;
+  double channel_limit = 0;
 };
 
 struct OutputVerdict {
   std::string name;
+  Tolerance tolerance;
   double error = 0;  ///< Of the worst sample
-  double limit = 0;
-  bool ok = true;
+  WorstChannel channel;
+  bool differs = false;
+  /// Both sides hold NaN, or nothing finite.
+  bool lacks_numbers = false;
+  /// Its errors are too large, or its goldens too much alike, to tell right from wrong.
+  bool is_in_doubt = false;
 };
 
-struct Verdict {
-  bool ok = false;
-  Metrics metrics;
-  std::vector<OutputVerdict> outputs;  ///< Only from the built-in metrics
-};
+Tolerance tolerance_of(const Answers& answers, size_t output, Rounding rounding);
 
-/// The CPU's answers.
-class Reference {
- public:
-  Reference(const Model& model, const Samples& samples);
+/// By the errors alone. With `metrics`, by all the others too, of which a sample keeps its worst.
+OutputVerdict judge(const Samples& actual, const Answers& answers, size_t output, Rounding rounding,
+                    Metrics* metrics = nullptr);
 
-  const Samples& golden() const { return golden_; }
-  /// For each output. They widen for a model on which the CPU's own sets of kernels disagree.
-  std::vector<Tolerance> tolerances(bool allows_16_bits) const;
-  Verdict judge(const Samples& actual, bool allows_16_bits) const;
-
- private:
-  Samples golden_;
-  Samples second_opinion_;
-  bool is_quantized_;
-};
+/// Such as "'scores' has an error of 0.3, with a limit of 0.02".
+std::string describe(const OutputVerdict& verdict);
 
 bool has_floats(const Model& model);
+bool has_quantized_tensors(const Model& model);
 
 }  // namespace litejet::validation

@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t kFewestRuns = 3;
 constexpr size_t kMostRuns = 100'000;
+constexpr int kXnnpackForcesHalves = 4;
 
 template <typename Body>
 double microseconds_for(const Body& body) {
@@ -85,6 +86,8 @@ Runner::Runner(const Model& model, const Setup& setup, int* delegate_error)
                                          setup.xnnpack_flags});
     });
   });
+  allows_16_bits_ = setup.make_delegate ? !contains(report(), R"("precision":"f32")")
+                                        : (setup.xnnpack_flags & kXnnpackForcesHalves) != 0;
 }
 
 std::vector<TensorDetails> Runner::inputs() const {
@@ -93,13 +96,15 @@ std::vector<TensorDetails> Runner::inputs() const {
   return details;
 }
 
-void Runner::feed(const Sample& inputs) {
+void Runner::feed(const Sample& inputs, Shapes shapes) {
   expect(inputs.size() == session_->input_count(), kMinibenchmarkValidationInputMissing,
          "a sample has {} inputs, and the model takes {}", inputs.size(), session_->input_count());
   const double taken = microseconds_for([&] {
     attempt(kMinibenchmarkAllocateTensorsFailed, [&] {
       for (size_t i = 0; i < inputs.size(); ++i) {
-        if (accepts(session_->input(i), inputs[i].shape)) session_->resize(i, inputs[i].shape);
+        if (shapes == Shapes::Any || accepts(session_->input(i), inputs[i].shape)) {
+          session_->resize(i, inputs[i].shape);
+        }
       }
       session_->allocate();
     });

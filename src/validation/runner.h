@@ -28,11 +28,14 @@ std::string delegate_library();
 
 class Runner {
  public:
+  /// Which shapes an input is resized to.
+  enum class Shapes : uint8_t { Declared, Any };
+
   Runner(const Model& model, const Setup& setup, int* delegate_error = nullptr);
 
   std::vector<TensorDetails> inputs() const;
   /// Resizes and allocates as needed.
-  void feed(const Sample& inputs);
+  void feed(const Sample& inputs, Shapes shapes = Shapes::Declared);
   /// Runs what was fed, and returns the microseconds taken.
   double run();
   Sample outputs();
@@ -45,6 +48,8 @@ class Runner {
   /// From making the delegate to the first allocation.
   double startup_us() const { return startup_us_; }
   int delegated_kernels() const { return session_->delegated_kernels(); }
+  /// As it was set up. Another library's delegate has no report, and gets the benefit of the doubt.
+  bool allows_16_bits() const { return allows_16_bits_; }
   /// Empty unless the delegate is Litejet's.
   std::string report() const;
 
@@ -56,6 +61,7 @@ class Runner {
   int* delegate_error_;
   std::unique_ptr<runtime::Session> session_;
   double startup_us_ = 0;
+  bool allows_16_bits_ = false;
   bool has_allocated_ = false;
 };
 

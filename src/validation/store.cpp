@@ -12,8 +12,9 @@ namespace litejet::validation {
 namespace {
 
 constexpr std::string_view kHeader = "{\"litejet_choices\":1}\n";
-constexpr std::array kEvents{"start", "end", "forget"};
-constexpr std::array kOutcomes{"correct", "incorrect", "failed", "crashed", "timed out"};
+constexpr std::array kEvents{"start", "end", "forget", "stop"};
+constexpr std::array kOutcomes{"correct", "incorrect", "failed",
+                               "crashed", "timed out", "not checked"};
 
 template <typename Enum, typename Names>
 Enum named(const Names& names, const std::string& name) {
@@ -97,9 +98,18 @@ Store::Store(const std::string& path)
   }
 }
 
+void Store::write(const std::string& lines) {
+  const std::string all = std::exchange(unwritten_, {}) + lines;
+  failing_as(kMinibenchmarkErrorWritingStorageFile, [&] { file_.write(bytes_of(all)); });
+}
+
+StopNote Store::append_on_stop(const Record& record) {
+  write("");
+  return {file_.number(), write_record(record) + '\n'};
+}
+
 void Store::append(const Record& record) {
-  const std::string line = std::exchange(unwritten_, {}) + write_record(record) + '\n';
-  failing_as(kMinibenchmarkErrorWritingStorageFile, [&] { file_.write(bytes_of(line)); });
+  write(write_record(record) + '\n');
   failing_as(kMinibenchmarkErrorFsyncingStorageFile,
              [&] { file_.check(fsync(file_.number()) == 0, "sync"); });
   records_.push_back(record);

@@ -5,6 +5,7 @@
 
 #include "litejet/choose.h"
 #include "validation/descriptor.h"
+#include "validation/stop_note.h"
 
 namespace litejet::validation {
 
@@ -12,7 +13,7 @@ using Result = Candidate::Result;
 using Outcome = Candidate::Outcome;
 
 struct Record {
-  enum class Event : uint8_t { Start, End, Forget };
+  enum class Event : uint8_t { Start, End, Forget, Stop };
 
   /// A hash of the model, the candidate, its driver, and the libraries that ran it.
   std::string id;
@@ -40,8 +41,12 @@ class Store {
   const std::vector<Record>& records() const { return records_; }
   /// It is on the disk when this returns, since a driver may take the machine down next.
   void append(const Record& record);
+  /// While the result lives, a signal that asks this process to stop appends `record` first.
+  StopNote append_on_stop(const Record& record);
 
  private:
+  void write(const std::string& lines);
+
   Descriptor file_;
   std::vector<Record> records_;
   std::string unwritten_;  ///< What a new or torn file needs before its next record

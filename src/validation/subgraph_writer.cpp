@@ -45,8 +45,8 @@ void SubgraphWriter::custom(const char* op, const std::vector<int>& inputs,
   flexbuffers::Builder map;
   map.Map(options);
   map.Finish();
-  ops_.push_back(schema::CreateOperatorDirect(editor_.builder(), codes_[op], &inputs, &outputs,
-                                              &map.GetBuffer()));
+  ops_.push_back(schema::CreateOperatorDirect(editor_.builder(), codes_[op], &inputs, &outputs, 0,
+                                              0, &map.GetBuffer()));
 }
 
 int SubgraphWriter::finish(const char* name, const std::vector<int>& inputs,

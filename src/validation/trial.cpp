@@ -18,11 +18,9 @@ std::string list_devices() {
   return json ? json.get() : "";
 }
 
-std::string why_incorrect(const Verdict& verdict) {
-  const auto wrong = std::ranges::find(verdict.outputs, false, &OutputVerdict::ok);
-  if (wrong == verdict.outputs.end()) return "the model's own metrics are not met";
-  return text("'{}' has an error of {:.2g}, with a limit of {:.2g}", wrong->name, wrong->error,
-              wrong->limit);
+Outcome outcome_of(Agreement agreement) {
+  if (agreement == Agreement::NotChecked) return Outcome::kNotChecked;
+  return agreement == Agreement::Agrees ? Outcome::kCorrect : Outcome::kIncorrect;
 }
 
 /// The request is the runtime, the delegate's library and keys, and the CPU's threads.
@@ -37,13 +35,13 @@ Result try_here(const Json& request, Bytes model) {
   Result result;
   const auto run = [&] {
     Findings findings;
-    validate(Model(std::move(model)), setup, findings);
+    validate(Model(std::move(model)), setup, {}, findings);
     Runner& runner = *findings.runner;
     require(keys.empty() || runner.delegated_kernels() > 0, "the delegate takes none of its ops");
     result.startup_us = runner.startup_us();
     result.latency_us = quantile(runner.time_runs(kSecondsTimed), 0.5);
-    result.outcome = findings.verdict.ok ? Outcome::kCorrect : Outcome::kIncorrect;
-    if (!findings.verdict.ok) fail("{}", why_incorrect(findings.verdict));
+    result.outcome = outcome_of(findings.worst().agreement);
+    require(result.outcome == Outcome::kCorrect, "{}", findings.reason());
   };
   status_of(run, result.detail);
   return result;
@@ -53,6 +51,7 @@ Result try_here(const Json& request, Bytes model) {
 
 std::vector<ListedDevice> list_devices_safely(double time_limit_s) {
   const ChildResult child = run_child(kListRequest, {}, time_limit_s);
+  require(!child.was_stopped, "the search for devices was stopped: {}", child.problem);
   if (!child.problem.empty()) return {{"cuda"}, {"opencl"}, {"opengl"}};
   std::vector<ListedDevice> devices;
   for (const Json& device : Json::parse(child.answer)) {
@@ -63,12 +62,14 @@ std::vector<ListedDevice> list_devices_safely(double time_limit_s) {
   return devices;
 }
 
-Result try_safely(const Model& model, const ChooseOptions& options, const std::string& keys) {
+std::optional<Result> try_safely(const Model& model, const ChooseOptions& options,
+                                 const std::string& keys) {
   const Json request{runtime::runtime_path(), options.delegate_path, keys, options.cpu_threads};
   const ChildResult child = run_child(dump(request), model.bytes(), options.time_limit_s);
+  if (child.was_stopped) return std::nullopt;
   const std::optional<Record> answer = parse_record(child.answer);
   if (answer && child.problem.empty()) return answer->result;
-  return {child.timed_out ? Outcome::kTimedOut : Outcome::kCrashed, child.problem};
+  return Result{child.timed_out ? Outcome::kTimedOut : Outcome::kCrashed, child.problem};
 }
 
 void answer_request(const std::string& request) {

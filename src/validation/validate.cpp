@@ -1,106 +1,171 @@
 #include "validation/validate.h"
 
 #include <algorithm>
-#include <set>
+#include <cmath>
 
 #include "runtime/model_editor.h"
 #include "validation/embedded.h"
+#include "validation/noise.h"
 
 namespace litejet::validation {
 namespace {
 
-using runtime::items;
-
-constexpr int kXnnpackForcesHalves = 4;
-
-/// Another library's delegate has no report, and gets the benefit of the doubt.
-bool allows_16_bits(const Setup& setup, const Runner& runner) {
-  return setup.make_delegate ? !contains(runner.report(), R"("precision":"f32")")
-                             : (setup.xnnpack_flags & kXnnpackForcesHalves) != 0;
+void conclude(Verdict& verdict, Agreement agreement, std::string reason = "") {
+  verdict.agreement = agreement;
+  verdict.reason = std::move(reason);
 }
 
-/// The numbers that the first `count` ops compute from the inputs, and hand on to the rest.
-std::vector<int> tensors_crossing(const Model& model, size_t count) {
-  const schema::SubGraph& graph = runtime::subgraph(model);
-  const auto ops = items(graph.operators());
-  const std::vector<int> inputs = items(graph.inputs());
-  std::vector<int> needed = items(graph.outputs());
-  std::set<int> varying(inputs.begin(), inputs.end());
-  for (size_t i = 0; i < ops.size(); ++i) {
-    const std::vector<int> reads = items(ops[i]->inputs());
-    if (i >= count) {
-      needed.insert(needed.end(), reads.begin(), reads.end());
-    } else if (std::ranges::any_of(reads, [&](int tensor) { return varying.contains(tensor); })) {
-      for (const int tensor : items(ops[i]->outputs())) varying.insert(tensor);
-    }
+void settle_by_layers(const Model& model, const Setup& setup, Verdict& verdict) {
+  const auto describe_op = [](const OpVerdict& layer) {
+    return text("after node {}, {}, {}", layer.node, layer.op, describe(layer.tensor));
+  };
+  try {
+    verdict.layers = check_layers(model, setup, verdict.samples);
+  } catch (const Error& error) {
+    return conclude(verdict, Agreement::NotChecked,
+                    text("the outputs leave doubt, and the layers cannot be run apart, since {}",
+                         error.what()));
   }
-  varying.erase(host::kAbsent);
-  for (const int tensor : inputs) varying.erase(tensor);
-  std::vector<int> crossing;
-  std::ranges::copy_if(varying, std::back_inserter(crossing),
-                       [&](int tensor) { return std::ranges::count(needed, tensor) > 0; });
-  return crossing;
+  if (const auto& wrong = verdict.layers.first_wrong) {
+    conclude(verdict, Agreement::Differs, describe_op(*wrong));
+  } else if (const auto& doubtful = verdict.layers.first_in_doubt) {
+    conclude(verdict, Agreement::NotChecked,
+             describe_op(*doubtful) + ", which is too loose to prove anything");
+  } else {
+    conclude(verdict, Agreement::Agrees);
+  }
 }
 
-/// A tensor that is wrong after the first `count` ops, if there is one.
-std::optional<OutputVerdict> difference_after(const Model& model, const Setup& setup,
-                                              const Samples& samples, size_t count) {
-  const std::vector<int> crossing = tensors_crossing(model, count);
-  if (crossing.empty()) return std::nullopt;
-  auto ops = items(runtime::subgraph(model).operators());
-  ops.resize(count);
-  const Model start = runtime::excerpt(model, runtime::subgraph(model), ops, crossing);
-  Runner runner(start, setup);
-  const Samples actual = runner.run_all(samples);
-  const Verdict verdict = Reference(start, samples).judge(actual, allows_16_bits(setup, runner));
-  const auto wrong = std::ranges::find(verdict.outputs, false, &OutputVerdict::ok);
-  return wrong != verdict.outputs.end() ? std::optional(*wrong) : std::nullopt;
+void judge_outputs(const Model& model, const Runner& runner, const Samples& actual,
+                   const Answers& answers, Verdict& verdict) {
+  const Rounding rounding{runner.allows_16_bits(), has_quantized_tensors(model)};
+  for (size_t k = 0; k < actual.front().size(); ++k) {
+    verdict.outputs.push_back(judge(actual, answers, k, rounding, &verdict.metrics));
+  }
+}
+
+void settle(const Model& model, const Setup& setup, Verdict& verdict) {
+  const auto first = [&](bool OutputVerdict::* flag) {
+    const auto found = std::ranges::find(verdict.outputs, true, flag);
+    return found != verdict.outputs.end() ? &*found : nullptr;
+  };
+  if (const OutputVerdict* wrong = first(&OutputVerdict::differs)) {
+    conclude(verdict, Agreement::Differs, describe(*wrong));
+  } else if (const OutputVerdict* empty = first(&OutputVerdict::lacks_numbers)) {
+    conclude(
+        verdict, Agreement::NotChecked,
+        text("'{}' holds NaN, or nothing finite, on the CPU too; give other samples", empty->name));
+  } else if (first(&OutputVerdict::is_in_doubt) != nullptr) {
+    settle_by_layers(model, setup, verdict);
+  } else {
+    conclude(verdict, Agreement::Agrees);
+  }
+}
+
+/// The model's own metrics must be met. Where they allow more than the built-in limit, the layers
+/// decide.
+void judge_by_own_metrics(const Model& model, const Setup& setup, Embedded& embedded,
+                          Findings& findings, Verdict& verdict) {
+  findings.golden = embedded.goldens(findings.actual);
+  try {
+    Answers answers = Reference(model).answer(verdict.samples);
+    judge_outputs(model, *findings.runner, findings.actual, answers, verdict);
+    if (findings.golden.empty()) findings.golden = std::move(answers.golden);
+  } catch (const Failure&) {
+    // Stored goldens are how a model is checked whose ops the CPU lacks.
+    if (findings.golden.empty()) throw;
+    judge_outputs(model, *findings.runner, findings.actual, {findings.golden, findings.golden},
+                  verdict);
+    for (OutputVerdict& output : verdict.outputs) output.is_in_doubt = false;
+  }
+  Embedded::Judgement own = embedded.judge(findings.actual, findings.golden);
+  verdict.metrics = std::move(own.metrics);
+  if (!own.ok) return conclude(verdict, Agreement::Differs, "the model's own metrics are not met");
+  for (OutputVerdict& output : verdict.outputs) {
+    if (output.error <= output.tolerance.limit || !std::isfinite(output.error)) continue;
+    output.differs = false;
+    output.is_in_doubt = true;
+  }
+  settle(model, setup, verdict);
+}
+
+bool suits(const Samples& samples, const std::vector<TensorDetails>& inputs) {
+  const auto fits = [](const Value& value, const TensorDetails& input) {
+    return value.type == input.type && accepts(input, value.shape) &&
+           (value.scale == input.scale && value.zero_point == input.zero_point);
+  };
+  return std::ranges::all_of(
+      samples, [&](const Sample& sample) { return std::ranges::equal(sample, inputs, fits); });
+}
+
+Verdict validate_signature(const Model& whole, const runtime::Signature& signature,
+                           const Setup& setup, const Samples& given) {
+  const Model model = runtime::with_main(whole, signature.subgraph);
+  Verdict verdict{signature};
+  Answers answers;
+  try {
+    verdict.samples = !given.empty() && suits(given, inputs_of(model))
+                          ? given
+                          : generate_samples(model, kGeneratedSamples);
+    answers = Reference(model).answer(verdict.samples);
+  } catch (const Error& error) {
+    conclude(verdict, Agreement::NotChecked, text("the CPU has no answer, since {}", error.what()));
+    return verdict;
+  }
+  {
+    Runner runner(model, setup);
+    judge_outputs(model, runner, runner.run_all(verdict.samples), answers, verdict);
+  }
+  settle(model, setup, verdict);
+  return verdict;
 }
 
 }  // namespace
 
-void validate(const Model& model, const Setup& setup, Findings& findings) {
-  std::optional<Embedded> embedded;
-  if (findings.samples.empty()) {
-    findings.samples = has_embedded_validation(model)
-                           ? embedded.emplace(model).samples()
-                           : generate_samples(inputs_of(model), kGeneratedSamples);
-  }
-  auto runner = std::make_unique<Runner>(model, setup, &findings.delegate_error);
-  runner->feed(findings.samples.front());
-  findings.runner = std::move(runner);
-  findings.actual = findings.runner->run_all(findings.samples, &findings.times_us);
-
-  if (embedded && embedded->has_metrics()) {
-    findings.golden = embedded->goldens(findings.actual);
-    if (findings.golden.empty()) findings.golden = Reference(model, findings.samples).golden();
-    findings.verdict = embedded->judge(findings.actual, findings.golden);
-  } else {
-    const Reference reference(model, findings.samples);
-    findings.golden = reference.golden();
-    findings.verdict = reference.judge(findings.actual, allows_16_bits(setup, *findings.runner));
-  }
+const Verdict& Findings::worst() const {
+  return *std::ranges::max_element(verdicts, {}, &Verdict::agreement);
 }
 
-std::optional<FirstDifference> find_first_difference(const Model& model, const Setup& setup,
-                                                     const Samples& samples,
-                                                     const std::function<void(size_t)>& on_step) {
-  const auto ops = items(runtime::subgraph(model).operators());
-  const auto try_first = [&](size_t count) {
-    on_step(count);
-    return difference_after(model, setup, samples, count);
-  };
-  size_t good = 0;
-  size_t bad = ops.size();
-  std::optional<OutputVerdict> wrong = try_first(bad);
-  if (!wrong) return std::nullopt;
-  while (bad - good > 1) {
-    const size_t middle = (good + bad) / 2;
-    const std::optional<OutputVerdict> found = try_first(middle);
-    (found ? bad : good) = middle;
-    if (found) wrong = found;
+std::string Findings::reason() const {
+  const Verdict& verdict = worst();
+  if (verdict.agreement == Agreement::Agrees || verdicts.size() == 1) return verdict.reason;
+  return text("in the signature '{}', {}", verdict.signature.key, verdict.reason);
+}
+
+Metrics Findings::metrics() const {
+  Metrics all;
+  for (const Verdict& verdict : verdicts) {
+    const std::string prefix = verdict.signature.subgraph == 0 ? "" : verdict.signature.key + "/";
+    for (const auto& [name, values] : verdict.metrics) all[prefix + name] = values;
   }
-  return FirstDifference{good, runtime::op_name(model, *ops[good]), *wrong};
+  return all;
+}
+
+void validate(const Model& model, const Setup& setup, Samples samples, Findings& findings) {
+  std::optional<Embedded> embedded;
+  if (samples.empty() && has_embedded_validation(model)) {
+    samples = embedded.emplace(model).samples();
+  }
+  const std::vector<runtime::Signature> signatures = runtime::signatures_of(model);
+  Verdict verdict{signatures.front(),
+                  samples.empty() ? generate_samples(model, kGeneratedSamples) : samples};
+  auto runner = std::make_unique<Runner>(model, setup, &findings.delegate_error);
+  runner->feed(verdict.samples.front());
+  findings.runner = std::move(runner);
+  findings.actual = findings.runner->run_all(verdict.samples, &findings.times_us);
+
+  if (embedded && embedded->has_metrics()) {
+    judge_by_own_metrics(model, setup, *embedded, findings, verdict);
+  } else {
+    Answers answers = Reference(model).answer(verdict.samples);
+    judge_outputs(model, *findings.runner, findings.actual, answers, verdict);
+    findings.golden = std::move(answers.golden);
+    settle(model, setup, verdict);
+  }
+  findings.verdicts.push_back(std::move(verdict));
+  for (const runtime::Signature& signature : std::span(signatures).subspan(1)) {
+    findings.verdicts.push_back(validate_signature(model, signature, setup, samples));
+  }
 }
 
 }  // namespace litejet::validation

@@ -80,8 +80,7 @@ std::map<std::string, std::vector<char>> by_name(const Samples& samples) {
 int64_t whole(double microseconds) { return static_cast<int64_t>(std::ceil(microseconds)); }
 
 Validator::Results results_from(const Findings& findings) {
-  Validator::Results results{.ok = findings.verdict.ok,
-                             .metrics = findings.verdict.metrics,
+  Validator::Results results{.metrics = findings.metrics(),
                              .delegate_error = findings.delegate_error,
                              .golden_inference_output = by_name(findings.golden),
                              .actual_inference_output = by_name(findings.actual)};
@@ -122,11 +121,16 @@ MinibenchmarkStatus Validator::RunValidation(Results* results_out) {
     const Model& model = litejet::ModelSource::model_of(*model_loader_);
     const Setup setup = setup_for(*compute_settings_);
     const auto inputs = samples_.empty() ? std::vector<TensorDetails>() : inputs_of(model);
-    for (const auto& given : samples_) findings.samples.push_back(sample_from(given, inputs));
-    validate(model, setup, findings);
+    Samples samples;
+    for (const auto& given : samples_) samples.push_back(sample_from(given, inputs));
+    validate(model, setup, std::move(samples), findings);
   };
   const Status status = status_of(run, cause_);
   if (results_out != nullptr) *results_out = results_from(findings);
+  if (status != kMinibenchmarkSuccess) return status;
+  const Agreement agreement = findings.worst().agreement;
+  results_out->ok = agreement == Agreement::Agrees;
+  cause_ = (agreement == Agreement::NotChecked ? "not checked: " : "") + findings.reason();
   return status;
 }
 

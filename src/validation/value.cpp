@@ -5,16 +5,13 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
-#include <random>
 
 #include "base/half.h"
+#include "runtime/schema.h"
 #include "validation/runner.h"
 
 namespace litejet::validation {
 namespace {
-
-/// For a size that the model leaves open, and declares as 1.
-constexpr int kOpenSize = 32;
 
 template <typename T>
 T load(const std::byte* place) {
@@ -61,23 +58,6 @@ constexpr std::array kTypes{
     plain<uint16_t>(DataType{17}, "uint16", 'u'),
 };
 
-Value generate(TensorDetails tensor, std::mt19937& random) {
-  for (size_t axis = 1; axis < std::min(tensor.shape.size(), tensor.signature.size()); ++axis) {
-    if (tensor.signature[axis] < 0 && tensor.shape[axis] == 1) tensor.shape[axis] = kOpenSize;
-  }
-  const ElementType& type = element_type(tensor);
-  // Wide integers are indices, and only 0 and 1 are likely to be in range.
-  const bool is_index = type.size > 2;
-  const double lowest = is_index ? 0 : type.lowest;
-  const double choices = is_index ? 2 : type.highest - type.lowest + 1;
-  std::vector<double> numbers(element_count(tensor.shape));
-  for (double& number : numbers) {
-    const double unit = static_cast<double>(random()) * 0x1p-32;
-    number = type.kind == 'f' ? 2 * unit - 1 : lowest + std::floor(unit * choices);
-  }
-  return stored_as(tensor, numbers);
-}
-
 }  // namespace
 
 std::span<const ElementType> element_types() { return kTypes; }
@@ -87,6 +67,30 @@ const ElementType& element_type(const TensorDetails& tensor) {
   require(found != kTypes.end(), "the tensor '{}' does not hold real numbers: its TfLiteType is {}",
           tensor.name, static_cast<int>(tensor.type));
   return *found;
+}
+
+bool holds_real_numbers(const TensorDetails& tensor) {
+  return std::ranges::count(kTypes, tensor.type, &ElementType::type) > 0;
+}
+
+bool is_quantized(const TensorDetails& tensor) {
+  return tensor.scale != 0 && tensor.type != DataType::Float32;
+}
+
+TensorDetails details_of(const schema::Tensor& tensor) {
+  // The TfLiteType of each of the schema's types.
+  constexpr std::array kHostTypes{1, 10, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 13, 14, 15, 16, 17};
+  const auto code = static_cast<size_t>(tensor.type());
+  TensorDetails details{.name = flatbuffers::GetString(tensor.name()),
+                        .type = DataType{code < kHostTypes.size() ? kHostTypes[code] : 0},
+                        .shape = runtime::items(tensor.shape())};
+  if (const schema::Quantization* quantization = tensor.quantization()) {
+    const auto scales = runtime::items(quantization->scale());
+    const auto zero_points = runtime::items(quantization->zero_point());
+    details.scale = scales.empty() ? 0 : scales.front();
+    details.zero_point = zero_points.empty() ? 0 : static_cast<int>(zero_points.front());
+  }
+  return details;
 }
 
 size_t element_count(const Shape& shape) {
@@ -108,11 +112,11 @@ std::string describe(const TensorDetails& tensor) {
 
 std::vector<double> real_numbers(const Value& value) {
   const ElementType& type = element_type(value);
-  const bool is_quantized = value.scale != 0 && type.kind != 'f';
+  const bool has_scale = value.scale != 0 && type.kind != 'f';
   std::vector<double> numbers(value.data.size() / type.size);
   for (size_t i = 0; i < numbers.size(); ++i) {
     const double stored = type.read(&value.data[i * type.size]);
-    numbers[i] = is_quantized ? (stored - value.zero_point) * value.scale : stored;
+    numbers[i] = has_scale ? (stored - value.zero_point) * value.scale : stored;
   }
   return numbers;
 }
@@ -126,18 +130,6 @@ Value stored_as(const TensorDetails& tensor, const std::vector<double>& numbers)
 
 std::vector<TensorDetails> inputs_of(const Model& model) {
   return Runner(model, {.uses_xnnpack = false}).inputs();
-}
-
-Samples generate_samples(const std::vector<TensorDetails>& inputs, size_t count) {
-  std::mt19937 random;
-  Samples samples(count);
-  for (Sample& sample : samples) {
-    for (const TensorDetails& input : inputs) {
-      sample.push_back(failing_as(kMinibenchmarkValidationInputMissing,
-                                  [&] { return generate(input, random); }));
-    }
-  }
-  return samples;
 }
 
 }  // namespace litejet::validation

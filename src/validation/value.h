@@ -3,6 +3,10 @@
 
 #include "runtime/session.h"
 
+namespace litejet::schema {
+struct Tensor;
+}
+
 namespace litejet::validation {
 
 using host::DataType;
@@ -32,6 +36,11 @@ struct ElementType {
 std::span<const ElementType> element_types();
 /// Throws for strings, complex numbers and the like.
 const ElementType& element_type(const TensorDetails& tensor);
+bool holds_real_numbers(const TensorDetails& tensor);
+bool is_quantized(const TensorDetails& tensor);
+
+/// As the model declares it. Of several scales, it has the first.
+TensorDetails details_of(const schema::Tensor& tensor);
 
 size_t element_count(const Shape& shape);
 /// Whether the input has this shape, or may be resized to it.
@@ -46,7 +55,5 @@ Value stored_as(const TensorDetails& tensor, const std::vector<double>& numbers)
 
 /// Without a delegate or any allocation.
 std::vector<TensorDetails> inputs_of(const Model& model);
-/// Seeded noise, the same on every machine.
-Samples generate_samples(const std::vector<TensorDetails>& inputs, size_t count);
 
 }  // namespace litejet::validation

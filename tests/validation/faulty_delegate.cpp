@@ -1,10 +1,16 @@
-// The real delegate with a fault, which FAULT names: "corrupt N" spoils the weights of node N, and
-// "crash P" and "hang P" strike at precision P. Each application adds its precision to FAULT_LOG.
+// The real delegate with a fault, which FAULT names. Each application adds its precision to
+// FAULT_LOG.
+//   corrupt N, poison N   The weights of node N are shifted, or are NaN. These may follow:
+//     ... in P P          only at these precisions
+//     ... while fused     only where no inner tensor is an output
+//   crash P, hang P       At precision P
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -25,7 +31,7 @@ struct Faulty {
 
   TfLiteDelegate* real;
   TfLiteDelegate handle{.data = this, .prepare = apply};
-  std::vector<char> weights;
+  std::list<std::vector<char>> weights;
 };
 
 std::string variable(const char* name) {
@@ -42,16 +48,41 @@ std::string precision_of(const TfLiteDelegate* delegate) {
   return report.substr(0, report.find('"'));
 }
 
-void corrupt(host::Context* context, int index, std::vector<char>& copy) {
+const host::Node& node_at(host::Context* context, int index) {
   host::Node* node = nullptr;
   host::Registration* kernel = nullptr;
+  context->get_node(context, index, &node, &kernel);
+  return *node;
+}
+
+/// As they are stored, before any op that unpacks them.
+host::Tensor& weights_of(host::Context* context, int index) {
+  int tensor = node_at(context, index).inputs->items()[1];
+  while (index-- > 0) {
+    const host::Node& node = node_at(context, index);
+    if (std::ranges::count(node.outputs->items(), tensor) > 0) tensor = node.inputs->items()[0];
+  }
+  return context->tensors[tensor];
+}
+
+bool has_one_output(host::Context* context, const host::IntArray* plan) {
+  host::DelegateParams* partitions = nullptr;
+  int count = 0;
+  context->preview_partitions(context, plan, &partitions, &count);
+  return partitions->outputs->size == 1;
+}
+
+void spoil(host::Context* context, const std::string& fault, std::vector<char>& copy) {
+  const int index = std::stoi(fault.substr(fault.find(' ')));
   const host::IntArray* plan = nullptr;
   context->get_execution_plan(context, &plan);
   if (index >= plan->size) return;
-  context->get_node(context, index, &node, &kernel);
-  host::Tensor& weights = context->tensors[node->inputs->items()[1]];
+  if (fault.ends_with("while fused") && !has_one_output(context, plan)) return;
+  host::Tensor& weights = weights_of(context, index);
+  if (weights.allocation != host::Allocation::Constant) std::abort();
   copy.assign(static_cast<char*>(weights.data), static_cast<char*>(weights.data) + weights.bytes);
   std::rotate(copy.begin(), copy.begin() + sizeof(float), copy.end());
+  if (fault.starts_with("poison")) std::ranges::fill(copy, '\xFF');
   weights.data = copy.data();
 }
 
@@ -62,7 +93,11 @@ host::Status Faulty::apply(host::Context* context, TfLiteDelegate* handle) {
   std::ofstream(variable("FAULT_LOG"), std::ios::app) << precision << '\n';
   if (fault.find("crash " + precision) != std::string::npos) std::abort();
   while (fault.find("hang " + precision) != std::string::npos) pause();
-  if (fault.starts_with("corrupt ")) corrupt(context, std::stoi(fault.substr(8)), self.weights);
+  const bool is_spared =
+      fault.find(" in ") != std::string::npos && fault.find(precision) == std::string::npos;
+  if ((fault.starts_with("corrupt ") || fault.starts_with("poison ")) && !is_spared) {
+    spoil(context, fault, self.weights.emplace_back());
+  }
   return self.real->prepare(context, self.real);
 }
 
@@ -85,7 +120,11 @@ void tflite_plugin_destroy_delegate(TfLiteDelegate* handle) {
 
 const TfLiteDelegatePlugin* TfLiteGpuDelegatePluginCApi() {
   static constexpr TfLiteDelegatePlugin kPlugin{
-      [](const void*) { return &(new Faulty(TfLiteGpuDelegateV2Create(nullptr)))->handle; },
+      [](const void* settings) {
+        const auto real = reinterpret_cast<decltype(&TfLiteGpuDelegatePluginCApi)>(
+            dlsym(RTLD_NEXT, "TfLiteGpuDelegatePluginCApi"));
+        return &(new Faulty(real()->create(settings)))->handle;
+      },
       tflite_plugin_destroy_delegate, [](TfLiteDelegate*) { return kErrorCode; }};
   return &kPlugin;
 }

@@ -20,6 +20,8 @@ COMMAND = Path(litejet.library_path()).with_name("bin") / "litejet"
 FAULTY = BUILD / "tests" / "validation" / "libfaulty_delegate.so"
 LITERT = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
 SUCCESS = 120
+# The stock interpreter has no kernels for their custom ops.
+NOT_STOCK = {"selfie_segmentation_f16", "hair_segmentation_f32", "face_landmark_attention_f16"}
 
 
 def options_for(device, **options):
@@ -111,13 +113,17 @@ def convolutions(count=2):
     return Graph([x])
 
 
-def overflowing():
-    """Its third layer reaches about a million, and its last comes back to about 1."""
-    rng = np.random.default_rng(0)
-    x = placeholder(np.zeros((1, 64), np.float32))
-    for largest in (8, 8, 8, 1e-3, 1e-3):
-        weights = rng.uniform(0, largest, (64, 64)).astype(np.float32)
-        x = op("FULLY_CONNECTED", x, weights, np.full(64, 20, np.float32), activation="RELU")
+def dense(x, units, seed, scale=1.0, bias=0.0):
+    weights = np.random.default_rng(seed).normal(0, scale, (units, x.shape[-1]))
+    constants = np.float32(weights / np.sqrt(x.shape[-1])), np.full(units, bias, np.float32)
+    return op("FULLY_CONNECTED", x, *constants, keep_num_dims=True)
+
+
+def dense_layers(count=2):
+    """Nodes 0 to count - 1 are FULLY_CONNECTED."""
+    x = placeholder(np.zeros((1, 16), np.float32))
+    for seed in range(count):
+        x = dense(x, 16, seed)
     return Graph([x])
 
 

@@ -1,17 +1,23 @@
 """`litejet choose`, its children and its store."""
 
 import json
+import os
 import re
+import signal
 import stat
+import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import litejet as package
 import numpy as np
 import pytest
 
+from modelkit import Graph, op, placeholder
 from tests.support.commands import output_of
 from tests.support.data import model_path
-from tests.validation.support import COMMAND, FAULTY, convolutions, overflowing
+from tests.validation.support import COMMAND, FAULTY, LITERT, convolutions, dense, dense_layers
 
 
 def outcomes(answer):
@@ -35,8 +41,9 @@ def choose(litejet):
     return lambda *words, **more: litejet("choose", model, "--device", "0", *words, **more)
 
 
-def test_overflow_is_recorded_and_f32_is_chosen(litejet, device, store):
-    answer = litejet("choose", overflowing(), "--no-cpu")
+def test_wrong_results_are_recorded_and_f32_is_chosen(litejet, device, store):
+    words = ["choose", dense_layers(), "--no-cpu", "--delegate-path", FAULTY]
+    answer = litejet(*words, FAULT="poison 1 in mixed f16")
     assert outcomes(answer) == {"f32": "correct", "mixed": "incorrect", "f16": "incorrect"}
     assert (answer["choice"]["backend"], answer["choice"]["precision"]) == (device.backend, "f32")
     ends = [record for record in map(json.loads, store.open()) if record.get("event") == "end"]
@@ -45,7 +52,7 @@ def test_overflow_is_recorded_and_f32_is_chosen(litejet, device, store):
 
     keys = dict(pair.split("=") for pair in answer["choice"]["keys"].split(";"))
     assert package.load_delegate(**keys).report()["device"] == answer["choice"]["device"]
-    assert not litejet("choose", overflowing(), "--no-cpu", "--precision", "f16", status=1)["ok"]
+    assert not litejet(*words, "--precision", "f16", status=1)["ok"]
 
 
 def test_crash_and_hang_cost_one_candidate_each(choose, tmp_path):
@@ -127,6 +134,30 @@ def test_two_tries_that_took_the_parent_down_are_the_last(choose, store):
     assert (outcomes(answer), remembered(answer)) == ({"f32": "crashed"}, [True, True])
 
 
+@pytest.mark.parametrize(
+    ("stop", "is_for_the_child"),
+    [(signal.SIGTERM, False), (signal.SIGHUP, False), (signal.SIGTERM, True)],
+    ids=["SIGTERM", "SIGHUP", "SIGTERM for the child"],
+)
+def test_being_stopped_is_no_crash(litejet, device, store, stop, is_for_the_child):
+    log = litejet.folder / "applications"
+    words = [litejet.file(dense_layers()), "--no-cpu", "--precision=f32", "--delegate-path", FAULTY]
+    words += ["--store", store]
+    hanging = {"FAULT": "hang f32", "FAULT_LOG": str(log), "LITEJET_RUNTIME": str(LITERT)}
+    for _ in range(2):
+        log.write_text("")
+        command = [COMMAND, "choose", *words, "--backend", device.backend]
+        with subprocess.Popen(command, env=os.environ | hanging) as parent:
+            while not log.read_text():
+                assert parent.poll() is None
+                time.sleep(0.01)
+            child = int(Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text())
+            os.kill(child if is_for_the_child else parent.pid, stop)
+        assert parent.returncode == (5 if is_for_the_child else -stop)
+    answer = litejet("choose", *words)
+    assert (outcomes(answer), remembered(answer)) == ({"f32": "correct"}, [False])
+
+
 def test_concurrent_choices_try_each_candidate_once(choose):
     with ThreadPoolExecutor() as pool:
         answers = list(pool.map(lambda _: choose("--precision", "f32"), range(2)))
@@ -141,8 +172,11 @@ def test_another_file_is_not_used_as_a_store(litejet, content):
 
 
 def test_given_inputs_decide(litejet):
-    answer = litejet("choose", convolutions(), np.full((1, 8, 8, 3), 1e6, np.float32))
-    assert outcomes(answer) == {"f32": "correct", "mixed": "incorrect", "f16": "incorrect"}
+    graph = Graph([op("SQRT", dense(placeholder(np.zeros((1, 1), np.float32)), 4, seed=0, bias=9))])
+    words = ["--no-cpu", "--precision", "f32"]
+    assert outcomes(litejet("choose", graph, *words)) == {"f32": "correct"}
+    answer = litejet("choose", graph, np.float32([[1e3]]), *words, status=1)
+    assert outcomes(answer) == {"f32": "not checked"}
 
 
 def test_cpu_wins_over_a_software_device(litejet, device):

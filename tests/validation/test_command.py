@@ -12,7 +12,7 @@ from modelkit import Graph, op, open_model, placeholder, run, serialize
 from tests.support.commands import output_of, run_command
 from tests.support.data import data_file, model_path
 from tests.support.graphs import CPU_ONLY_OP, cpu_only
-from tests.validation.support import COMMAND, FAULTY, convolutions, overflowing
+from tests.validation.support import COMMAND, FAULTY, convolutions
 
 VERBS = ("devices", "run", "inspect", "bench", "validate", "choose", "embed")
 
@@ -102,11 +102,10 @@ def test_validate_names_the_corrupted_op(litejet, node):
     assert litejet(*words)["ok"]
 
 
-def test_validate_finds_the_overflow(litejet):
-    assert litejet("validate", overflowing(), "--precision", "f32")["ops_taken"] == 5
-    answer = litejet("validate", overflowing(), "--precision", "f16", status=1)
-    # The third layer's result is whole while it is an output, and overflows once it is handed on.
-    assert answer["first_difference"]["node"] == 3
+def test_validate_bisects_for_a_fault_that_needs_fusion(litejet):
+    words = ["validate", convolutions(5), "--delegate-path", FAULTY]
+    answer = litejet(*words, FAULT="corrupt 2 while fused", status=1)
+    assert answer["first_difference"]["node"] == 2
 
 
 def test_metrics_are_what_their_names_say(litejet):

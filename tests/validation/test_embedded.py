@@ -12,11 +12,9 @@ from modelkit import Graph, Quantization, op, open_model, placeholder, run, seri
 from modelkit.writer import pack
 from tests.support.data import DATA, PHOTOS, data_file, long, model_feed, model_path
 from tests.validation.stock import jpeg, set_input, string_tensor, unpack, with_validation
-from tests.validation.support import FAULTY, convolutions, overflowing
+from tests.validation.support import FAULTY, NOT_STOCK, convolutions, dense_layers
 
 GREYS = (40, 128, 200)
-# The stock interpreter has no kernels for their custom ops.
-NOT_STOCK = {"selfie_segmentation_f16", "hair_segmentation_f32", "face_landmark_attention_f16"}
 QUICK = {"resnet8_cifar10_f32", "dtln_1_f32", "micro_wake_word_okay_nabu_int8", "mnist_lstm_f32"}
 
 
@@ -108,7 +106,8 @@ def test_embedded_metrics_can_fail(litejet):
     for strict in (["--precision", "f32"], ["--max-error", "1e-6"]):
         model = litejet.embedded(convolutions(), *strict)
         litejet("validate", model, "--precision", "f16", status=1)
-    litejet("validate", litejet.embedded(overflowing()), "--precision", "f16", status=1)
+    words = ["validate", litejet.embedded(dense_layers()), "--delegate-path", FAULTY]
+    assert "own metrics" in litejet(*words, FAULT="poison 1", status=1)["reason"]
 
 
 @pytest.mark.parametrize("wrong", [None, 0, 1, 2])

@@ -8,7 +8,7 @@ import pytest
 from modelkit import Graph, Quantization, op, open_model, placeholder, run, serialize
 from tests.support.data import MILITARY_UNIFORM, data_file, model_path
 from tests.validation.stock import GPU, NNAPI, XNNPACK, settings
-from tests.validation.support import FAULTY, LITERT, SUCCESS, convolutions, overflowing
+from tests.validation.support import FAULTY, LITERT, SUCCESS, convolutions, dense_layers
 
 
 def outputs(results, kind, dtype=np.float32):
@@ -72,8 +72,9 @@ def test_cpu_settings(validator, fields, kernels):
 @pytest.mark.parametrize(
     ("gpu_settings", "ok"), [({}, 1), ({0: True}, 0), ({0: True, 3: 1}, 1), ({3: 2, 4: 1}, 0)]
 )
-def test_overflow_fails_in_16_bits_only(validator, gpu_settings, ok):
-    results = validator(overflowing(), settings({0: GPU, 2: gpu_settings}))
+def test_fault_in_16_bits_fails_the_settings_that_allow_them(validator, gpu_settings, ok):
+    faulty = settings({0: GPU, 2: gpu_settings, 12: {0: str(FAULTY)}})
+    results = validator(dense_layers(), faulty, FAULT="poison 1 in mixed f16")
     assert (results["status"], results["kernels"], results["ok"]) == (SUCCESS, 1, ok)
     assert np.isfinite(outputs(results, "golden/")).all()
     assert np.isfinite(outputs(results, "actual/")).all() == ok
@@ -105,6 +106,7 @@ def test_corrupted_op_fails(validator):
     assert (results["status"], results["ok"], results["kernels"]) == (SUCCESS, 0, 1)
     assert results["error"] == 42
     assert min(results["metric/error"]) > 0.5
+    assert "has an error of" in results["cause"]
 
 
 @pytest.mark.parametrize(
@@ -151,6 +153,8 @@ def test_status_of_a_model_that_cannot_run(validator):
 
 
 def test_choose_from_cpp(validator, device, tmp_path):
-    results = validator(overflowing(), "choose", tmp_path / "store")
+    results = validator(convolutions(), "choose", tmp_path / "store")
     assert results["status"] == SUCCESS
-    assert {f"backend={device.backend}", "precision=f32"} <= set(results["keys"].split(";"))
+    keys = dict(pair.split("=") for pair in results["keys"].split(";"))
+    assert keys["backend"] == device.backend
+    assert keys["precision"] in ("f32", "mixed", "f16")

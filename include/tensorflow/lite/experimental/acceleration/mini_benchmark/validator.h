@@ -19,9 +19,10 @@ namespace acceleration {
 class LITEJET_EXPORT Validator {
  public:
   struct Results {
-    /// Every metric of every sample is within its threshold.
+    /// Every signature was checked, and found right. If not, `cause` says why.
     bool ok = false;
-    /// A value for each sample.
+    /// A value for each sample. Those of further signatures are named "key/metric". The other
+    /// fields are of the first subgraph.
     std::map<std::string, std::vector<float>> metrics;
     /// From making the delegate to allocating the tensors. -1 on failure.
     int64_t delegate_prep_time_us = -1;
@@ -43,10 +44,11 @@ class LITEJET_EXPORT Validator {
   /// each of the model's inputs.
   void AddSample(std::vector<std::vector<char>> inputs);
 
-  /// Success means that the check was made. `ok` is its verdict.
+  /// Success means that the model ran. `ok` is its verdict.
   MinibenchmarkStatus RunValidation(Results* results_out);
 
-  /// Litejet's addition: why the last run did not succeed, in one line.
+  /// Litejet's addition: why the last run did not succeed or was not `ok`, in one line. It starts
+  /// with "not checked" if the results were found neither right nor wrong.
   const std::string& cause() const { return cause_; }
 
   static int64_t BootTimeMicros();
