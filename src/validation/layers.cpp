@@ -50,10 +50,11 @@ class Layers {
     return end;
   }
 
-  void check(size_t begin, size_t end, const Setup& setup, const Samples& samples,
-             LayerVerdicts& verdicts) const {
+  /// False if it has to be done again, with fewer tensors shown.
+  bool check(size_t begin, size_t end, const Setup& setup, const Samples& samples,
+             LayerVerdicts& verdicts) {
     const Stretch stretch = cut(begin, end);
-    if (stretch.results.empty()) return;
+    if (stretch.results.empty()) return true;
     std::vector<int> wanted;
     std::ranges::copy_if(shown_, std::back_inserter(wanted), [&](int tensor) {
       return stretch.operands.contains(tensor) || std::ranges::count(stretch.results, tensor) > 0;
@@ -68,6 +69,11 @@ class Layers {
       for (size_t i = 0; i < sample.size(); ++i) values[graph_.inputs()->Get(i)] = sample[i];
       Samples shown = runner.run_all({sample});
       for (size_t i = 0; i < wanted.size(); ++i) values[wanted[i]] = std::move(shown[0][i]);
+      // The runtime takes no empty input, so the CPU has to make such a tensor itself.
+      const auto is_empty_operand = [&](int tensor) {
+        return stretch.operands.contains(tensor) && values.at(tensor).data.empty();
+      };
+      if (std::erase_if(shown_, is_empty_operand) > 0) return false;
       Samples given(1);
       for (const int tensor : operands) given[0].push_back(values.at(tensor));
       Samples actual(1);
@@ -75,6 +81,8 @@ class Layers {
       const Answers answers = reference.answer(given, Runner::Shapes::Any);
 
       for (size_t k = 0; k < stretch.results.size(); ++k) {
+        const Value& golden = answers.golden[0][k];
+        if (actual[0][k].data == golden.data && actual[0][k].shape == golden.shape) continue;
         const size_t node = stretch.makers[k];
         const Rounding rounding{runner.allows_16_bits(), is_hybrid(node, stretch.results[k])};
         const OpVerdict verdict{node, runtime::op_name(model_, *ops_[node]),
@@ -85,6 +93,7 @@ class Layers {
       }
     }
     verdicts.count += std::set(stretch.makers.begin(), stretch.makers.end()).size();
+    return true;
   }
 
  private:
@@ -144,11 +153,11 @@ class Layers {
 }  // namespace
 
 LayerVerdicts check_layers(const Model& model, const Setup& setup, const Samples& samples) {
-  const Layers layers(model);
+  Layers layers(model);
   LayerVerdicts verdicts;
   for (size_t begin = 0; begin < layers.count() && !verdicts.first_wrong;) {
     const size_t end = layers.end_of_stretch(begin);
-    layers.check(std::exchange(begin, end), end, setup, samples, verdicts);
+    if (layers.check(begin, end, setup, samples, verdicts)) begin = end;
   }
   return verdicts;
 }

@@ -107,7 +107,7 @@ extern "C" {
 
 TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
                                               size_t count, void (*)(const char*)) {
-  std::string list = "allow_software=1";
+  std::string list = "allow_software=1;dynamic=1";
   for (size_t i = 0; i < count; ++i) list.append(";").append(keys[i]).append("=").append(values[i]);
   return &(new Faulty(LitejetDelegateCreate(nullptr, list.c_str())))->handle;
 }

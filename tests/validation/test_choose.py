@@ -17,7 +17,15 @@ import pytest
 from modelkit import Graph, op, placeholder
 from tests.support.commands import output_of
 from tests.support.data import model_path
-from tests.validation.support import COMMAND, FAULTY, LITERT, convolutions, dense, dense_layers
+from tests.validation.support import (
+    COMMAND,
+    FAULTY,
+    LITERT,
+    convolutions,
+    dense,
+    dense_layers,
+    options_for,
+)
 
 
 def outcomes(answer):
@@ -156,6 +164,33 @@ def test_being_stopped_is_no_crash(litejet, device, store, stop, is_for_the_chil
         assert parent.returncode == (5 if is_for_the_child else -stop)
     answer = litejet("choose", *words)
     assert (outcomes(answer), remembered(answer)) == ({"f32": "correct"}, [False])
+
+
+def test_program_keeps_its_own_handler(consumers, litejet, device, store):
+    command = [consumers / "validate", "path", litejet.file(dense_layers()), "choose", store]
+    options = {"LITEJET_OPTIONS": options_for(device, precision="f32")}
+    with subprocess.Popen(command, env=os.environ | options, stdout=subprocess.PIPE) as program:
+        while not (store.exists() and '"start"' in store.read_text()):
+            assert program.poll() is None
+            time.sleep(0.001)
+        program.terminate()
+        printed = program.stdout.read()
+    assert b"stops\t2\n" in printed  # it raises the second itself, afterwards
+    assert b"precision=f32" in printed
+
+
+def test_store_of_the_first_release_is_kept_whole(choose, store):
+    ended = '"outcome":"correct","detail":"","startup_us":9.0,"latency_us":1.0,"time_limit_s":60.0'
+    choose("--precision", "f32")
+    cpu = json.loads(store.read_text().splitlines()[1])["id"]
+    released = '{"litejet_choices":1}\n'
+    for key in (cpu, "5c0f"):
+        released += f'{{"id":"{key}","event":"start","label":""}}\n'
+        released += f'{{"id":"{key}","event":"end","label":"",{ended}}}\n'
+    store.write_text(released)
+    answer = choose("--precision", "f32")
+    assert (remembered(answer), answer["candidates"][0]["latency_us"]) == ([True, False], 1)
+    assert store.read_text().startswith(released)
 
 
 def test_concurrent_choices_try_each_candidate_once(choose):

@@ -133,6 +133,25 @@ def test_loose_limit_is_tightened_layer_by_layer(validate):
     assert answer["layers_checked"] == 3
 
 
+def test_layers_with_an_empty_tensor_among_them(validate):
+    x = dense(placeholder(np.float32([[1e3], [-1e3]])), 1, seed=0)
+    rows = op("WHERE", op("GREATER", x, np.float32(9)), dtype=np.int64)
+    graph = Graph([op("GATHER_ND", x, rows)])  # noise has no such rows
+    assert validate("ok", graph)["layers_checked"] == 3
+
+
+@pytest.mark.long
+def test_layers_that_take_several_runs(validate):
+    """Each of the first ten tensors is 16 MiB."""
+    x = floats(1024, 4096)
+    for _ in range(10):
+        x = op("NEG", x)
+    scores = dense(op("MEAN", x, [0], keep_dims=True), 8, seed=0, scale=100, bias=40)
+    graph = Graph([op("LOGISTIC", scores)])
+    assert validate("ok", graph)["layers_checked"] == 13
+    assert validate("differs", graph, fault="corrupt 11")["first_difference"]["node"] == 11
+
+
 def test_own_limit_that_nothing_can_fail_is_tightened(validate, litejet):
     model = litejet.embedded(dense_layers(), "--max-error", "100")
     validate("ok", model)

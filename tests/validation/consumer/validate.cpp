@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <fstream>
 #include <iterator>
@@ -68,11 +69,16 @@ void print(const Validator::Results& results) {
   print("actual", results.actual_inference_output);
 }
 
+volatile std::sig_atomic_t stops = 0;
+
 void choose(ModelLoader& model, const char* store) {
+  std::signal(SIGTERM, [](int) { stops = stops + 1; });
   litejet::ChooseOptions options;
   options.allows_cpu = false;
   options.store_path = store;
   const litejet::Choice choice = litejet::Choose(model, options);
+  std::raise(SIGTERM);
+  std::printf("stops\t%d\n", stops);
   std::printf("status\t%d\nkeys\t%s\n", choice.status,
               choice.best < 0 ? "" : choice.candidates[choice.best].keys.c_str());
 }
