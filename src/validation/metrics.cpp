@@ -133,6 +133,8 @@ OutputVerdict judge(const Samples& actual, const Answers& answers, size_t output
       verdict.differs |= std::abs(value - ideal) > limit;
     }
   }
+  // Where rounding is amplified so much, a small error may be luck.
+  verdict.is_in_doubt |= tolerance.limit > kLargestHalfLimit;
   verdict.is_in_doubt = verdict.is_in_doubt || passes_decoy(answers.golden, output, tolerance);
   return verdict;
 }

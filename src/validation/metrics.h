@@ -34,7 +34,8 @@ struct OutputVerdict {
   bool differs = false;
   /// Both sides hold NaN, or nothing finite.
   bool lacks_numbers = false;
-  /// Its errors are too large, or its goldens too much alike, to tell right from wrong.
+  /// Its errors or its limit are too large, or its goldens too much alike, to tell right from
+  /// wrong.
   bool is_in_doubt = false;
 };
 
