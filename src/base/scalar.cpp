@@ -14,6 +14,10 @@ float evaluate_floats(ScalarOp op, float a, float b, float c) {
     case ScalarOp::Sub: return a - b;
     case ScalarOp::Mul: return a * b;
     case ScalarOp::Div: return a / b;
+    case ScalarOp::Remainder: return std::fmod(a, b);
+    case ScalarOp::Reciprocal: return 1 / a;
+    case ScalarOp::AtLeast: return a < b ? b : a;
+    case ScalarOp::AtMost: return b < a ? b : a;
     case ScalarOp::Min: return std::fmin(a, b);
     case ScalarOp::Max: return std::fmax(a, b);
     case ScalarOp::Neg: return -a;
@@ -28,7 +32,7 @@ float evaluate_floats(ScalarOp op, float a, float b, float c) {
     case ScalarOp::Sin: return std::sin(a);
     case ScalarOp::Cos: return std::cos(a);
     case ScalarOp::Tanh: return std::tanh(a);
-    case ScalarOp::Erf: return std::erf(a);
+    case ScalarOp::Erfc: return std::erfc(a);
     case ScalarOp::Pow: return std::pow(a, b);
     case ScalarOp::Atan2: return std::atan2(a, b);
     default: fail("scalar operation {} is not defined on floats", static_cast<int>(op));
@@ -45,7 +49,9 @@ int64_t evaluate_integers(ScalarOp op, int64_t a, int64_t b, int64_t c) {
     case ScalarOp::Sub: return static_cast<int64_t>(left - right);
     case ScalarOp::Mul: return static_cast<int64_t>(left * right);
     case ScalarOp::Div: return b == -1 ? negated : a / (b == 0 ? 1 : b);
+    case ScalarOp::AtMost:
     case ScalarOp::Min: return std::min(a, b);
+    case ScalarOp::AtLeast:
     case ScalarOp::Max: return std::max(a, b);
     case ScalarOp::Neg: return negated;
     case ScalarOp::Abs: return a < 0 ? negated : a;
@@ -77,9 +83,8 @@ Scalar wrap(ScalarType type, int64_t value) {
 Scalar Scalar::of(ScalarType type, double value) {
   if (type == ScalarType::Float) return of_float(static_cast<float>(value));
   if (type == ScalarType::Bool) return wrap(type, value != 0 ? 1 : 0);
-  if (std::isnan(value)) return {type, 0};
   const int64_t largest = type == ScalarType::Int ? INT32_MAX : INT64_MAX;
-  if (value >= static_cast<double>(largest)) return {type, largest};
+  if (std::isnan(value) || value >= static_cast<double>(largest)) return {type, largest};
   if (value <= static_cast<double>(-largest - 1)) return {type, -largest - 1};
   return {type, static_cast<int64_t>(value)};
 }

@@ -10,14 +10,18 @@ namespace litejet {
 /// What arithmetic is done in. Narrower types exist only in memory.
 enum class ScalarType : uint8_t { Bool, Int, Long, Float };
 
-/// Operands share one type, apart from Select's condition.
+/// Operands share one type, apart from Select's condition. Integers wrap.
 enum class ScalarOp : uint8_t {
   Add,
   Sub,
   Mul,
-  Div,  ///< Integers round towards zero. The divisor is never zero for them.
-  Min,
+  Div,         ///< Integers round towards zero. The divisor is never zero for them.
+  Remainder,   ///< Of floats, exactly, with the dividend's sign
+  Reciprocal,  ///< Within a few steps, where a division is correctly rounded
+  Min,         ///< These two pass over a NaN
   Max,
+  AtLeast,  ///< The first operand, NaN included, unless it is less than the second
+  AtMost,
   Neg,
   Abs,
   Fma,
@@ -30,7 +34,7 @@ enum class ScalarOp : uint8_t {
   Sin,
   Cos,
   Tanh,
-  Erf,
+  Erfc,
   Pow,
   Atan2,
   Less,
@@ -65,7 +69,7 @@ constexpr bool is_comparison(ScalarOp op) {
 
 Scalar evaluate(ScalarOp op, std::span<const Scalar> operands);
 
-/// Floats become integers by rounding towards zero.
+/// Floats become integers by rounding towards zero. They saturate, and NaN becomes the greatest.
 Scalar convert(Scalar value, ScalarType type);
 
 }  // namespace litejet

@@ -19,7 +19,7 @@ void fields(auto& visit, Dispatch& dispatch) {
 }
 void fields(auto& visit, Commands& commands) {
   visit(commands.blocks, commands.dispatches, commands.uploads, commands.downloads, commands.inputs,
-        commands.outputs);
+        commands.outputs, commands.alarm);
 }
 void fields(auto& visit, Plan::Output& output) { visit(output.shape, output.constant); }
 void fields(auto& visit, Plan::Step& step) { visit(step.schedule, step.origins); }
@@ -117,7 +117,9 @@ bool is_consistent(const StoredPlan& stored) {
   };
   const auto computed = std::ranges::count_if(
       plan.outputs, [](const Plan::Output& output) { return !output.constant; });
-  return stored.binaries.size() == plan.sources.size() &&
+  const bool has_sound_alarm = !commands.alarm || (in_block({*commands.alarm, 0, kAlarmBytes}) &&
+                                                   commands.blocks[*commands.alarm].is_write_only);
+  return has_sound_alarm && stored.binaries.size() == plan.sources.size() &&
          plan.inputs.size() == commands.inputs.size() && computed == std::ssize(commands.outputs) &&
          plan.checks.size() <= plan.outputs.size() &&
          std::ranges::all_of(commands.blocks, is_whole) &&

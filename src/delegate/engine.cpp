@@ -28,7 +28,6 @@ void log_plan(const Log& log, const Plan& plan, const import::Partition& partiti
 }  // namespace
 
 Engine::Engine(Options options) : options_(std::move(options)), log_(options_.log_level) {
-  totals_.precision = name_of(options_.plan.precision);
   if (options_.cache) cache_.emplace(options_.cache->folder, log_);
 }
 
@@ -100,15 +99,17 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
 
 std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
                                           const std::vector<import::Argument>& arguments,
-                                          const Hash& key) {
+                                          Precision precision, const Hash& key) {
   if (std::unique_ptr<Executable> retired = take_retired(key)) return retired;
   ProgramPool pool(device());
+  PlanSettings settings = options_.plan;
+  settings.precision = precision;
   Hash cache_key = key;
-  if (options_.cache) cache_key.add(options_.cache->token).add(options_.plan);
+  if (options_.cache) cache_key.add(options_.cache->token).add(settings);
   bool was_cached = false;
   auto executable = obtain(
-      pool, cache_key,
-      [&] { return make_plan(partition.lower(arguments), options_.plan, pool, log_); }, was_cached);
+      pool, cache_key, [&] { return make_plan(partition.lower(arguments), settings, pool, log_); },
+      was_cached);
   if (options_.log_level == LogLevel::Debug) log_plan(log_, executable->plan(), partition);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
        executable->plan().steps.size(), executable->plan().device_bytes());
@@ -121,6 +122,14 @@ std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
   ++(was_cached ? totals_.cache_hits : totals_.plans_built);
   totals_.compilations += pool.compilations();
   return executable;
+}
+
+void Engine::note_overflow() {
+  if (has_overflowed_.exchange(true)) return;
+  log_(LogLevel::Warning,
+       "a value does not fit in 16 bits, so this call and all later ones run in f32");
+  const std::lock_guard lock(retiring_);
+  retired_.clear();
 }
 
 void Engine::retire(std::list<Specialization> plans) {
@@ -159,6 +168,8 @@ void Engine::note_plan(const void* kernel, const Plan* plan) {
 Report Engine::report() const {
   const std::lock_guard lock(tallies_);
   Report report = totals_;
+  report.precision = name_of(precision());
+  report.overflowed = has_overflowed_;
   for (const auto& [owner, part] : parts_) {
     report.ops_taken += part.ops_taken;
     report.ops_declined.insert(report.ops_declined.end(), part.ops_declined.begin(),

@@ -1,6 +1,7 @@
 // What a delegate shares with its kernels: options, the device, the cache and the tallies.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <mutex>
@@ -39,10 +40,14 @@ class Engine {
   /// Opens the device on first use. Throws if there is none.
   Device& device();
 
-  /// From the cache if it is there. `key` is a hash of `partition` and `arguments`.
+  /// That of the options, until a 16-bit float has overflowed.
+  Precision precision() const { return has_overflowed_ ? Precision::F32 : options_.plan.precision; }
+  void note_overflow();
+
+  /// From the cache if it is there. `key` is a hash of the other three.
   std::unique_ptr<Executable> build(const import::Partition& partition,
                                     const std::vector<import::Argument>& arguments,
-                                    const Hash& key);
+                                    Precision precision, const Hash& key);
 
   /// Keeps the plans of a kernel that the host has freed, for `build` to find. With static shapes
   /// the host frees every kernel at each resize.
@@ -65,6 +70,7 @@ class Engine {
   Options options_;
   Log log_;
   std::optional<PlanCache> cache_;
+  std::atomic<bool> has_overflowed_ = false;
 
   std::mutex opening_;
   std::shared_ptr<Device> adopted_;  ///< Declared before the plans, so that it outlasts them

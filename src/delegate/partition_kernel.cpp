@@ -23,6 +23,7 @@ PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Con
                                  import::Partition partition)
     : engine_(std::move(engine)),
       partition_(std::move(partition)),
+      precision_(engine_->precision()),
       inputs_(partition_.inputs().size()),
       outputs_(partition_.outputs().size()) {
   const Options& options = engine_->options();
@@ -38,6 +39,7 @@ PartitionKernel::~PartitionKernel() {
 
 Hash PartitionKernel::key_for(const host::Context& context) const {
   Hash key = fingerprint_;
+  key.add(precision_);
   for (const import::Partition::Input& input : partition_.inputs()) {
     const host::Tensor& tensor = context.tensors[input.tensor];
     key.add_all(dims_of(tensor));
@@ -47,6 +49,10 @@ Hash PartitionKernel::key_for(const host::Context& context) const {
 }
 
 void PartitionKernel::specialize(host::Context& context) {
+  if (precision_ != engine_->precision()) {
+    precision_ = engine_->precision();
+    plans_.clear();
+  }
   const Hash key = key_for(context);
   const auto known = std::ranges::find(plans_, key, &Specialization::key);
   if (known != plans_.end()) {
@@ -59,7 +65,7 @@ void PartitionKernel::specialize(host::Context& context) {
                            input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
     }
     if (plans_.size() == kPlansKept) plans_.pop_back();
-    plans_.push_front({key, engine_->build(partition_, arguments, key)});
+    plans_.push_front({key, engine_->build(partition_, arguments, precision_, key)});
   }
   const Plan& plan = plans_.front().executable->plan();
   engine_->note_plan(this, &plan);
@@ -117,18 +123,24 @@ void PartitionKernel::update_bindings(const host::Context& context) {
 }
 
 void PartitionKernel::invoke(host::Context& context) {
-  if (specializes_late_) {
-    specialize(context);
-  } else {
-    require(!plans_.empty() && plans_.front().key == key_for(context),
-            "an input was resized; allocate the tensors again");
+  // There is no plan if making the float32 one failed in an earlier call.
+  require(specializes_late_ || plans_.empty() || plans_.front().key == key_for(context),
+          "an input was resized; allocate the tensors again");
+  while (!try_run(context)) {
+    require(precision_ != Precision::F32, "a float32 plan raised the alarm for 16-bit floats");
+    engine_->note_overflow();
   }
+}
+
+bool PartitionKernel::try_run(host::Context& context) {
+  if (specializes_late_ || plans_.empty() || precision_ != engine_->precision())
+    specialize(context);
   update_bindings(context);
   for (size_t i = 0; i < inputs_.size(); ++i)
     inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
   for (size_t i = 0; i < outputs_.size(); ++i)
     outputs_[i] = context.tensors[partition_.outputs()[i]].data;
-  plans_.front().executable->run(inputs_, outputs_, engine_->options().wait);
+  return plans_.front().executable->run(inputs_, outputs_, engine_->options().wait);
 }
 
 }  // namespace litejet

@@ -19,18 +19,22 @@ class PartitionKernel {
   void invoke(host::Context& context);
 
  private:
-  /// Of the partition, the inputs' shapes, and the values of those that decide shapes.
+  /// Of the partition, its precision, the inputs' shapes, and the values of those that decide
+  /// shapes.
   Hash key_for(const host::Context& context) const;
   /// Puts the plan for the current inputs first, and sizes the outputs for it.
   void specialize(host::Context& context);
   void resize_outputs(host::Context& context, const Plan& plan) const;
   /// Tells the first plan of the bound buffers, if they or the plan have changed.
   void update_bindings(const host::Context& context);
+  /// False if a 16-bit float overflowed.
+  bool try_run(host::Context& context);
 
   std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
   import::Partition partition_;
   Hash fingerprint_;                 ///< Worked out only if plans can outlive this kernel
   std::list<Specialization> plans_;  ///< The most recently used first
+  Precision precision_;              ///< Of those plans
   bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
   std::vector<const void*> inputs_;
   std::vector<void*> outputs_;

@@ -13,6 +13,7 @@ std::string to_json(const Report& report) {
   Json json({{"backend", report.device ? Json(name_of(report.device->backend)) : Json()},
              {"device", report.device ? Json(report.device->name) : Json()},
              {"precision", report.precision},
+             {"overflowed", report.overflowed},
              {"ops_taken", report.ops_taken},
              {"ops_declined", declined},
              {"partitions", report.partitions},

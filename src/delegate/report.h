@@ -23,6 +23,7 @@ struct TimedKernel {
 struct Report {
   std::optional<DeviceInfo> device;
   std::string precision;
+  bool overflowed = false;
   int64_t ops_taken = 0;
   std::vector<DeclinedOp> ops_declined;
   int64_t partitions = 0;

@@ -35,7 +35,9 @@ class Rerouting {
  public:
   Rerouting(const Commands& original, const Recording& lender, const std::vector<Route>& routes,
             const BoundBuffers& buffers)
-      : original_(original), commands_{original.blocks, original.dispatches} {
+      : original_(original),
+        commands_{
+            .blocks = original.blocks, .dispatches = original.dispatches, .alarm = original.alarm} {
     for (size_t i = 0; i < commands_.blocks.size(); ++i) {
       if (!commands_.blocks[i].is_write_only) commands_.blocks[i].borrowed = lender.lend(i);
     }
@@ -124,7 +126,7 @@ bool BoundRecording::try_rebind(const BoundBuffers& buffers) {
   return true;
 }
 
-void BoundRecording::run(std::span<const void* const> inputs, std::span<void* const> outputs,
+bool BoundRecording::run(std::span<const void* const> inputs, std::span<void* const> outputs,
                          Wait wait) {
   host_inputs_.clear();
   host_outputs_.clear();
@@ -135,7 +137,7 @@ void BoundRecording::run(std::span<const void* const> inputs, std::span<void* co
   for (void* output : outputs) {
     if (*route++ == Route::Host) host_outputs_.push_back(output);
   }
-  recording_->run(host_inputs_, host_outputs_, wait);
+  return recording_->run(host_inputs_, host_outputs_, wait);
 }
 
 }  // namespace litejet

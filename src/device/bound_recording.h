@@ -21,7 +21,7 @@ class BoundRecording {
   bool try_rebind(const BoundBuffers& buffers);
 
   /// As Recording's. The addresses of bound tensors are not used.
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait);
+  bool run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait);
 
   enum class Route : uint8_t {
     Host,

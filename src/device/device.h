@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -67,8 +68,10 @@ struct Dispatch {
   size_t program = 0;
   int64_t groups = 1;
   std::vector<Region> arguments;
-  size_t written = 0;  ///< The one argument that it writes
+  size_t written = 0;  ///< The one argument that it writes, apart from the alarm
 };
+
+inline constexpr int64_t kAlarmBytes = 16;
 
 /// One inference: copy the inputs in, run the dispatches in order, copy the outputs out.
 struct Commands {
@@ -80,6 +83,8 @@ struct Commands {
   std::vector<Region> outputs;
   std::vector<Copy> copies_in;  ///< From and to the caller's buffers, around the dispatches
   std::vector<Copy> copies_out;
+  /// A block whose first word any dispatch may set, to say that the results are no good.
+  std::optional<size_t> alarm;
 
   /// The caller's buffers come last.
   bool is_bound() const { return !blocks.empty() && blocks.back().borrowed != 0; }
@@ -103,7 +108,8 @@ using Programs = std::vector<std::shared_ptr<Program>>;
 class Recording : public Interface {
  public:
   /// The device has stopped using every buffer when it returns or throws.
-  virtual void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+  /// False if the alarm was raised, and then the host's outputs are left as they were.
+  virtual bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
                    Wait wait) = 0;
   /// The handle by which another recording can borrow a block.
   virtual uint64_t lend(size_t block) const = 0;

@@ -31,15 +31,17 @@ class Staging {
   }
 
   /// Empties each transfer's memory while the next is on its way. `finish` waits for all that has
-  /// been started, and is called at least once.
+  /// been started, and is called at least once. If it gives false, so does this, with nothing
+  /// copied.
   template <typename Start, typename Finish>
-  void download(std::span<void* const> tensors, const Start& start, const Finish& finish) const {
-    if (transfers_.empty()) finish();
+  bool download(std::span<void* const> tensors, const Start& start, const Finish& finish) const {
+    if (transfers_.empty()) return finish();
     for (size_t i = 0; i <= transfers_.size(); ++i) {
       if (i < transfers_.size()) start(i);
       if (i > 0) copy_to(tensors, i - 1);
-      if (i < transfers_.size()) finish();
+      if (i < transfers_.size() && !finish()) return false;
     }
+    return true;
   }
 
   void copy_to(std::span<void* const> tensors, size_t transfer) const;

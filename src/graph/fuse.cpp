@@ -41,17 +41,18 @@ struct OpenGroup {
 bool is_embedding(const Node& table) {
   constexpr int64_t kFewestElements = 1 << 16;
   constexpr int64_t kShortestVector = 8;
-  return table.is<Constant>() && table.type == Type::Float32 && !table.is_wide &&
-         table.size() >= kFewestElements && table.shape.back() >= kShortestVector;
+  return table.is<Constant>() && table.size() >= kFewestElements &&
+         table.shape.back() >= kShortestVector;
 }
 
 /// The type of each node in memory, before any computed tensor is narrowed.
-std::vector<Type> given_types(const Graph& graph, bool allows_halves) {
+std::vector<Type> given_types(const Graph& graph, const std::vector<Narrowing>& narrowings) {
   std::vector<Type> types;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     types.push_back(node.type);
-    if (allows_halves && node.is<Gather>() && is_embedding(graph[node.inputs[0]]))
+    if (node.is<Gather>() && narrowings[node.inputs[0]].may_be_stored &&
+        is_embedding(graph[node.inputs[0]]))
       types[node.inputs[0]] = Type::Float16;
   }
   return types;
@@ -65,8 +66,11 @@ class Fuser {
         facts_(gather_facts(graph)),
         uses_(graph.size()),
         fusion_{.is_stored = std::vector<bool>(graph.size()),
-                .storage = given_types(graph, allows_halves),
-                .allows_halves = allows_halves} {}
+                .allows_halves = allows_halves,
+                .narrowings =
+                    allows_halves ? find_narrowings(graph) : std::vector<Narrowing>(graph.size())} {
+    fusion_.storage = given_types(graph, fusion_.narrowings);
+  }
 
   Fusion run() {
     for (NodeId id = graph_.size(); id-- > 0;) {
@@ -80,7 +84,7 @@ class Fuser {
       } else if (can_join(id)) {
         join(id);
       } else if (facts_[id].is_output || !uses_[id].empty()) {
-        store(id, fusion_.allows_halves && suits_halves(id) ? Type::Float16 : node.type);
+        store(id, suits_halves(id) ? Type::Float16 : node.type);
       }
     }
     for (size_t i = groups_.size(); i-- > 0;) {
@@ -115,7 +119,8 @@ class Fuser {
       const int64_t run = graph_[part].size() / runs;
       const bool is_movable =
           !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
-      const bool would_narrow = graph_[part].is_wide && fusion_.storage[id] != whole.type;
+      const bool would_narrow =
+          !fusion_.narrowings[part].may_be_stored && fusion_.storage[id] != whole.type;
       if (!is_movable || would_narrow || fusion_.placements.contains(part)) return false;
       if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second)
         return false;
@@ -129,8 +134,7 @@ class Fuser {
 
   /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
   bool suits_halves(NodeId id) const {
-    if (graph_[id].type != Type::Float32 || graph_[id].is_wide || facts_[id].is_output)
-      return false;
+    if (!fusion_.narrowings[id].may_be_stored || facts_[id].is_output) return false;
     const std::optional<NodeId> source = facts_[id].source;
     return (source && !graph_[*source].is<Reduce>()) ||
            std::ranges::any_of(uses_[id], &Use::is_operand);

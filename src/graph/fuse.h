@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/legalize.h"
+#include "graph/narrowing.h"
 
 namespace litejet::graph {
 
@@ -32,6 +33,7 @@ struct Fusion {
   std::vector<Type> storage;  ///< How each stored tensor, or constant, is held
   std::map<NodeId, Placement> placements;
   bool allows_halves = false;
+  std::vector<Narrowing> narrowings;  ///< Of each node
 };
 
 Fusion fuse(const Graph& graph, const Limits& limits, bool allows_halves);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "graph/fold.h"
-#include "graph/wide_values.h"
 
 namespace litejet::graph {
 namespace {
@@ -49,7 +48,6 @@ Tensor Graph::add(Primitive primitive, const Tensors& inputs, Type type, Shape s
     node.primitive = Constant{node.size() == 0 ? SharedBytes{} : *fold(*this, node)};
     node.inputs.clear();
   }
-  node.is_wide = may_be_wide(*this, node);
   return append(std::move(node));
 }
 

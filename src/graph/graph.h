@@ -14,8 +14,6 @@ struct Node {
   std::vector<NodeId> inputs;
   Type type = Type::Float32;
   Shape shape;
-  /// Its values may not suit 16-bit floats, so it stays in float32 at every precision.
-  bool is_wide = false;
   int origin = -1;  ///< The model's op that it is part of
 
   template <typename... Kinds>
@@ -30,6 +28,7 @@ struct Node {
   /// Whether it needs a schedule of its own. All other nodes can be computed wherever they are
   /// read.
   bool is_anchor() const { return is<Reduce, Window, Convolution, MatMul>(); }
+  bool is_weighted_sum() const { return is_anchor() && inputs.size() == 2; }
 };
 
 class Graph;
@@ -78,7 +77,6 @@ class Graph {
 
   /// Appends a node as it is.
   Tensor append(Node node);
-  void set_wide(Tensor tensor, bool is_wide) { nodes_[tensor.id()].is_wide = is_wide; }
   /// The origin of the nodes added from now on.
   void set_origin(int origin) { origin_ = origin; }
 

@@ -4,7 +4,6 @@
 
 #include "base/integers.h"
 #include "graph/ops.h"
-#include "graph/wide_values.h"
 
 namespace litejet::graph {
 namespace {
@@ -79,7 +78,6 @@ Graph legalize(const Graph& graph, const Limits& limits) {
     }
   }
   for (const NodeId id : graph.outputs()) legal.add_output(copies[id]);
-  widen_log_spectra(legal);
   return legal;
 }
 

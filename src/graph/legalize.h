@@ -10,8 +10,7 @@ struct Limits {
   int compute_units = 1;
 };
 
-/// Copies a graph without its unused nodes, splits those too large for one kernel, and settles
-/// which are wide.
+/// Copies a graph without its unused nodes, and splits those too large for one kernel.
 Graph legalize(const Graph& graph, const Limits& limits);
 
 }  // namespace litejet::graph

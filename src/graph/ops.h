@@ -24,10 +24,9 @@ std::optional<std::vector<Scalar>> known_values(Tensor tensor);
 // Element-wise. Operands broadcast from the right, and narrow integers widen to Int32.
 
 Tensor map(ScalarOp op, const Tensors& operands);
+/// Floats saturate, and integers wrap.
 Tensor cast(Tensor tensor, Type type);
 Tensor bitcast(Tensor tensor, Type type);
-/// Overrides the guess at whether the values fit 16-bit floats.
-Tensor mark_wide(Tensor tensor, bool is_wide);
 
 /// A tensor, or a number that takes the type of the other operand.
 class Operand {
@@ -59,8 +58,11 @@ inline Tensor less_equal(const Operand& a, const Operand& b) {
   return binary(ScalarOp::LessEqual, a, b);
 }
 inline Tensor equal(const Operand& a, const Operand& b) { return binary(ScalarOp::Equal, a, b); }
-inline Tensor minimum(const Operand& a, const Operand& b) { return binary(ScalarOp::Min, a, b); }
-inline Tensor maximum(const Operand& a, const Operand& b) { return binary(ScalarOp::Max, a, b); }
+/// These three give their first operand if either is NaN.
+inline Tensor minimum(const Operand& a, const Operand& b) { return binary(ScalarOp::AtMost, a, b); }
+inline Tensor maximum(const Operand& a, const Operand& b) {
+  return binary(ScalarOp::AtLeast, a, b);
+}
 inline Tensor clamp(Tensor x, const Operand& low, const Operand& high) {
   return minimum(maximum(x, low), high);
 }

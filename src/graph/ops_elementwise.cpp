@@ -64,7 +64,8 @@ Tensor map(ScalarOp op, const Tensors& operands) {
   const Type first = operands[op == ScalarOp::Select ? 1 : 0].type();
   const Type last = operands.back().type();
   require(scalar_type(first) == scalar_type(last), "operands have different types");
-  const bool picks_one = op == ScalarOp::Select || op == ScalarOp::Min || op == ScalarOp::Max;
+  const bool picks_one =
+      op == ScalarOp::Select || op == ScalarOp::AtMost || op == ScalarOp::AtLeast;
   Type type = picks_one && first == last ? last : full_type(scalar_type(last));
   if (is_comparison(op)) type = Type::Bool;
   const Tensor result = operands.front().graph().add(Map{op}, inputs, type, shape);
@@ -73,16 +74,13 @@ Tensor map(ScalarOp op, const Tensors& operands) {
 
 Tensor cast(Tensor tensor, Type type) {
   if (tensor.type() == type) return tensor;
+  if (tensor.is_float() && scalar_type(type) == ScalarType::Int && type != Type::Int32)
+    tensor = clamp(cast(tensor, Type::Int32), lowest(type).number(), highest(type).number());
   return tensor.graph().add(Cast{}, {tensor}, type, tensor.shape());
 }
 
 Tensor bitcast(Tensor tensor, Type type) {
   return tensor.graph().add(Cast{.keeps_bits = true}, {tensor}, type, tensor.shape());
-}
-
-Tensor mark_wide(Tensor tensor, bool is_wide) {
-  tensor.graph().set_wide(tensor, is_wide && tensor.type() == Type::Float32);
-  return tensor;
 }
 
 Tensor Operand::beside(const Operand& other) const {

@@ -82,11 +82,9 @@ Tensor reshape(Tensor tensor, Shape shape) {
     fail("the shape {} cannot be reshaped to {}", describe(tensor.shape()), describe(asked));
   }
   if (shape == tensor.shape()) return tensor;
-  const bool is_wide = tensor.node().is_wide;
   if (tensor.node().is<Reshape>()) tensor = {&tensor.graph(), tensor.node().inputs[0]};
-  if (shape == tensor.shape() && is_wide == tensor.node().is_wide) return tensor;
-  return mark_wide(tensor.graph().add(Reshape{}, {tensor}, tensor.type(), std::move(shape)),
-                   is_wide);
+  if (shape == tensor.shape()) return tensor;
+  return tensor.graph().add(Reshape{}, {tensor}, tensor.type(), std::move(shape));
 }
 
 Tensor expand(Tensor tensor, size_t axis) {

@@ -70,7 +70,7 @@ Tensor reduce(ScalarOp op, Tensor tensor, const Axes& axes) {
 Tensor mean(Tensor tensor, const Axes& axes) {
   const Tensor sum = reduce(ScalarOp::Add, tensor, axes);
   const double count = static_cast<double>(tensor.size()) / static_cast<double>(sum.size());
-  return mark_wide(sum / count, tensor.node().is_wide);
+  return sum / count;
 }
 
 Tensor pool(Tensor tensor, const Window& window) {

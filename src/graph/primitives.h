@@ -25,6 +25,7 @@ struct Map {
 
 struct Cast {
   bool keeps_bits = false;  ///< Between Int32 and Float32 only
+  bool is_rough = false;    ///< To steps so coarse that 16-bit floats resolve them
 };
 
 struct Reshape {};

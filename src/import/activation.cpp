@@ -1,5 +1,6 @@
 #include "import/activation.h"
 
+#include <cfloat>
 #include <cmath>
 
 namespace litejet::import {
@@ -23,17 +24,16 @@ Activation expect_clamp(Activation activation) {
 
 Tensor clamp_to(Tensor x, Bounds bounds) {
   if (std::isfinite(bounds.low)) x = maximum(x, bounds.low);
-  return std::isfinite(bounds.high) ? mark_wide(minimum(x, bounds.high), false) : x;
+  return std::isfinite(bounds.high) ? minimum(x, bounds.high) : x;
 }
+
+Tensor saturate_overflow(Tensor x) { return x.is_float() ? clamp(x, -FLT_MAX, FLT_MAX) : x; }
 
 Tensor activate(Tensor x, Activation activation) {
   if (activation == Activation::Tanh) return unary(ScalarOp::Tanh, x);
   return activation == Activation::Sigmoid ? logistic(x) : clamp_to(x, bounds_of(activation));
 }
 
-Tensor logistic(Tensor x) {
-  // The bound keeps the exponential finite, which some GPUs need it to be.
-  return 1 / (1 + unary(ScalarOp::Exp, minimum(-x, 87)));
-}
+Tensor logistic(Tensor x) { return unary(ScalarOp::Reciprocal, 1 + unary(ScalarOp::Exp, -x)); }
 
 }  // namespace litejet::import

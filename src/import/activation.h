@@ -16,6 +16,8 @@ Bounds bounds_of(host::Activation activation);
 host::Activation expect_clamp(host::Activation activation);
 
 Tensor clamp_to(Tensor x, Bounds bounds);
+/// For the few ops whose every CPU kernel gives the largest float in place of an infinity.
+Tensor saturate_overflow(Tensor x);
 Tensor activate(Tensor x, host::Activation activation);
 Tensor logistic(Tensor x);
 

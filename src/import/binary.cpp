@@ -77,21 +77,34 @@ Tensor divide(Scope& scope, Tensor a, Tensor b) {
   return select(negates, -a, a / select(is_zero | negates, 1, b));
 }
 
+Tensor have_opposite_signs(Tensor a, Tensor b) {
+  return (less(a, 0) & less(0, b)) | (less(0, a) & less(b, 0));
+}
+
+/// The floor of the true quotient. Rounding may have lifted the float one to a whole number, and
+/// the exact remainder tells if it has.
+Tensor floor_divide_floats(Tensor a, Tensor b) {
+  const auto size = [](Tensor x) { return unary(ScalarOp::Abs, x); };
+  const Tensor quotient = a / b;
+  const Tensor floor = unary(ScalarOp::Floor, quotient);
+  const Tensor rest = binary(ScalarOp::Remainder, a, b);
+  const Tensor is_past_half = less(size(b), 2 * size(rest));
+  const Tensor is_short = select(have_opposite_signs(rest, b), !is_past_half, is_past_half);
+  const Tensor was_lifted =
+      equal(floor, quotient) & is_short & less(size(floor), 0x1p24) & less(size(b), HUGE_VAL);
+  return select(was_lifted, floor - 1, floor);
+}
+
 Tensor floor_divide(Scope& scope, Tensor a, Tensor b) {
+  if (a.is_float()) return floor_divide_floats(a, b);
   const Tensor quotient = divide(scope, a, b);
-  if (a.is_float()) {
-    // A GPU's quotient can fall just short of a whole number that is exact.
-    const Tensor nearest = unary(ScalarOp::RoundEven, quotient);
-    return select(equal(nearest * b, a), nearest, unary(ScalarOp::Floor, quotient));
-  }
-  const Tensor rest = a - quotient * b;
-  const Tensor was_rounded_up = (less(rest, 0) & less(0, b)) | (less(0, rest) & less(b, 0));
-  return quotient - cast(was_rounded_up, quotient.type());
+  return quotient - cast(have_opposite_signs(a - quotient * b, b), quotient.type());
 }
 
 Tensor floor_modulo(Scope& scope, Tensor a, Tensor b) {
-  const Tensor quotient = floor_divide(scope, a, b);
-  return a.is_float() ? graph::map(ScalarOp::Fma, {-quotient, b, a}) : a - quotient * b;
+  const Tensor rest =
+      a.is_float() ? binary(ScalarOp::Remainder, a, b) : a - divide(scope, a, b) * b;
+  return select(have_opposite_signs(rest, b), rest + b, rest);
 }
 
 Tensor power_by_squaring(Tensor base, int64_t exponent) {
@@ -104,7 +117,8 @@ Tensor power(Scope& scope, Tensor base, Tensor exponent) {
   if (const auto known = exponent.size() == 1 ? known_values(exponent) : std::nullopt) {
     const double n = known->front().number();
     if (n >= 1 && n <= 16 && n == std::floor(n)) {
-      return broadcast(power_by_squaring(base, static_cast<int64_t>(n)),
+      const Tensor product = power_by_squaring(base, static_cast<int64_t>(n));
+      return broadcast(n > 1 ? saturate_overflow(product) : product,
                        graph::broadcast_shapes(base.shape(), exponent.shape()));
     }
   }
@@ -123,12 +137,12 @@ Tensor squared_difference(Scope& /*scope*/, Tensor a, Tensor b) {
   return difference * difference;
 }
 
-/// These pick stored values, whatever their scales.
+/// These pick stored values, whatever their scales. If either is NaN, the CPU gives the second.
 OpEntry picking_op(std::string_view name, ScalarOp scalar_op) {
   return {name, kNumber, [scalar_op](Op& op) -> Lowering {
             op.expect_same_type({0, 1});
             return [scalar_op](Scope& scope) {
-              scope.set(binary(scalar_op, scope.input(0), scope.input(1)));
+              scope.set(binary(scalar_op, scope.input(1), scope.input(0)));
             };
           }};
 }
@@ -149,7 +163,7 @@ Lowering import_add_n(Op& op) {
     const Tensors terms = scope.all_inputs();
     Tensor sum = terms[0];
     for (const Tensor term : std::span(terms).subspan(1)) sum = sum + term;
-    scope.set(sum);
+    scope.set(saturate_overflow(sum));
   };
 }
 
@@ -188,8 +202,8 @@ OpFamily binary_ops() {
           comparison("LESS_EQUAL", kNumber, [](Tensor a, Tensor b) { return less_equal(a, b); }),
           real_op("LOGICAL_AND", kBool, plain(ScalarOp::And)),
           real_op("LOGICAL_OR", kBool, plain(ScalarOp::Or)),
-          picking_op("MAXIMUM", ScalarOp::Max),
-          picking_op("MINIMUM", ScalarOp::Min),
+          picking_op("MAXIMUM", ScalarOp::AtLeast),
+          picking_op("MINIMUM", ScalarOp::AtMost),
           {"MUL", kNumber, import_mul},
           comparison("NOT_EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return !equal(a, b); }),
           real_op("POW", kFloat | kInteger, power),

@@ -1,3 +1,4 @@
+#include "import/activation.h"
 #include "import/families.h"
 #include "import/sliding.h"
 #include "import/weighted_sum.h"
@@ -81,9 +82,50 @@ Lowering import_conv_3d(Op& op) {
               params.dilation_height),
         slide(strides.padding, x.size(3), filter.size(2), strides.stride_width,
               params.dilation_width));
-    scope.set(reshape(result,
+    scope.set(reshape(saturate_overflow(result),
                       {x.size(0), depth.outputs, result.size(1), result.size(2), result.size(3)}));
   };
+}
+
+/// Consecutive phases along one axis of a transposed convolution, and the window that they share.
+struct Phases {
+  int64_t first;
+  int64_t count;
+  Sliding window;
+};
+
+/// Where the stride does not divide the filter, the later phases have a tap less. Integers can
+/// multiply by zero in its place, whereas floats would spread a NaN or an infinity.
+std::vector<Phases> group_phases(const Sliding& axis, int64_t size, bool is_float) {
+  const auto window = [&](int64_t taps) {
+    return Sliding{
+        .size = taps, .before = taps - 1, .outputs = ceil_div(size + axis.before, axis.stride)};
+  };
+  const int64_t taps = ceil_div(axis.size, axis.stride);
+  const int64_t full = axis.size % axis.stride;
+  if (full == 0 || !is_float) return {{0, axis.stride, window(taps)}};
+  return {{0, full, window(taps)}, {full, axis.stride - full, window(taps - 1)}};
+}
+
+/// [N, rows, columns, phases, channels], for a filter [channels, taps, phases, taps, phases,
+/// depth].
+Tensor convolve_phases(const Scope& scope, const WeightedOperands& operands, Tensor x, Tensor w,
+                       Phases rows, Phases columns) {
+  if (rows.window.size == 0 || columns.window.size == 0) {  // only the bias reaches them
+    rows.window = {.outputs = rows.window.outputs};
+    columns.window = {.outputs = columns.window.outputs};
+    x = broadcast(scalar_like(x, 0), x.shape());
+  }
+  const int64_t channels = w.size(0);
+  const bool is_constant = w.node().is<graph::Constant>();
+  for (const auto& [axis, phases] : {std::pair<size_t, Phases>{1, rows}, {3, columns}}) {
+    w = slice(w, axis, phases.window.size - 1, phases.window.size, -1);
+    w = slice(w, axis + 1, phases.first, phases.count);
+  }
+  w = reshape(transpose(w, {2, 4, 0, 1, 3, 5}), {-1, w.size(1), w.size(3), w.size(5)});
+  return reshape(
+      convolve(scope, operands, x, is_constant ? folded(w) : w, rows.window, columns.window),
+      {x.size(0), rows.window.outputs, columns.window.outputs, -1, channels});
 }
 
 /// Outputs a stride apart use the same taps. So an ordinary convolution computes each such phase as
@@ -95,30 +137,32 @@ Tensor transposed_convolution(const Scope& scope, const WeightedOperands& operan
   const Sliding across = slide(strides.padding, width, filter.size(2), strides.stride_width);
   require(down.outputs == x.size(1) && across.outputs == x.size(2),
           "an output of {}x{} does not fit the input {}", height, width, describe(x.shape()));
-  const auto phase_window = [](const Sliding& axis, int64_t size) {
-    const int64_t taps = ceil_div(axis.size, axis.stride);
-    return Sliding{
-        .size = taps, .before = taps - 1, .outputs = ceil_div(size + axis.before, axis.stride)};
-  };
-  const Sliding rows = phase_window(down, height);
-  const Sliding columns = phase_window(across, width);
-
   const int64_t channels = filter.size(0);
-  const bool is_constant = filter.node().is<graph::Constant>();
-  Tensor w =
-      pad(filter, Shape(4),
-          {0, rows.size * down.stride - down.size, columns.size * across.stride - across.size, 0},
-          scalar_like(filter, static_cast<double>(weight_zero(scope, operands))));
-  w = reshape(w, {channels, rows.size, down.stride, columns.size, across.stride, filter.size(3)});
-  w = slice(slice(w, 1, rows.size - 1, rows.size, -1), 3, columns.size - 1, columns.size, -1);
-  w = reshape(transpose(w, {2, 4, 0, 1, 3, 5}), {-1, rows.size, columns.size, filter.size(3)});
+  Tensor w = pad(filter, Shape(4),
+                 {0, round_up(down.size, down.stride) - down.size,
+                  round_up(across.size, across.stride) - across.size, 0},
+                 scalar_like(filter, static_cast<double>(weight_zero(scope, operands))));
+  w = reshape(w, {channels, -1, down.stride, w.size(2) / across.stride, across.stride, w.size(3)});
+  if (filter.node().is<graph::Constant>()) w = folded(w);
 
-  Tensor result = convolve(scope, operands, x, is_constant ? folded(w) : w, rows, columns);
-  result = reshape(
-      result, {x.size(0), rows.outputs, columns.outputs, down.stride, across.stride, channels});
-  result =
-      reshape(transpose(result, {0, 1, 3, 2, 4, 5}),
-              {x.size(0), rows.outputs * down.stride, columns.outputs * across.stride, channels});
+  Tensors parts;
+  std::vector<int64_t> places(static_cast<size_t>(down.stride * across.stride));
+  int64_t next = 0;
+  for (const Phases& rows : group_phases(down, height, x.is_float())) {
+    for (const Phases& columns : group_phases(across, width, x.is_float())) {
+      parts.push_back(convolve_phases(scope, operands, x, w, rows, columns));
+      for (int64_t i = 0; i < rows.count * columns.count; ++i) {
+        const int64_t row = rows.first + i / columns.count;
+        places[static_cast<size_t>(row * across.stride + columns.first + i % columns.count)] =
+            next++;
+      }
+    }
+  }
+  Tensor result = concat(parts, 3);
+  if (!std::ranges::is_sorted(places)) result = gather(result, integers(x.graph(), places), 3);
+  const Shape grid{x.size(0), result.size(1), result.size(2), down.stride, across.stride, channels};
+  result = reshape(transpose(reshape(result, grid), {0, 1, 3, 2, 4, 5}),
+                   {grid[0], grid[1] * down.stride, grid[2] * across.stride, channels});
   return slice(slice(result, 1, down.before, height), 2, across.before, width);
 }
 

@@ -76,7 +76,7 @@ Lowering import_l2_normalization(Op& op) {
   return [](Scope& scope) {
     const Tensor x = scope.real(0);
     const Tensor norm = unary(ScalarOp::Sqrt, reduce(ScalarOp::Add, x * x, last_axis(x)));
-    scope.set_real(mark_wide(x / maximum(norm, 1e-6), false));
+    scope.set_real(x / maximum(norm, 1e-6));
   };
 }
 
@@ -93,7 +93,7 @@ Lowering import_local_response_normalization(Op& op) {
                                ScalarOp::Add,
                                Scalar::of_float(0)};
     const Tensor energy = params.bias + params.alpha * reshape(pool(lines, window), x.shape());
-    scope.set(mark_wide(x * binary(ScalarOp::Pow, energy, -params.beta), false));
+    scope.set(x * binary(ScalarOp::Pow, energy, -params.beta));
   };
 }
 
@@ -101,13 +101,12 @@ Lowering import_local_response_normalization(Op& op) {
 
 Tensor softmax(Tensor logits, double beta) {
   const Tensor powers = unary(ScalarOp::Exp, below_maximum(logits) * beta);
-  return mark_wide(powers * (1 / reduce(ScalarOp::Add, powers, last_axis(logits))), false);
+  return powers * unary(ScalarOp::Reciprocal, reduce(ScalarOp::Add, powers, last_axis(logits)));
 }
 
 Tensor standardize(Tensor x, const Axes& axes, double epsilon) {
   const Tensor deviation = x - mean(x, axes);
-  return mark_wide(deviation * unary(ScalarOp::Rsqrt, mean(deviation * deviation, axes) + epsilon),
-                   false);
+  return deviation * unary(ScalarOp::Rsqrt, mean(deviation * deviation, axes) + epsilon);
 }
 
 OpFamily normalization_ops() {

@@ -1,4 +1,6 @@
 // Ops that find the largest or smallest elements. Of equal ones, the earliest comes first.
+#include <cmath>
+
 #include "base/integers.h"
 #include "import/families.h"
 #include "import/scope.h"
@@ -13,12 +15,19 @@ Lowering import_arg_extreme(Op& op, ScalarOp extreme) {
         scope.op().input(0).is(kBool) ? cast(scope.input(0), Type::Int32) : scope.input(0);
     const size_t axis = resolve_axis(scope.one_int(1), x.rank());
     const Tensor counter = along(iota(scope.graph(), x.size(axis)), axis, x.rank());
-    const Tensor candidates = select(equal(x, reduce(extreme, x, {axis})), counter,
-                                     static_cast<double>(x.size(axis) - 1));
+    const auto none = static_cast<double>(x.size(axis));
+    const Tensor first =
+        reduce(ScalarOp::Min, select(equal(x, reduce(extreme, x, {axis})), counter, none), {axis});
     Shape shape = x.shape();
     shape.erase(shape.begin() + static_cast<ptrdiff_t>(axis));
-    scope.set(reshape(reduce(ScalarOp::Min, candidates, {axis}), shape));
+    // A line of nothing but NaN gives 0.
+    scope.set(reshape(select(less(first, none), first, 0), shape));
   };
+}
+
+/// An order with NaN lowest, so that no two elements share a rank.
+Tensor is_below(Tensor a, Tensor b) {
+  return a.is_float() ? equal(b, b) & !less_equal(b, a) : less(a, b);
 }
 
 /// The positions of the `k` largest in each row. An element's rank is how many beat it.
@@ -26,8 +35,8 @@ Tensor top_by_counting(Tensor rows, int64_t k) {
   const Tensor counter = iota(rows.graph(), rows.size(1));
   const Tensor own = expand(rows, 2);
   const Tensor other = expand(rows, 1);
-  const Tensor beats =
-      less(own, other) | (equal(own, other) & less(along(counter, 2, 3), along(counter, 1, 3)));
+  const Tensor beats = select(less(along(counter, 2, 3), along(counter, 1, 3)),
+                              !is_below(other, own), is_below(own, other));
   const Tensor ranks = reshape(reduce(ScalarOp::Add, cast(beats, Type::Int32), {2}), other.shape());
   const Tensor has_rank = equal(ranks, along(iota(rows.graph(), k), 1, 3));
   return reshape(reduce(ScalarOp::Max, select(has_rank, along(counter, 2, 3), 0), {2}),
@@ -39,8 +48,9 @@ Tensor top_positions(Tensor rows, int64_t k) {
   const int64_t piece = std::max<int64_t>(256, 4 * k);
   const int64_t pieces = ceil_div(rows.size(1), piece);
   if (pieces <= 4) return top_by_counting(rows, k);
-  const Tensor padded = pad_axis(rows, 1, 0, pieces * piece - rows.size(1),
-                                 scalar(rows.graph(), rows.type(), lowest(rows.type())));
+  const Tensor padded =
+      pad_axis(rows, 1, 0, pieces * piece - rows.size(1),
+               scalar_like(rows, rows.is_float() ? NAN : lowest(rows.type()).number()));
   const Tensor in_piece =
       reshape(top_by_counting(reshape(padded, {-1, piece}), k), {rows.size(0), pieces, k});
   const Tensor starts = along(iota(rows.graph(), pieces) * static_cast<double>(piece), 1, 3);

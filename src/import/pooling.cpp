@@ -42,7 +42,7 @@ Tensor average(Tensor x, const host::PoolParams& params) {
   const Window window = window_over(params, x.size(1), x.size(2), ScalarOp::Add, x.type());
   const Tensor sums = pool(x, window);
   const Tensor counts = taps_inside(x, 1, window.rows) * taps_inside(x, 2, window.columns);
-  if (x.is_float()) return mark_wide(sums / cast(counts, Type::Float32), x.node().is_wide);
+  if (x.is_float()) return sums / cast(counts, Type::Float32);
   return (sums + select(less(0, sums), counts >> 1, -(counts >> 1))) / counts;
 }
 
@@ -51,7 +51,7 @@ Tensor largest(Tensor x, const host::PoolParams& params) {
 }
 
 Tensor root_mean_square(Tensor x, const host::PoolParams& params) {
-  return unary(ScalarOp::Sqrt, average(x * x, params));
+  return saturate_overflow(unary(ScalarOp::Sqrt, average(x * x, params)));
 }
 
 OpEntry pooling(std::string_view name, Kinds kinds,

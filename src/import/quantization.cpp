@@ -48,20 +48,20 @@ Tensor dequantize(Tensor stored, const Quantization& quantization) {
     stored = stored - spread(integers(stored.graph(), quantization.zero_points));
   const Tensor real =
       cast(stored, Type::Float32) * spread(floats(stored.graph(), quantization.scales));
-  return reshape(mark_wide(real, false), shape);
+  return reshape(real, shape);
 }
 
-Tensor round_to_int(Tensor x) {
+Tensor round_to_int(Tensor x, graph::Cast conversion) {
   // Just under a half, or the sum itself could round up to the next integer.
   constexpr double kHalf = 0.49999997;
-  return cast(x + select(less(x, 0), scalar_like(x, -kHalf), kHalf), Type::Int32);
+  const Tensor nudged = x + select(less(x, 0), scalar_like(x, -kHalf), kHalf);
+  return x.graph().add(conversion, {nudged}, Type::Int32, x.shape());
 }
 
 Tensor quantize(Tensor real, const TensorInfo& output) {
-  // Far outside any quantized type, yet safe to convert.
-  constexpr double kLimit = 1 << 20;
-  return saturate(round_to_int(clamp(real * (1 / output.quantization.scale()), -kLimit, kLimit)),
-                  output);
+  // NaN becomes the least value, as in the reference kernels.
+  const Tensor steps = binary(ScalarOp::Max, real * (1 / output.quantization.scale()), -0x1p20);
+  return saturate(round_to_int(steps, {.is_rough = output.is(kQuantized8)}), output);
 }
 
 Tensor centered(Tensor stored, const TensorInfo& info) {
@@ -72,24 +72,25 @@ Tensor rescale(Tensor x, const std::vector<double>& factors) {
   const auto each = [&](Type type, const std::function<int64_t(const FixedPoint&)>& entry) {
     return table(x, type, factors, entry);
   };
-  const Tensor left =
-      each(Type::Int8, [](const FixedPoint& f) { return std::clamp(f.exponent, 0, 30); });
-  const Tensor right =
-      each(Type::Int8, [](const FixedPoint& f) { return std::max(-f.exponent, 0); });
+  const auto left = [](const FixedPoint& f) { return std::clamp(f.exponent, 0, 30); };
+  if (std::ranges::any_of(factors, [&](double factor) { return left(FixedPoint(factor)) > 0; })) {
+    const Tensor limit =
+        each(Type::Int32, [&](const FixedPoint& f) { return INT32_MAX >> left(f); });
+    x = clamp(x, -limit, limit) << each(Type::Int8, left);
+  }
   const Tensor product =
-      binary(ScalarOp::MulHighRounded, x << left,
+      binary(ScalarOp::MulHighRounded, x,
              each(Type::Int32, [](const FixedPoint& f) { return f.multiplier; }));
-  // The shift rounds ties away from zero, so a negative value is nudged by one less.
-  const Tensor half = each(Type::Int32, [](const FixedPoint& f) {
-    return (int64_t{1} << std::max(-f.exponent, 0)) / 2;
-  });
-  const Tensor shifts =
-      each(Type::Int8, [](const FixedPoint& f) { return f.exponent < 0 ? 1 : 0; });
-  return (product + half + (product >> 31) * shifts) >> right;
+  // The shift rounds ties away from zero, so a negative value is lowered by one first. Its last
+  // bit goes on its own, since adding a half before it could overflow.
+  const Tensor last = each(Type::Int8, [](const FixedPoint& f) { return f.exponent < 0 ? 1 : 0; });
+  const Tensor others =
+      each(Type::Int8, [](const FixedPoint& f) { return std::max(-f.exponent - 1, 0); });
+  return (((product + (product >> 31) * last) >> others) + last) >> last;
 }
 
 Tensor rescale_long(Tensor x, const std::vector<double>& factors, int bits) {
-  const auto shift = [&](const FixedPoint& f) { return std::max(bits - f.exponent, 1); };
+  const auto shift = [&](const FixedPoint& f) { return std::clamp(bits - f.exponent, 1, 62); };
   const Tensor multiplier = table(x, Type::Int64, factors, [&](const FixedPoint& f) {
     return std::min((f.multiplier + (int64_t{1} << (30 - bits))) >> (31 - bits),
                     (int64_t{1} << bits) - 1);
@@ -102,11 +103,12 @@ Tensor rescale_long(Tensor x, const std::vector<double>& factors, int bits) {
 
 Tensor saturate(Tensor centered, const TensorInfo& output, Bounds bounds) {
   const auto zero = static_cast<double>(output.quantization.zero_point());
-  const auto stored = [&](double real) {
+  const auto limit = [&](double real) {
     const float steps = std::round(static_cast<float>(real) / output.quantization.scales[0]);
-    return std::clamp(zero + steps, lowest(output.type).number(), highest(output.type).number());
+    return std::clamp(zero + steps, lowest(output.type).number(), highest(output.type).number()) -
+           zero;
   };
-  return cast(clamp(centered + zero, stored(bounds.low), stored(bounds.high)), output.type);
+  return cast(clamp(centered, limit(bounds.low), limit(bounds.high)) + zero, output.type);
 }
 
 Tensor requantize(Tensor stored, const TensorInfo& input, const TensorInfo& output, Bounds bounds) {

@@ -44,18 +44,18 @@ Tensor sum_or_mean(const Scope& scope, const Axes& axes, bool is_mean) {
   const TensorInfo& output = scope.op().output();
   const Tensor x = scope.input(0);
   if (x.is_float()) return is_mean ? mean(x, axes) : reduce(ScalarOp::Add, x, axes);
-  double count = 1;
-  for (const size_t axis : axes)
-    count *= is_mean ? static_cast<double>(std::max<int64_t>(x.size(axis), 1)) : 1;
+  double length = 1;
+  for (const size_t axis : axes) length *= static_cast<double>(std::max<int64_t>(x.size(axis), 1));
+  const double count = is_mean ? length : 1;
   if (!input.is(kQuantized))
     return reduce(ScalarOp::Add, is_mean ? cast(x, Type::Int64) : x, axes) / count;
 
   const double factor = input.quantization.scale() / (output.quantization.scale() * count);
-  if (input.is(kQuantized8))
+  if (input.is(kQuantized8) && length * UINT8_MAX <= INT32_MAX)
     return saturate(rescale(reduce(ScalarOp::Add, centered(x, input), axes), {factor}), output);
-  return saturate(rescale_long(reduce(ScalarOp::Add, cast(centered(x, input), Type::Int64), axes),
-                               {factor}, 24),
-                  output);
+  // A float holds the result to a small part of a step, at any length and with any scales.
+  const Tensor sum = reduce(ScalarOp::Add, cast(centered(x, input), Type::Int64), axes);
+  return saturate(round_to_int(cast(sum, Type::Float32) * factor), output);
 }
 
 /// Running sums along the middle axis of [outer, n, inner]. Each short run is summed by a masked

@@ -49,7 +49,8 @@ void Scope::set(Tensor value, size_t i) const {
 
 void Scope::set_real(Tensor value, host::Activation activation) const {
   const TensorInfo& info = op_.output();
-  value = activate(value, activation);
+  // Narrow integers wrap first.
+  value = activate(value.is_float() ? value : cast(value, info.type), activation);
   set(info.is(kQuantized) ? quantize(value, info) : value);
 }
 

@@ -11,7 +11,7 @@ namespace {
 /// Longer transforms are split in two, which keeps their matrices small.
 constexpr int64_t kMaxDirectLength = 512;
 
-Tensor real_part(Tensor z) { return mark_wide(bitcast(cast(z, Type::Int32), Type::Float32), true); }
+Tensor real_part(Tensor z) { return bitcast(cast(z, Type::Int32), Type::Float32); }
 Tensor imaginary_part(Tensor z) { return real_part(z >> 32); }
 
 Tensor make_complex(Tensor real, Tensor imaginary) {
@@ -33,8 +33,7 @@ Tensor rotations(graph::Graph& graph, int64_t rows, int64_t columns, int64_t par
           std::cos(2 * std::numbers::pi * (turns + static_cast<double>(quarters) / 4))));
     }
   }
-  // Spectra span many orders of magnitude, so they stay in float32.
-  return mark_wide(reshape(floats(graph, entries), {rows, 2, columns, parts}), true);
+  return reshape(floats(graph, entries), {rows, 2, columns, parts});
 }
 
 /// The first `bins` of the transform of [count, length, parts], as [count, bins, 2].
@@ -92,10 +91,19 @@ Lowering import_rfft2d(Op& op) {
   };
 }
 
+/// The parts are scaled first, where their squares would overflow or vanish.
 Tensor magnitude(Tensor z) {
-  const Tensor real = real_part(z);
-  const Tensor imaginary = imaginary_part(z);
-  return mark_wide(unary(ScalarOp::Sqrt, real * real + imaginary * imaginary), true);
+  const Tensor real = unary(ScalarOp::Abs, real_part(z));
+  const Tensor imaginary = unary(ScalarOp::Abs, imaginary_part(z));
+  const Tensor larger = maximum(real, imaginary);
+  const auto by_size = [&](double small) {
+    return select(less(0x1p50, larger), 1 / small,
+                  select(less(larger, 0x1p-50), small, scalar_like(larger, 1)));
+  };
+  const Tensor x = real * by_size(0x1p90);
+  const Tensor y = imaginary * by_size(0x1p90);
+  return select(equal(real, HUGE_VAL) | equal(imaginary, HUGE_VAL), HUGE_VAL,
+                unary(ScalarOp::Sqrt, x * x + y * y) * by_size(0x1p-90));
 }
 
 OpEntry part_of_complex(std::string_view name, Tensor (*part)(Tensor)) {

@@ -51,8 +51,10 @@ Tensor tabulated_logistic(Tensor x, double input_scale, int stretch) {
   // The input's scale is cut to 15 bits.
   int exponent = 0;
   const double factor = std::floor(std::frexp(input_scale * kUnitsPerOne, &exponent) * (1 << 15));
-  const int shift = std::clamp(15 - exponent, 1, 30);
-  const Tensor units = (x * factor + (1 << (shift - 1))) >> shift;
+  const int shift = std::min(15 - exponent, 30);
+  // With a scale too large to shift, the table ends within 32 steps.
+  const Tensor units = shift > 0 ? (x * factor + (1 << (shift - 1))) >> shift
+                                 : clamp(x, -32, 32) * std::ldexp(factor, std::min(-shift, 5));
   const Tensor position =
       cast(unary(ScalarOp::Abs, units), Type::Float32) * (24.0 * stretch / kUnitsPerOne);
   const Tensor first = unary(ScalarOp::Floor, position);
@@ -83,18 +85,20 @@ OpEntry sigmoid_op(std::string_view name, host::Activation activation) {
 Tensor elu(Tensor x) {
   // exp(x) - 1 by way of tanh, which does not cancel near zero.
   const Tensor t = unary(ScalarOp::Tanh, minimum(x, 0) * 0.5);
-  return select(less(x, 0), 2 * t / (1 - t), x);
+  return select(less(x, 0), 2 * t * unary(ScalarOp::Reciprocal, 1 - t), x);
 }
 
-Tensor sign(Tensor x) { return cast(less(0, x), x.type()) - cast(less(x, 0), x.type()); }
+Tensor sign(Tensor x) {
+  const Tensor of_number = cast(less(0, x), x.type()) - cast(less(x, 0), x.type());
+  return x.is_float() ? select(equal(x, x), of_number, x) : of_number;
+}
 
 Lowering import_gelu(Op& op) {
   const bool approximates = op.has_params() && op.params<bool>();
   return lower_real(op, [approximates](Tensor x) {
-    const Tensor step = approximates
-                            ? unary(ScalarOp::Tanh, x * (0.7978845608 + 0.0356774081 * (x * x)))
-                            : unary(ScalarOp::Erf, x * (1 / std::numbers::sqrt2));
-    return x * (0.5 + 0.5 * step);
+    // Neither form takes one from a sigmoid, which would cancel for negative inputs.
+    if (approximates) return x * logistic(x * (1.5957691216 + 0.0713548163 * (x * x)));
+    return 0.5 * x * unary(ScalarOp::Erfc, x * (-1 / std::numbers::sqrt2));
   });
 }
 

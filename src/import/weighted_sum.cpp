@@ -36,13 +36,24 @@ Tensor repeat_to_fit(Tensor values, Tensor sums) {
                         {channels}));
 }
 
-/// Kernels multiply bytes, so a 16-bit input goes through them as its high and low bytes.
+/// Kernels multiply bytes into 32 bits, so a 16-bit input goes through them digit by digit: two
+/// bytes, or smaller digits where the sum of so many bytes could overflow.
 Tensor long_sums(const WeightedSum& sum, int64_t input_zero, int64_t weight_zero) {
-  const Tensor high = sum.sums(cast(sum.input >> 8, Type::Int8), sum.weights,
-                               {ScalarType::Int, input_zero >> 8}, weight_zero);
-  const Tensor low = sum.sums(cast(sum.input, Type::UInt8), sum.weights,
-                              {ScalarType::Int, input_zero & 255}, weight_zero);
-  return cast(high, Type::Int64) * 256 + cast(low, Type::Int64);
+  const int64_t channels = sum.weight_totals(sum.weights).size();
+  const int64_t depth = sum.weights.size() / std::max<int64_t>(channels, 1);
+  int bits = 8;
+  while (bits > 1 && (depth << (bits + 8)) > INT32_MAX) bits /= 2;
+  const auto sums_of = [&](Tensor digits, Type type, int64_t fill) {
+    return cast(sum.sums(cast(digits, type), sum.weights, {ScalarType::Int, fill}, weight_zero),
+                Type::Int64);
+  };
+  Tensor total = sums_of(sum.input >> (16 - bits), Type::Int8, input_zero >> (16 - bits));
+  const int mask = (1 << bits) - 1;
+  for (int shift = 16 - 2 * bits; shift >= 0; shift -= bits) {
+    total = total * (1 << bits) +
+            sums_of((sum.input >> shift) & mask, Type::UInt8, (input_zero >> shift) & mask);
+  }
+  return total;
 }
 
 Tensor integer_sum(const Scope& scope, const WeightedOperands& operands, const WeightedSum& sum) {

@@ -196,8 +196,9 @@ bool has_buffers_for(const std::vector<Link>& links) {
   for (const Link& link : links)
     reads.insert(link.task.group.reads.begin(), link.task.group.reads.end());
   for (const Link& link : links) reads.erase(link.task.group.root);
-  // The constants and the result are the other two.
-  return std::ssize(reads) + 2 <= links[0].task.device.max_buffers;
+  // The others are the constants, the result and the alarm.
+  return std::ssize(reads) + (links[0].task.fusion.allows_halves ? 3 : 2) <=
+         links[0].task.device.max_buffers;
 }
 
 }  // namespace

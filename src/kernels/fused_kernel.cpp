@@ -2,6 +2,7 @@
 
 #include "base/half.h"
 #include "base/integers.h"
+#include "shader/memory.h"
 
 namespace litejet::kernels {
 
@@ -21,7 +22,8 @@ int64_t shared_pixel_stride(const Task& task) {
 
 FusedKernel::FusedKernel(const Task& task, std::string name, const Work& work)
     : task_(&task),
-      builder_(std::move(name), task.device, static_cast<int>(work.threads), work.groups) {}
+      builder_(std::move(name), task.device, static_cast<int>(work.threads), work.groups),
+      has_overflowed_(builder_.boolean(false)) {}
 
 void FusedKernel::begin_link(const Task& task, Coordinates origin, bool is_last) {
   task_ = &task;
@@ -61,8 +63,9 @@ std::pair<Index, Value> FusedKernel::locate(const SharedPatch& shared, const Coo
 shader::BufferId FusedKernel::buffer_for(std::optional<NodeId> tensor, BufferKind kind) {
   const auto [entry, is_new] = buffers_.try_emplace({tensor, kind});
   if (is_new) {
-    const int64_t bytes =
-        tensor ? byte_count(task_->fusion.storage[*tensor], task_->graph[*tensor].size()) : 0;
+    int64_t bytes = tensor == kAlarm ? 4 : 0;
+    if (tensor && tensor != kAlarm)
+      bytes = byte_count(task_->fusion.storage[*tensor], task_->graph[*tensor].size());
     entry->second = builder_.add_buffer(kind, bytes);
     built_.arguments.push_back(tensor);
   }
@@ -223,6 +226,15 @@ Values FusedKernel::apply_tail(const Index& first, const Values& anchor_values) 
 
 void FusedKernel::store(const Index& first, const Values& values) {
   const NodeId root = task_->group.root;
+  if (task_->fusion.storage[root] != task_->root().type && task_->may_overflow(root)) {
+    // What spills into a buffer's padding means nothing.
+    Index position = first;
+    for (const Value value : values) {
+      raise_alarm_if(less(kLargestHalf, abs(value)) &
+                     less(builder_, position, task_->root().size()));
+      position = position + 1;
+    }
+  }
   if (const auto found = shared_.find(root); found != shared_.end()) {
     const SharedPatch& shared = found->second;
     store_elements(shared.buffer, task_->fusion.storage[root],
@@ -247,7 +259,17 @@ void FusedKernel::store(const Index& first, const Values& values) {
   }
 }
 
+void FusedKernel::raise_alarm_if(Value has_overflowed) {
+  has_overflowed_.set(has_overflowed_.get() | has_overflowed);
+  has_alarm_ = true;
+}
+
 BuiltKernel FusedKernel::finish() {
+  if (has_alarm_) {
+    builder_.when(has_overflowed_.get(), [&] {
+      store_words(buffer_for(kAlarm, BufferKind::Output), 0, Values{builder_.integer(1)});
+    });
+  }
   built_.kernel = builder_.finish();
   return std::move(built_);
 }

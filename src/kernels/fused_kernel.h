@@ -45,6 +45,8 @@ class FusedKernel {
   /// Consecutive elements of the root, from the group's one anchor's values at the same positions.
   Values apply_tail(const Index& first, const Values& anchor_values);
   void store(const Index& first, const Values& values);
+  /// Has the kernel raise the alarm if a 16-bit float has overflowed. `store` watches its own.
+  void raise_alarm_if(Value has_overflowed);
 
   /// Constants that a schedule has laid out itself.
   struct Placed {
@@ -91,6 +93,8 @@ class FusedKernel {
   Coordinates origin_{0, 0, 0};
   std::map<graph::NodeId, SharedPatch> shared_;
   shader::Builder builder_;
+  shader::Variable has_overflowed_;
+  bool has_alarm_ = false;
   BuiltKernel built_;
   std::map<std::pair<std::optional<graph::NodeId>, shader::BufferKind>, shader::BufferId> buffers_;
   std::map<graph::NodeId, Placed> placed_;

@@ -34,8 +34,11 @@ class MatrixKernel {
         product_(kernel_, group_[0], weight_layout(sizes_, tiling)) {
     const Task& task = kernel.task();
     const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
-    if (sizes_.of_bytes)
+    if (sizes_.of_bytes) {
       type_ = is_signed ? shader::MatrixType::SignedBytes : shader::MatrixType::UnsignedBytes;
+    } else {
+      product_.watch_rounded_operands();
+    }
     const Coordinates at = unflatten(
         worker.thread,
         Shape{tiling.split, tiling.row_subgroups, tiling.column_subgroups, kTileColumns, kQuad});

@@ -1,5 +1,7 @@
 #include "kernels/product.h"
 
+#include <cmath>
+
 #include "base/integers.h"
 
 namespace litejet::kernels {
@@ -133,7 +135,9 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows,
       const Index piece = (first_column + offset) / width;
       const Index first =
           line * sizes_.columns + at_most(piece, sizes_.columns / width - 1) * width;
-      pieces.push_back({first, row.exists & less(kernel_.builder(), piece, sizes_.columns / width),
+      pieces.push_back({first,
+                        row.exists & less(kernel_.builder(), piece, sizes_.columns / width),
+                        {next, next + width},
                         kernel_.apply_tail(first, {next, next + width})});
     }
   }
@@ -143,8 +147,18 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows,
 void Product::store(const std::vector<Row>& rows, const Index& first_column,
                     const Values& sums) const {
   for (const Piece& piece : apply_tail(rows, first_column, sums)) {
-    kernel_.builder().when(piece.exists, [&] { kernel_.store(piece.first, piece.results); });
+    kernel_.builder().when(piece.exists, [&] {
+      // An infinite operand leaves none of its sums finite, and there are far fewer of those.
+      for (const Value sum : watches_sums_ ? piece.sums : Values())
+        kernel_.raise_alarm_if(!less(abs(sum), HUGE_VAL));
+      kernel_.store(piece.first, piece.results);
+    });
   }
+}
+
+void Product::watch_rounded_operands() {
+  watches_sums_ = (sizes_.left_bits == 32 && task_.may_overflow(node_.inputs[0])) ||
+                  (sizes_.weight_bits == 32 && task_.may_overflow(node_.inputs[1]));
 }
 
 void Product::prefetch_tail(const std::vector<Row>& rows, const Index& first_column,

@@ -50,6 +50,8 @@ class Product {
 
   /// Applies the fused tail to consecutive columns of each row, and stores those that exist.
   void store(const std::vector<Row>& rows, const Index& first_column, const Values& sums) const;
+  /// Has `store` raise the alarm for operands that overflow as the schedule rounds them to 16 bits.
+  void watch_rounded_operands();
   /// Starts the loads that `store` will need, so that they overlap with the sums.
   void prefetch_tail(const std::vector<Row>& rows, const Index& first_column,
                      int64_t columns) const;
@@ -58,6 +60,7 @@ class Product {
   struct Piece {
     Index first;
     Value exists;
+    Values sums;
     Values results;
   };
 
@@ -72,6 +75,7 @@ class Product {
   Index batch_;
   WeightLayout layout_;
   std::optional<FusedKernel::Placed> packed_;
+  bool watches_sums_ = false;
 };
 
 }  // namespace litejet::kernels

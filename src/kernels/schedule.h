@@ -39,9 +39,13 @@ struct Task {
   Shape thread_counts() const { return patch ? Shape{patch->threads} : Shape{128, 256}; }
   /// Whether the anchor's operands may be rounded to 16 bits.
   bool allows_half_operands() const {
-    return fusion.allows_halves && anchor().type == Type::Float32 && !anchor().is_wide;
+    return fusion.narrowings[group.anchors.at(0)].may_round_operands;
   }
+  bool may_overflow(graph::NodeId id) const { return !fusion.narrowings[id].cannot_overflow; }
 };
+
+/// Stands among a kernel's arguments for the word that it sets if a 16-bit float overflows.
+inline constexpr graph::NodeId kAlarm = SIZE_MAX;
 
 struct BuiltKernel {
   shader::Kernel kernel;

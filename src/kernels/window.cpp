@@ -2,6 +2,7 @@
 // whose overlapping windows share their loads.
 #include <algorithm>
 
+#include "base/half.h"
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/cost_model.h"
@@ -43,6 +44,21 @@ struct Taps {
         columns(std::min(window.columns.size, kMaxUnrolledColumns)) {}
 };
 
+bool may_overflow(const Task& task) {
+  return task.may_overflow(task.group.anchors[0]) || task.may_overflow(task.anchor().inputs[0]);
+}
+
+/// Only a device with IEEE floats is sure to keep a partial sum that has overflowed infinite.
+bool may_sum_halves(const Task& task) {
+  const graph::Node& node = task.anchor();
+  const auto& window = node.as<graph::Window>();
+  const bool is_watchable = task.device.ieee_floats || !may_overflow(task);
+  return task.allows_half_arithmetic && task.device.half_arithmetic &&
+         task.allows_half_operands() && is_watchable &&
+         task.graph[node.inputs[1]].type == Type::Float32 &&
+         window.rows.size * window.columns.size <= kMaxHalfTaps;
+}
+
 class WindowKernel {
  public:
   WindowKernel(const Task& task, FusedKernel& kernel, const Tile& tile, const Index& thread)
@@ -51,9 +67,7 @@ class WindowKernel {
         input_shape_(task.graph[node_.inputs[0]].shape),
         tile_(tile),
         kernel_(kernel),
-        sums_halves_(task.allows_half_arithmetic && task.device.half_arithmetic && has_weights() &&
-                     task.allows_half_operands() && tile.channels % 2 == 0 &&
-                     window_.rows.size * window_.columns.size <= kMaxHalfTaps) {
+        sums_halves_(tile.channels % 2 == 0 && may_sum_halves(task)) {
     const Shape counts = tile.counts(task);
     has_tile_ = less(builder(), thread, element_count(counts));
     const Coordinates at = unflatten(at_most(thread, element_count(counts) - 1), counts);
@@ -92,6 +106,7 @@ class WindowKernel {
  private:
   shader::Builder& builder() { return kernel_.builder(); }
   bool has_weights() const { return node_.inputs.size() > 1; }
+  bool is_watched() const { return sums_halves_ && may_overflow(kernel_.task()); }
 
   void add_tap(const std::vector<shader::Variable>& totals, int64_t pixel, const Index& row,
                const Index& column) {
@@ -143,7 +158,11 @@ class WindowKernel {
     const Value exists = within(builder(), y, shape[1]) & within(builder(), x, shape[2]) &
                          less(builder(), y - origin[1], part[1]) &
                          less(builder(), x - origin[2], part[2]);
-    builder().when(has_tile_ & exists, [&] { kernel_.store(first, results); });
+    builder().when(has_tile_ & exists, [&] {
+      for (const Value sum : is_watched() ? sums : Values())
+        kernel_.raise_alarm_if(!less(abs(sum), kLargestHalf));
+      kernel_.store(first, results);
+    });
   }
 
   const graph::Node& node_;

@@ -12,7 +12,9 @@ ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& s
   groups = built.kernel.groups;
   arguments = std::move(built.arguments);
   for (const shader::Buffer& buffer : built.kernel.buffers) {
-    if (buffer.kind == shader::BufferKind::Output) written = argument_bytes.size();
+    const size_t argument = argument_bytes.size();
+    if (buffer.kind == shader::BufferKind::Output && arguments[argument] != kernels::kAlarm)
+      written = argument;
     if (buffer.kind != shader::BufferKind::Shared) argument_bytes.push_back(buffer.bytes);
   }
   constants = SharedBytes::take(std::move(built.constants));

@@ -53,25 +53,26 @@ void Executable::bind(const BoundBuffers& buffers) {
     bound_.emplace(device_, plan_.commands, programs_, *recording_, used);
 }
 
-void Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs,
+bool Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs,
                      Wait wait) {
   for (size_t i = 0; i < device_inputs_.size(); ++i) device_inputs_[i] = inputs[plan_.inputs[i]];
+  const auto target = [&](size_t i) -> void* {
+    return i < outputs.size() ? outputs[i] : &check_results_[i - outputs.size()];
+  };
   auto next = device_outputs_.begin();
   for (size_t i = 0; i < plan_.outputs.size(); ++i) {
-    void* target = i < outputs.size() ? outputs[i] : &check_results_[i - outputs.size()];
-    if (const std::optional<SharedBytes>& constant = plan_.outputs[i].constant) {
-      std::ranges::copy(constant->view, static_cast<std::byte*>(target));
-    } else {
-      *next++ = target;
-    }
+    if (!plan_.outputs[i].constant) *next++ = target(i);
   }
-  if (bound_) {
-    bound_->run(device_inputs_, device_outputs_, wait);
-  } else if (recording_) {
-    recording_->run(device_inputs_, device_outputs_, wait);
+  if (recording_ && !(bound_ ? bound_->run(device_inputs_, device_outputs_, wait)
+                             : recording_->run(device_inputs_, device_outputs_, wait)))
+    return false;
+  for (size_t i = 0; i < plan_.outputs.size(); ++i) {
+    if (const std::optional<SharedBytes>& constant = plan_.outputs[i].constant)
+      std::ranges::copy(constant->view, static_cast<std::byte*>(target(i)));
   }
   for (size_t i = 0; i < check_results_.size(); ++i)
     require(check_results_[i] != 0, "{}", plan_.checks[i]);
+  return true;
 }
 
 }  // namespace litejet

@@ -14,7 +14,9 @@ class Executable {
   const Plan& plan() const { return plan_; }
 
   /// Takes an address for each of the graph's inputs and outputs. Throws if a check fails.
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs, Wait wait);
+  /// False if a 16-bit float overflowed, and then the inputs are as they were.
+  [[nodiscard]] bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
+                         Wait wait);
 
   /// Takes an entry for each of the graph's inputs, then each output. Later runs use those buffers.
   void bind(const BoundBuffers& buffers);

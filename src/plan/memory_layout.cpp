@@ -40,7 +40,8 @@ class MemoryLayout {
     for (size_t step = 0; step < kernels.size(); ++step) {
       const ChosenKernel& kernel = kernels[step];
       for (const std::optional<NodeId>& tensor : kernel.arguments) {
-        if (!tensor) continue;
+        has_alarm_ = has_alarm_ || tensor == kernels::kAlarm;
+        if (!tensor || tensor == kernels::kAlarm) continue;
         lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step})
             .first->second.last = step;
         if (&tensor != &kernel.arguments[kernel.written]) is_read_.insert(*tensor);
@@ -51,6 +52,7 @@ class MemoryLayout {
   void run() {
     bundle_tensors();
     place_bundles();
+    if (has_alarm_) place_alarm();
     describe_boundary();
     place_constants();
     for (size_t step = 0; step < kernels_.size(); ++step) {
@@ -145,6 +147,12 @@ class MemoryLayout {
       block.contents = SharedBytes::take(Bytes(static_cast<size_t>(block.bytes), std::byte{0xFF}));
   }
 
+  void place_alarm() {
+    commands_.alarm = commands_.blocks.size();
+    tensors_[kernels::kAlarm] = {commands_.blocks.size(), 0, kAlarmBytes};
+    commands_.blocks.push_back({.bytes = kAlarmBytes, .is_write_only = true});
+  }
+
   void describe_boundary() {
     const auto copied = [&](NodeId id) {
       return Region{tensors_.at(id).block, tensors_.at(id).offset, exact_bytes(id)};
@@ -195,6 +203,7 @@ class MemoryLayout {
   Commands& commands_;
   std::map<NodeId, Lifetime> lifetimes_;  ///< Of the tensors that are in no bundle yet
   std::set<NodeId> is_read_;
+  bool has_alarm_ = false;
   std::vector<Bundle> bundles_;
   std::map<NodeId, Region> tensors_;
   std::map<Hash, Region> constants_;

@@ -29,9 +29,12 @@ std::vector<int> origins_of(const Candidate& candidate, const graph::Fusion& fus
 Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramPool& pool,
                const Log& log) {
   const Capabilities device = usable_capabilities(pool.device(), settings.debug);
-  const graph::Limits limits{device.max_buffers, device.compute_units};
+  // The alarm takes one more buffer than the fewest that a kernel may need.
+  const bool allows_halves =
+      settings.precision != Precision::F32 && device.max_buffers > graph::Limits().max_buffers;
+  const graph::Limits limits{device.max_buffers - (allows_halves ? 1 : 0), device.compute_units};
   const graph::Graph legal = legalize(graph, limits);
-  const graph::Fusion fusion = fuse(legal, limits, settings.precision != Precision::F32);
+  const graph::Fusion fusion = fuse(legal, limits, allows_halves);
 
   std::vector<kernels::Task> tasks;
   tasks.reserve(fusion.groups.size());

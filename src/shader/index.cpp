@@ -45,10 +45,13 @@ Value Index::value(Builder& builder) const {
   require(bounds.low >= INT32_MIN && bounds.high <= INT32_MAX,
           "a tensor is too large: its positions do not fit in 31 bits");
   Value sum = builder.integer(0);
-  for (const Term& term : terms_)
-    sum = sum + Value(&builder, term.atom) * builder.integer(term.factor);
+  for (const Term& term : terms_) {
+    sum = apply_in_range(
+        ScalarOp::Add, sum,
+        apply_in_range(ScalarOp::Mul, Value(&builder, term.atom), builder.integer(term.factor)));
+  }
   // Last, so that compilers fold it into the address.
-  return sum + builder.integer(constant_);
+  return apply_in_range(ScalarOp::Add, sum, builder.integer(constant_));
 }
 
 void Index::add_term(int atom, int64_t factor) {
@@ -113,7 +116,8 @@ DivMod Index::split(int64_t divisor) const {
 DivMod Index::emit_division(int64_t divisor) const {
   const Value dividend = value(*builder_);
   const Value quotient = builder_->emit(Opcode::Quotient, ScalarType::Int, {dividend}, divisor);
-  const Value remainder = dividend - quotient * builder_->integer(divisor);
+  const Value remainder = apply_in_range(
+      ScalarOp::Sub, dividend, apply_in_range(ScalarOp::Mul, quotient, builder_->integer(divisor)));
   builder_->atoms().try_emplace(remainder.id(),
                                 Atom{{0, divisor - 1}, quotient.id(), divisor, *this});
   return {{quotient, {0, range().high / divisor}}, {remainder, {0, divisor - 1}}};

@@ -16,8 +16,8 @@ enum class Opcode : uint8_t {
   Constant,  ///< The bits a
   Thread,    ///< Position in the work group
   Group,
-  Apply,     ///< The ScalarOp a
-  Convert,   ///< By value
+  Apply,     ///< The ScalarOp a. If b is set, its integer result is known not to wrap
+  Convert,   ///< By value. A float must be within the integer's range
   Bitcast,   ///< Between Int and Float
   Quotient,  ///< Of a non-negative Int and the constant a
   Field,     ///< b bits from bit a, zero-extended

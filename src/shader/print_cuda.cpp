@@ -46,10 +46,6 @@ class CudaPrinter final : public Printer {
     return text("(long){}ul", static_cast<uint64_t>(value));
   }
 
-  std::string scalar_pattern(ScalarOp op, ScalarType type) override {
-    return op == ScalarOp::Fma ? "fmaf($0, $1, $2)" : Printer::scalar_pattern(op, type);
-  }
-
   std::string pattern(const Instruction& instruction) override {
     const int64_t a = instruction.a;
     const int64_t b = instruction.b;

@@ -131,25 +131,36 @@ class GlslPrinter final : public Printer {
     }
   }
 
+  /// GLSL lets a driver treat floats as real numbers: regroup sums, drop x - x, fold 0 * x. It can
+  /// do so only with operands whose origin it sees.
+  static std::string float_pattern(ScalarOp op) {
+    switch (op) {
+      case ScalarOp::Add: return "lj_left($0) + lj_right($1)";
+      case ScalarOp::Sub: return "lj_left($0) - lj_right($1)";
+      case ScalarOp::Mul: return "lj_left($0) * lj_right($1)";
+      case ScalarOp::Min: return "min(lj_left($0), lj_right($1))";
+      case ScalarOp::Max: return "max(lj_left($0), lj_right($1))";
+      case ScalarOp::Reciprocal: return "1.0 / lj_left($0)";
+      case ScalarOp::Rsqrt: return "inversesqrt(lj_left($0))";
+      case ScalarOp::RoundEven: return "roundEven($0)";
+      default: return {};
+    }
+  }
+
   std::string scalar_pattern(ScalarOp op, ScalarType type) override {
     if (type == ScalarType::Long && !long_pattern(op).empty()) return long_pattern(op);
+    if (type == ScalarType::Float && !float_pattern(op).empty()) return float_pattern(op);
     switch (op) {
-      case ScalarOp::Div: return type == ScalarType::Float ? "$0 / $1" : "lj_int_div($0, $1)";
-      case ScalarOp::Min: return "min($0, $1)";
-      case ScalarOp::Max: return "max($0, $1)";
+      case ScalarOp::Div: return "lj_int_div($0, $1)";
       case ScalarOp::Abs: return "abs($0)";
-      case ScalarOp::RoundEven: return "roundEven($0)";
-      case ScalarOp::Rsqrt: return "inversesqrt($0)";
-      case ScalarOp::Log: return "lj_log($0)";
-      case ScalarOp::Sin: return "lj_sine($0, 0)";
-      case ScalarOp::Cos: return "lj_sine($0, 1)";
-      case ScalarOp::Tanh: return "lj_tanh($0)";
-      case ScalarOp::Erf: return "lj_erf($0)";
-      case ScalarOp::Pow: return "lj_pow($0, $1)";
-      case ScalarOp::Atan2: return "lj_atan2($0, $1)";
       case ScalarOp::MulHighRounded: return "lj_mul_high_rounded($0, $1)";
       default: return Printer::scalar_pattern(op, type);
     }
+  }
+
+  /// Its signed integers wrap.
+  std::string wrapping_pattern(ScalarOp op, ScalarType type) override {
+    return scalar_pattern(op, type);
   }
 
   std::string conversion(ScalarType from, ScalarType to) const {

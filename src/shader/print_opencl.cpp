@@ -8,6 +8,11 @@ namespace litejet::shader {
 namespace {
 
 constexpr auto kHelpers = std::to_array<Helper>({
+    // Not fma(), which is very slow on a device that has no such instruction.
+    {"lj_multiply_add", R"(static inline float lj_multiply_add(float a, float b, float c) {
+#pragma OPENCL FP_CONTRACT ON
+  return a * b + c;
+})"},
     {"lj_low_half", R"(static inline float lj_low_half(int w) {
   ushort h = (ushort)w;
   return vload_half(0, (const __private half*)&h);
@@ -42,7 +47,8 @@ class OpenClPrinter final : public Printer {
       buffers += text("  {0} int4* b{1} = p{1} + o{1};\n", space(id), id);
     }
     return with_helpers(
-        text("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
+        text("#pragma OPENCL FP_CONTRACT OFF\n"
+             "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
              kernel().threads, kernel().name, join(parameters), buffers, body()),
         with_ptx_ ? ptx_helpers() : kHelpers);
   }
@@ -55,6 +61,10 @@ class OpenClPrinter final : public Printer {
 
   std::string long_literal(int64_t value) const override {
     return text("(long){}ul", static_cast<uint64_t>(value));
+  }
+
+  std::string scalar_pattern(ScalarOp op, ScalarType type) override {
+    return op == ScalarOp::Fma ? "lj_multiply_add($0, $1, $2)" : Printer::scalar_pattern(op, type);
   }
 
   std::string pattern(const Instruction& instruction) override {

@@ -29,22 +29,21 @@ std::string Printer::scalar_pattern(ScalarOp op, ScalarType type) {
     case ScalarOp::Sub: return "$0 - $1";
     case ScalarOp::Mul: return "$0 * $1";
     case ScalarOp::Div: return "$0 / $1";
+    case ScalarOp::Reciprocal: return "1.0f / $0";
     case ScalarOp::Min: return is_float ? "fmin($0, $1)" : "min($0, $1)";
     case ScalarOp::Max: return is_float ? "fmax($0, $1)" : "max($0, $1)";
     case ScalarOp::Neg: return "-$0";
-    case ScalarOp::Abs: return is_float ? "fabs($0)" : "abs($0)";
+    case ScalarOp::Abs: return "fabs($0)";
     case ScalarOp::Fma: return "$0 * $1 + $2";
     case ScalarOp::Floor: return "floor($0)";
     case ScalarOp::RoundEven: return "rint($0)";
     case ScalarOp::Sqrt: return "sqrt($0)";
     case ScalarOp::Rsqrt: return "rsqrt($0)";
     case ScalarOp::Exp: return "exp($0)";
-    case ScalarOp::Log: return "log($0)";
     case ScalarOp::Sin: return "sin($0)";
     case ScalarOp::Cos: return "cos($0)";
     case ScalarOp::Tanh: return "tanh($0)";
-    case ScalarOp::Erf: return "erf($0)";
-    case ScalarOp::Pow: return "pow($0, $1)";
+    case ScalarOp::Erfc: return "erfc($0)";
     case ScalarOp::Atan2: return "atan2($0, $1)";
     case ScalarOp::Less: return "$0 < $1";
     case ScalarOp::LessEqual: return "$0 <= $1";
@@ -55,7 +54,23 @@ std::string Printer::scalar_pattern(ScalarOp op, ScalarType type) {
     case ScalarOp::ShiftLeft: return "$0 << $1";
     case ScalarOp::ShiftRight: return "$0 >> $1";
     case ScalarOp::MulHighRounded: return "(int)(((long)$0 * $1 + 1073741824) >> 31)";
-    default: return "$0 ? $1 : $2";
+    case ScalarOp::Select: return "$0 ? $1 : $2";
+    default: fail("scalar operation {} has no form here", static_cast<int>(op));
+  }
+}
+
+std::string Printer::wrapping_pattern(ScalarOp op, ScalarType type) {
+  const auto unsigned_form = [&](const char* before, const char* after) {
+    return text("({0})({1}(unsigned {0})$0{2})", type_name(type), before, after);
+  };
+  switch (op) {
+    case ScalarOp::Add: return unsigned_form("", " + $1");
+    case ScalarOp::Sub: return unsigned_form("", " - $1");
+    case ScalarOp::Mul: return unsigned_form("", " * $1");
+    case ScalarOp::ShiftLeft: return unsigned_form("", " << $1");
+    case ScalarOp::Neg: return unsigned_form("-", "");
+    case ScalarOp::Abs: return text("$0 < 0 ? {} : $0", unsigned_form("-", ""));
+    default: return scalar_pattern(op, type);
   }
 }
 
@@ -63,7 +78,12 @@ std::string Printer::pattern(const Instruction& instruction) {
   const int64_t a = instruction.a;
   const int64_t b = instruction.b;
   switch (instruction.opcode) {
-    case Opcode::Apply: return scalar_pattern(static_cast<ScalarOp>(a), operand_type(instruction));
+    case Opcode::Apply: {
+      const auto op = static_cast<ScalarOp>(a);
+      const ScalarType type = operand_type(instruction);
+      return type == ScalarType::Float || b != 0 ? scalar_pattern(op, type)
+                                                 : wrapping_pattern(op, type);
+    }
     case Opcode::Convert: return text("({})$0", type_name(instruction.type));
     case Opcode::Quotient: return text("(int)((unsigned)$0 / {}u)", a);
     case Opcode::Field: return text("($0 >> {}) & {}", a, (1 << b) - 1);

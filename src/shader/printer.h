@@ -28,6 +28,8 @@ class Printer {
   /// The text of an instruction, in which $0, $1 and so on stand for its operands.
   virtual std::string pattern(const Instruction& instruction);
   virtual std::string scalar_pattern(ScalarOp op, ScalarType type);
+  /// For an integer operation that may overflow, which C defines only for unsigned types.
+  virtual std::string wrapping_pattern(ScalarOp op, ScalarType type);
   virtual std::string type_name(ScalarType type) const;
   /// The type of an access of 1, 2, 4, 8 or 16 bytes.
   virtual std::string block_type(int64_t bytes) const;

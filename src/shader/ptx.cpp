@@ -8,6 +8,12 @@ namespace litejet::shader {
 namespace {
 
 constexpr auto kHelpers = std::to_array<Helper>({
+    // A product that names its rounding is never fused with a sum.
+    {"lj_multiply", R"(static inline float lj_multiply(float a, float b) {
+  float r;
+  asm("mul.rn.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));
+  return r;
+})"},
     {"lj_low_half", R"(static inline float lj_low_half(int w) {
   float r;
   asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; cvt.f32.f16 %0, l; }" : "=f"(r) : "r"(w));
@@ -46,6 +52,14 @@ constexpr auto kHelpers = std::to_array<Helper>({
 })"},
 });
 
+std::optional<std::string> float_pattern(ScalarOp op) {
+  switch (op) {
+    case ScalarOp::Mul: return "lj_multiply($0, $1)";
+    case ScalarOp::Fma: return "fma($0, $1, $2)";
+    default: return std::nullopt;
+  }
+}
+
 std::string matrix_pattern(MatrixType type) {
   const bool is_half = type == MatrixType::Half;
   const std::string shape = is_half ? "m16n8k16.row.col.f32.f16.f16.f32"
@@ -64,6 +78,9 @@ std::span<const Helper> ptx_helpers() { return kHelpers; }
 
 std::optional<std::string> ptx_pattern(const Instruction& instruction) {
   switch (instruction.opcode) {
+    case Opcode::Apply:
+      if (instruction.type != ScalarType::Float) return std::nullopt;
+      return float_pattern(static_cast<ScalarOp>(instruction.a));
     case Opcode::ByteDot:
       return text("lj_dot_{}($0, $1, $2)", instruction.a != 0 ? "signed" : "unsigned");
     case Opcode::Shuffle: return text("lj_shuffle($0, {})", instruction.a);

@@ -24,6 +24,9 @@ struct Capabilities {
   int compute_units = 4;
   int dispatch_cycles = 8000;  ///< What launching one more kernel costs
   int subgroup_size = 1;       ///< Above 1 where the threads of a subgroup can exchange values
+  /// Subnormals and NaN behave, division and roots are correctly rounded, and the library's
+  /// functions hold over their whole range.
+  bool ieee_floats = false;
   bool half_arithmetic = false;
   bool byte_dot = false;
   bool matrix_tiles = false;

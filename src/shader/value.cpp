@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/half.h"
-#include "shader/builder.h"
+#include "shader/math.h"
 
 namespace litejet::shader {
 namespace {
@@ -42,6 +42,9 @@ std::optional<Value> identity(ScalarOp op, const Values& operands) {
     case ScalarOp::Mul:
       if (b.is(1) || (exact && a.is(0))) return a;
       return a.is(1) || (exact && b.is(0)) ? std::optional(b) : std::nullopt;
+    case ScalarOp::Or:
+      if (a.is(0)) return b;
+      return b.is(0) ? std::optional(a) : std::nullopt;
     default: return std::nullopt;
   }
 }
@@ -63,30 +66,43 @@ std::optional<Value> select_whole_word(Value condition, Value part, Value fill) 
   return field(select(condition, part.operand(0), fills), made.a, made.b, is_signed);
 }
 
+/// The result of an operation that needs no instruction of its own.
+std::optional<Value> simplify(ScalarOp op, const Values& operands) {
+  if (all_constant(operands)) {
+    std::vector<Scalar> scalars;
+    for (const Value operand : operands) scalars.push_back(scalar_of(operand));
+    return operands.front().builder().constant(evaluate(op, scalars));
+  }
+  if (const auto unchanged = identity(op, operands)) return unchanged;
+  if (op == ScalarOp::Select) return select_whole_word(operands[0], operands[1], operands[2]);
+  if (operands.back().type() == ScalarType::Float) return emulate(op, operands);
+  switch (op) {
+    case ScalarOp::Fma: return operands[0] * operands[1] + operands[2];
+    case ScalarOp::AtLeast: return apply(ScalarOp::Max, operands);
+    case ScalarOp::AtMost: return apply(ScalarOp::Min, operands);
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
 const Instruction& Value::definition() const { return builder_->instruction(id_); }
 
-bool Value::is(double number) const { return is_constant() && scalar_of(*this).number() == number; }
+double Value::number() const { return scalar_of(*this).number(); }
+
+bool Value::is(double number) const { return is_constant() && this->number() == number; }
 
 Value Value::like(double number) const { return builder_->constant(Scalar::of(type(), number)); }
 
 Value apply(ScalarOp op, const Values& operands) {
-  Builder& builder = operands.front().builder();
-  if (all_constant(operands)) {
-    std::vector<Scalar> scalars;
-    for (const Value operand : operands) scalars.push_back(scalar_of(operand));
-    return builder.constant(evaluate(op, scalars));
-  }
-  if (const auto unchanged = identity(op, operands)) return *unchanged;
-  if (op == ScalarOp::Select) {
-    if (const auto whole = select_whole_word(operands[0], operands[1], operands[2])) return *whole;
-  }
+  if (const auto simpler = simplify(op, operands)) return *simpler;
   const ScalarType type = is_comparison(op) ? ScalarType::Bool : operands.back().type();
-  if (op == ScalarOp::Fma && type != ScalarType::Float) {
-    return operands[0] * operands[1] + operands[2];
-  }
-  return builder.emit(Opcode::Apply, type, operands, static_cast<int64_t>(op));
+  return operands.front().builder().emit(Opcode::Apply, type, operands, static_cast<int64_t>(op));
+}
+
+Value apply_in_range(ScalarOp op, Value a, Value b) {
+  if (const auto simpler = simplify(op, {a, b})) return *simpler;
+  return a.builder().emit(Opcode::Apply, a.type(), {a, b}, static_cast<int64_t>(op), 1);
 }
 
 Value convert(Value value, ScalarType type) {
@@ -98,7 +114,14 @@ Value convert(Value value, ScalarType type) {
     return select(value, builder.constant(Scalar::of(type, 1)),
                   builder.constant(Scalar::of(type, 0)));
   }
-  return builder.emit(Opcode::Convert, type, {value});
+  if (value.type() != ScalarType::Float) return builder.emit(Opcode::Convert, type, {value});
+  const double limit = type == ScalarType::Int ? 0x1p31 : 0x1p63;
+  return select(less(value, limit), truncate(binary(ScalarOp::Max, value, -limit), type), limit);
+}
+
+Value truncate(Value value, ScalarType type) {
+  if (value.is_constant()) return convert(value, type);
+  return value.builder().emit(Opcode::Convert, type, {value});
 }
 
 Value bitcast(Value value, ScalarType type) {

@@ -22,6 +22,8 @@ class Value {
   ScalarType type() const { return definition().type; }
   Value operand(size_t position) const { return {builder_, definition().operands.at(position)}; }
   bool is_constant() const { return definition().opcode == Opcode::Constant; }
+  /// Of a constant.
+  double number() const;
   /// Whether this is a constant equal to `number`.
   bool is(double number) const;
   /// A constant of this value's type.
@@ -36,17 +38,52 @@ class Value {
 using Values = std::vector<Value>;
 
 Value apply(ScalarOp op, const Values& operands);
+/// For positions, which never wrap. Compilers that know it fold more into addresses.
+Value apply_in_range(ScalarOp op, Value a, Value b);
+/// As on the host: floats saturate.
 Value convert(Value value, ScalarType type);
+/// A float to an integer. The result means nothing outside the integer's range.
+Value truncate(Value value, ScalarType type);
 Value bitcast(Value value, ScalarType type);
 
-inline Value operator+(Value a, Value b) { return apply(ScalarOp::Add, {a, b}); }
-inline Value operator-(Value a, Value b) { return apply(ScalarOp::Sub, {a, b}); }
-inline Value operator*(Value a, Value b) { return apply(ScalarOp::Mul, {a, b}); }
-inline Value operator&(Value a, Value b) { return apply(ScalarOp::And, {a, b}); }
+/// A value, or a number that takes the type of the other operand.
+class Operand {
+ public:
+  Operand(Value value) : value_(value) {}
+  Operand(double number) : number_(number) {}
+  Value beside(const Operand& other) const {
+    return value_ == Value() ? other.value_.like(number_) : value_;
+  }
+
+ private:
+  Value value_;
+  double number_ = 0;
+};
+
+inline Value binary(ScalarOp op, Operand a, Operand b) {
+  return apply(op, {a.beside(b), b.beside(a)});
+}
+inline Value operator+(Operand a, Operand b) { return binary(ScalarOp::Add, a, b); }
+inline Value operator-(Operand a, Operand b) { return binary(ScalarOp::Sub, a, b); }
+inline Value operator*(Operand a, Operand b) { return binary(ScalarOp::Mul, a, b); }
+inline Value operator&(Operand a, Operand b) { return binary(ScalarOp::And, a, b); }
+inline Value operator|(Operand a, Operand b) { return binary(ScalarOp::Or, a, b); }
+inline Value operator<<(Value a, Operand b) { return binary(ScalarOp::ShiftLeft, a, b); }
+inline Value operator>>(Value a, Operand b) { return binary(ScalarOp::ShiftRight, a, b); }
+inline Value operator-(Value a) { return apply(ScalarOp::Neg, {a}); }
 inline Value operator!(Value a) { return apply(ScalarOp::Not, {a}); }
+inline Value less(Operand a, Operand b) { return binary(ScalarOp::Less, a, b); }
+inline Value equal(Operand a, Operand b) { return binary(ScalarOp::Equal, a, b); }
+inline Value abs(Value a) { return apply(ScalarOp::Abs, {a}); }
+inline Value reciprocal(Value a) { return apply(ScalarOp::Reciprocal, {a}); }
+/// NaN becomes `low`.
+inline Value clamp(Value x, Operand low, Operand high) {
+  return binary(ScalarOp::Min, binary(ScalarOp::Max, x, low), high);
+}
+/// The one place where a product may be fused with a sum. All else rounds as it is written.
 inline Value fma(Value a, Value b, Value c) { return apply(ScalarOp::Fma, {a, b, c}); }
-inline Value select(Value condition, Value a, Value b) {
-  return apply(ScalarOp::Select, {condition, a, b});
+inline Value select(Value condition, Operand a, Operand b) {
+  return apply(ScalarOp::Select, {condition, a.beside(b), b.beside(a)});
 }
 
 Value field(Value word, int64_t first_bit, int64_t bits, bool is_signed);

@@ -60,8 +60,10 @@ class PickyDevice final : public Device {
   };
 
   struct Idle final : Recording {
-    void run(std::span<const void* const> /*inputs*/, std::span<void* const> /*outputs*/,
-             Wait /*wait*/) override {}
+    bool run(std::span<const void* const> /*inputs*/, std::span<void* const> /*outputs*/,
+             Wait /*wait*/) override {
+      return true;
+    }
     uint64_t lend(size_t /*block*/) const override { return 0; }
     void borrow(size_t /*block*/, uint64_t /*handle*/) override {}
   };

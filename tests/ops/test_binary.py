@@ -92,10 +92,10 @@ def test_int64_floor_mod(draw, check):
 @cases(float32=3)
 @each("FLOOR_DIV", "FLOOR_MOD")
 def test_float_floor_division(draw, check, name):
-    """Odd eighths over halves: no quotient is near enough a whole number for rounding to count."""
+    """Tenths, so that many quotients are within rounding of a whole number."""
     left, right = shapes(draw, highest_rank=4)
-    x = draw.sampled(left, lambda shape: np.floor(draw.values(shape, (-80, 80))) / 4 + 0.125)
-    y = draw.sampled(right, lambda shape: draw.rng.choice(np.float32([-3, -0.5, 1, 1.5]), shape))
+    x = draw.sampled(left, lambda shape: np.floor(draw.values(shape, (-80, 80))) / 10)
+    y = draw.sampled(right, lambda shape: draw.rng.choice(np.float32([-3, -0.1, 0.2, 1.5]), shape))
     check(op(name, *draw.operands(x, y)))
 
 

@@ -38,8 +38,9 @@ def test_dequantize(draw, check):
 @cases(float32=1)
 @pytest.mark.parametrize("source", CAST_TYPES)
 def test_cast(draw, check, source):
-    """To every other type at once, on values that all of them hold."""
-    x = draw.input(draw.shape(), (0, 1 if source == "bool" else 100), source)
+    """To every other type at once. Floats saturate, and integers wrap."""
+    span = {"bool": (0, 1), "uint8": (0, 255), "int8": (-128, 127)}.get(source, (-999, 999))
+    x = draw.input(draw.shape(), span, source)
     check(*(op("CAST", x, dtype=target) for target in CAST_TYPES if target != source))
 
 

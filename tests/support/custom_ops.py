@@ -44,7 +44,7 @@ def max_pooling_with_argmax_2d(options, x):
         _same_margin, x.shape[1:3], (window_h, window_w), (stride_h, stride_w), [padding] * 2
     )
     table = [(0, 0), *((margin // 2, margin - margin // 2) for margin in margins), (0, 0)]
-    padded = np.pad(x, table, constant_values=-np.inf)
+    padded = np.pad(np.fmax(x, -np.inf), table, constant_values=-np.inf)
     windows = np.lib.stride_tricks.sliding_window_view(padded, (window_h, window_w), (1, 2))
     windows = windows[:, ::stride_h, ::stride_w]
     windows = windows.reshape(*windows.shape[:4], -1)
@@ -75,8 +75,9 @@ def resampler(_options, image, warp):
     for down, right in itertools.product((0, 1), repeat=2):
         row, column = np.floor(y).astype(int) + down, np.floor(x).astype(int) + right
         inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-        weight = (1 - abs(y - row)) * (1 - abs(x - column)) * inside
-        total = total + weight[..., None] * image[batch, row % height, column % width]
+        weight = (1 - abs(y - row)) * (1 - abs(x - column))
+        pixels = np.where(inside[..., None], image[batch, row % height, column % width], 0)
+        total = total + weight[..., None] * pixels
     return [total.astype(np.float32)]
 
 
@@ -111,7 +112,7 @@ def transform_tensor_bilinear(options, image, matrices):
     centres = np.tile(grid.reshape(1, -1, 2) + 0.5, (len(image), 1, 1))
     warp = transform_landmarks(b"", centres, matrices)[0].reshape(-1, *grid.shape) - 0.5
     inside = ((warp >= 0) & (warp <= np.subtract(image.shape[2:0:-1], 1))).all(-1, keepdims=True)
-    return [resampler(b"", image, warp)[0] * inside]
+    return [np.where(inside, resampler(b"", image, warp)[0], 0)]
 
 
 REFERENCES = {

@@ -39,6 +39,7 @@ class CudaDevice final : public Device {
                      .max_buffer_bytes = int64_t{1} << 33,
                      .compute_units = attribute(kMultiprocessorCount),
                      .dispatch_cycles = 2300,  // a graph launches all its kernels at once
+                     .ieee_floats = true,
                      .async_copy = architecture_ >= 80};
     add_ptx_capabilities(architecture_, capabilities_);
     session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;

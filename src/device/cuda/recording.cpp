@@ -1,6 +1,7 @@
 #include "device/cuda/recording.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "device/cleanups.h"
 #include "device/dependencies.h"
@@ -44,12 +45,17 @@ class CudaRecording final : public Recording {
     cleanups_.run();
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
            Wait wait) override {
     const CurrentContext current(api_, session_.context);
     try {
       submit(inputs);
-      outputs_.download(outputs, [&](size_t i) { start_download(i); }, [&] { finish(wait); });
+      return outputs_.download(
+          outputs, [&](size_t i) { start_download(i); },
+          [&] {
+            finish(wait);
+            return alarm_ == nullptr || std::exchange(*alarm_, 0) == 0;
+          });
     } catch (...) {
       api_.cuStreamSynchronize(stream_);
       throw;
@@ -147,15 +153,21 @@ class CudaRecording final : public Recording {
     return device;
   }
 
+  void* pinned_memory(int64_t bytes) {
+    void* host = nullptr;
+    api_.check(api_.cuMemHostAlloc(&host, static_cast<size_t>(bytes), kHostAllocDeviceMap),
+               "allocate pinned memory");
+    cleanups_.add([this, host] { api_.cuMemFreeHost(host); });
+    return host;
+  }
+
   void pin_memory_for(Staging& staging) {
-    for (size_t i = 0; i < staging.transfers().size(); ++i) {
-      void* host = nullptr;
-      api_.check(api_.cuMemHostAlloc(&host, static_cast<size_t>(staging.transfers()[i].bytes),
-                                     kHostAllocDeviceMap),
-                 "allocate pinned memory");
-      cleanups_.add([this, host] { api_.cuMemFreeHost(host); });
-      staging.set_memory(i, host);
-    }
+    for (size_t i = 0; i < staging.transfers().size(); ++i)
+      staging.set_memory(i, pinned_memory(staging.transfers()[i].bytes));
+  }
+
+  void put_in_host_memory(size_t block, void* host) {
+    api_.check(api_.cuMemHostGetDevicePointer_v2(&addresses_[block], host, 0), "map pinned memory");
   }
 
   void stage_transfers(const Commands& commands) {
@@ -164,10 +176,11 @@ class CudaRecording final : public Recording {
     for (size_t i = 0; i < outputs_.transfers().size(); ++i) {
       const size_t block = outputs_.transfers()[i].block;
       is_direct_.push_back(is_direct(commands.blocks[block]));
-      if (!is_direct_.back()) continue;
-      api_.check(api_.cuMemHostGetDevicePointer_v2(&addresses_[block], outputs_.memory(i), 0),
-                 "map pinned memory");
+      if (is_direct_.back()) put_in_host_memory(block, outputs_.memory(i));
     }
+    if (!commands.alarm) return;
+    alarm_ = new (pinned_memory(kAlarmBytes)) int32_t(0);
+    put_in_host_memory(*commands.alarm, alarm_);
   }
 
   using Nodes = std::vector<GraphNode>;
@@ -212,6 +225,7 @@ class CudaRecording final : public Recording {
   Graph graph_ = nullptr;
   GraphExec executable_ = nullptr;
   std::vector<Pointer> addresses_;
+  int32_t* alarm_ = nullptr;
   std::vector<bool> is_direct_;  ///< Of each download
   std::vector<std::pair<GraphNode, Dispatch>> bound_kernels_;
   Cleanups cleanups_;

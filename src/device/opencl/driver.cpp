@@ -42,10 +42,7 @@ class ClDevice final : public Device {
     require(!language.starts_with("OpenCL C 1.0") && !language.starts_with("OpenCL C 1.1"),
             "it offers {}, and 1.2 is needed", language);
     read_capabilities();
-    if ((get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
-         CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
-      options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
-    }
+    if (capabilities_.ieee_floats) options_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     cl_int status = CL_SUCCESS;
     if (adopted != nullptr) {
       status = api.clRetainContext(adopted);
@@ -122,6 +119,15 @@ class ClDevice final : public Device {
                             get<cl_uint>(kComputeCapabilityMinor));
   }
 
+  /// The embedded profile allows looser library functions.
+  bool has_ieee_floats() const {
+    constexpr cl_device_fp_config kNeeded =
+        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    return (get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & kNeeded) == kNeeded &&
+           query_text(session_.api.clGetDeviceInfo, session_.device,
+                      cl_device_info{CL_DEVICE_PROFILE}) == "FULL_PROFILE";
+  }
+
   void read_capabilities() {
     const std::string extensions = query_text(session_.api.clGetDeviceInfo, session_.device,
                                               cl_device_info{CL_DEVICE_EXTENSIONS});
@@ -137,6 +143,7 @@ class ClDevice final : public Device {
         .max_buffer_bytes = static_cast<int64_t>(
             std::min(get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), cl_ulong{1} << 33)),
         .compute_units = static_cast<int>(get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
+        .ieee_floats = has_ieee_floats(),
         .half_arithmetic = contains(extensions, "cl_khr_fp16"),
         .runs_on_cpu = info_.is_software};
     if (has_ptx) {

@@ -36,13 +36,24 @@ class ClRecording final : public Recording {
     pin_memory_for(inputs_);
     pin_memory_for(outputs_);
     for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
+    if (!commands.alarm) return;
+    alarm_ = buffers_[*commands.alarm];
+    alarm_copy_ = static_cast<int32_t*>(pinned_memory(kAlarmBytes));
+    clear_alarm();
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
            Wait wait) override {
     try {
       submit(inputs);
-      outputs_.download(outputs, [&](size_t i) { start_download(i); }, [&] { finish(wait); });
+      return outputs_.download(
+          outputs, [&](size_t i) { start_download(i); },
+          [&] {
+            finish(wait);
+            const bool is_quiet = alarm_ == nullptr || *alarm_copy_ == 0;
+            if (!is_quiet) clear_alarm();
+            return is_quiet;
+          });
     } catch (...) {
       api_.clFinish(queue_);
       if (done_ != nullptr) api_.clReleaseEvent(std::exchange(done_, nullptr));
@@ -83,8 +94,20 @@ class ClRecording final : public Recording {
             "launch a kernel");
     }
     start_copies(copies_out_);
+    if (alarm_ != nullptr) {
+      check(api_.clEnqueueReadBuffer(queue_, alarm_, CL_FALSE, 0, sizeof(int32_t), alarm_copy_, 0,
+                                     nullptr, nullptr),
+            "copy an output");
+    }
     if (needs_marker_)
       check(api_.clEnqueueMarkerWithWaitList(queue_, 0, nullptr, &done_), "mark the end of a call");
+  }
+
+  void clear_alarm() {
+    *alarm_copy_ = 0;
+    check(api_.clEnqueueWriteBuffer(queue_, alarm_, CL_TRUE, 0, sizeof(int32_t), alarm_copy_, 0,
+                                    nullptr, nullptr),
+          "copy an input");
   }
 
   void start_copies(const std::vector<Copy>& copies) const {
@@ -137,20 +160,22 @@ class ClRecording final : public Recording {
   }
 
   /// A mapped host buffer is pinned memory, which copies without a stop in the driver.
+  void* pinned_memory(int64_t bytes) {
+    cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, static_cast<size_t>(bytes), nullptr);
+    cl_int status = CL_SUCCESS;
+    void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         static_cast<size_t>(bytes), 0, nullptr, nullptr, &status);
+    check(status, "map memory");
+    cleanups_.add([this, pinned, host] {
+      api_.clEnqueueUnmapMemObject(queue_, pinned, host, 0, nullptr, nullptr);
+      api_.clFinish(queue_);
+    });
+    return host;
+  }
+
   void pin_memory_for(Staging& staging) {
-    for (size_t i = 0; i < staging.transfers().size(); ++i) {
-      const auto bytes = static_cast<size_t>(staging.transfers()[i].bytes);
-      cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, bytes, nullptr);
-      cl_int status = CL_SUCCESS;
-      void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                           bytes, 0, nullptr, nullptr, &status);
-      check(status, "map memory");
-      cleanups_.add([this, pinned, host] {
-        api_.clEnqueueUnmapMemObject(queue_, pinned, host, 0, nullptr, nullptr);
-        api_.clFinish(queue_);
-      });
-      staging.set_memory(i, host);
-    }
+    for (size_t i = 0; i < staging.transfers().size(); ++i)
+      staging.set_memory(i, pinned_memory(staging.transfers()[i].bytes));
   }
 
   void add_launch(const Dispatch& dispatch) {
@@ -186,6 +211,8 @@ class ClRecording final : public Recording {
   bool needs_marker_;  ///< No download gives an event to wait for
   cl_command_queue queue_ = nullptr;
   cl_event done_ = nullptr;  ///< Of the latest command that is waited for
+  cl_mem alarm_ = nullptr;
+  int32_t* alarm_copy_ = nullptr;
   std::vector<cl_mem> buffers_;
   std::vector<Launch> launches_;
   Cleanups cleanups_;

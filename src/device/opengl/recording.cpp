@@ -41,16 +41,21 @@ class GlRecording final : public Recording {
     }
     // The lender has been primed, and the caller's buffers must be left alone.
     if (!is_bound_) prime();
+    if (!commands.alarm) return;
+    alarm_ = {{*commands.alarm, 0, kAlarmBytes},
+              create_buffer(kAlarmBytes, nullptr, GL_STREAM_READ)};
+    clear_alarm(alarm_->region);
   }
 
   ~GlRecording() override {
     session_.thread.call([this] { cleanups_.run(); });
   }
 
-  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
            Wait wait) override {
     // A software device needs the core that spinning would take.
     if (session_.is_software) wait = Wait::Block;
+    bool is_quiet = true;
     const auto job = [&] {
       upload(inputs);
       if (is_bound_) copy_bound(copies_in_);
@@ -59,9 +64,10 @@ class GlRecording final : public Recording {
         launch(dispatches_[i]);
       }
       if (is_bound_) copy_bound(copies_out_);
-      download(outputs, wait);
+      is_quiet = download(outputs, wait);
     };
     session_.thread.call(std::ref(job), wait);
+    return is_quiet;
   }
 
   uint64_t lend(size_t block) const override { return buffers_[block]; }
@@ -142,22 +148,45 @@ class GlRecording final : public Recording {
     if (!copies.empty()) gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
   }
 
-  void download(std::span<void* const> outputs, Wait wait) {
+  void clear_alarm(const Region& alarm) const {
+    const int32_t zero = 0;
+    gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[alarm.block]);
+    gl_.glBufferSubData(GL_COPY_WRITE_BUFFER, 0, sizeof(zero), &zero);
+  }
+
+  template <typename Use>
+  void read(const Download& download, const Use& use) const {
+    gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
+    if (void* data =
+            gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, download.region.bytes, GL_MAP_READ_BIT)) {
+      use(data);
+      if (gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE) return;
+    }
+    gl_.check("read an output");
+    fail("OpenGL lost an output while it was read");
+  }
+
+  bool download(std::span<void* const> outputs, Wait wait) {
     gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
+    if (alarm_) copy(alarm_->region, alarm_->copy, 0);
     for (const Download& download : downloads_) copy(download.region, download.copy, 0);
     finish(wait);
 
-    for (size_t i = 0; i < downloads_.size(); ++i) {
-      gl_.glBindBuffer(GL_COPY_READ_BUFFER, downloads_[i].copy);
-      outputs_.set_memory(i, gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0,
-                                                  downloads_[i].region.bytes, GL_MAP_READ_BIT));
-      if (outputs_.memory(i) != nullptr) {
-        outputs_.copy_to(outputs, i);
-        if (gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE) continue;
+    if (alarm_) {
+      int32_t raised = 0;
+      read(*alarm_, [&](const void* data) { std::memcpy(&raised, data, sizeof(raised)); });
+      if (raised != 0) {
+        clear_alarm(alarm_->region);
+        return false;
       }
-      gl_.check("read an output");
-      fail("OpenGL lost an output while it was read");
     }
+    for (size_t i = 0; i < downloads_.size(); ++i) {
+      read(downloads_[i], [&](void* data) {
+        outputs_.set_memory(i, data);
+        outputs_.copy_to(outputs, i);
+      });
+    }
+    return true;
   }
 
   Session& session_;
@@ -172,6 +201,7 @@ class GlRecording final : public Recording {
   std::vector<bool> needs_barrier_;
   std::vector<GLuint> buffers_;
   std::vector<Download> downloads_;
+  std::optional<Download> alarm_;
   Cleanups cleanups_;
 };
 

@@ -6,7 +6,9 @@ import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertTrue;
 
 import java.io.File;
+import java.nio.FloatBuffer;
 import java.util.Arrays;
+import java.util.Random;
 import org.json.JSONObject;
 import org.junit.Test;
 import org.tensorflow.lite.Interpreter;
@@ -58,6 +60,32 @@ public class GpuDelegateTest {
     assertArrayEquals(Data.scoreOnCpu(), exact, 1e-5f);
     assertArrayEquals(exact, rough, 1e-2f);
     assertFalse(Arrays.equals(exact, rough));
+  }
+
+  private static float[] scoreNoise(Interpreter mobileNet) {
+    Random random = new Random(1);
+    FloatBuffer picture = FloatBuffer.allocate(224 * 224 * 3);
+    while (picture.hasRemaining()) {
+      picture.put(2 * random.nextFloat() - 1);
+    }
+    float[][] scores = new float[1][1000];
+    mobileNet.run(picture.rewind(), scores);
+    return scores[0];
+  }
+
+  @Test
+  public void overflowIsHealedInTheFirstCall() {
+    File model = new File("build/java/overflowing.tflite");
+    try (GpuDelegate delegate = new GpuDelegate();
+        Interpreter onGpu = Data.open(model, delegate);
+        Interpreter onCpu = new Interpreter(model)) {
+      assertEquals("f16", Data.report(delegate).getString("precision"));
+      assertArrayEquals(scoreNoise(onCpu), scoreNoise(onGpu), 1e-6f);
+      JSONObject report = Data.report(delegate);
+      assertTrue(report.getJSONArray("ops_declined").isEmpty());
+      assertTrue(report.getBoolean("overflowed"));
+      assertEquals("f32", report.getString("precision"));
+    }
   }
 
   @Test
