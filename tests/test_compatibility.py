@@ -97,15 +97,37 @@ def test_container_faults_are_diagnosed(no_drivers, script, cause):
     assert cause in reasons(prefix, **no_drivers)["opengl"]
 
 
-def test_missing_nvrtc_is_diagnosed(tmp_path):
+def stub_s_verdict(driver, architecture, has_nvrtc_12=False, **environment):
+    """The build's environment has NVRTC 13 in CUDA_HOME."""
     if ctypes.util.find_library("nvrtc"):
         pytest.skip("NVRTC is installed for the whole system")
-    stub = BUILD / "tests/stub_cuda"
-    hide = "[ ! -d /usr/local/cuda ] || mount -t tmpfs none /usr/local/cuda/"
-    environment = {"LD_LIBRARY_PATH": str(stub), "CUDA_HOME": str(tmp_path)}
-    cuda, *_ = ask("LitejetDevices", "backend=cuda", after_mounting(hide), **environment)
-    assert (cuda["name"], cuda["recommended"]) == ("Stub", False)
+    folders = [BUILD / "tests/stub_cuda", *[BUILD / "tests/stub_nvrtc"] * has_nvrtc_12]
+    environment |= {
+        "LD_LIBRARY_PATH": os.pathsep.join(map(str, folders)),
+        "STUB_CUDA_VERSION": f"{driver}000",
+        "STUB_CUDA_ARCHITECTURE": str(architecture),
+    }
+    has_toolkit = os.path.isdir("/usr/local/cuda")
+    prefix = after_mounting("mount -t tmpfs none /usr/local/cuda/") if has_toolkit else ()
+    cuda, *_ = ask("LitejetDevices", "backend=cuda", prefix, **environment)
+    assert cuda["name"] == "Stub"
+    return cuda
+
+
+@pytest.mark.parametrize(
+    ("driver", "architecture", "package"),
+    [(13, 75, "litejet[cuda]"), (13, 70, "nvrtc-cu12"), (12, 90, "nvrtc-cu12")],
+)
+def test_missing_nvrtc_is_diagnosed(tmp_path, driver, architecture, package):
+    cuda = stub_s_verdict(driver, architecture, CUDA_HOME=str(tmp_path))
+    assert not cuda["recommended"]
     assert "NVRTC was not found" in cuda["reason"]
+    assert [name for name in ("litejet[cuda]", "nvrtc-cu12") if name in cuda["reason"]] == [package]
+
+
+def test_older_nvrtc_serves_a_gpu_that_the_newest_has_dropped():
+    assert "NVRTC 13 is too new for compute capability 6.1" in stub_s_verdict(13, 61)["reason"]
+    assert stub_s_verdict(13, 61, has_nvrtc_12=True)["recommended"]
 
 
 @pytest.mark.usefixtures("opengl")

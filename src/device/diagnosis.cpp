@@ -38,7 +38,7 @@ void check_render_nodes(Clues& clues) {
 }
 
 Clues cuda_clues() {
-  Clues clues{"it needs NVIDIA's driver, and NVRTC from the CUDA toolkit or litejet[cuda]"};
+  Clues clues{"it needs NVIDIA's driver for CUDA 12 or later, and an NVRTC no newer than that"};
   if (!has_nvidia_gpu()) {
     clues.emplace_back("there is no /dev/nvidiactl, so a container needs --gpus all");
   } else if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {

@@ -2,6 +2,9 @@ add_library(stub_cuda SHARED stub_cuda.cpp)
 target_include_directories(stub_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(stub_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stub_cuda)
+add_library(stub_nvrtc SHARED stub_nvrtc.cpp)
+set_target_properties(stub_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/stub_nvrtc)
 
 find_package(GTest REQUIRED)
 include(GoogleTest)

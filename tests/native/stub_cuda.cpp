@@ -1,6 +1,7 @@
 // A CUDA driver for a machine with no GPU. It reports an sm_90 device, so that NVRTC can compile
 // the CUDA back end's kernels, but cannot run them: it takes each to be the probe's, y = 2x + 1.
 // Unless STUB_CUDA_COMPUTES is set, only the probe computes, and every later output is all ones.
+// STUB_CUDA_VERSION and STUB_CUDA_ARCHITECTURE make it another driver or device.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -9,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <string>
 
 #include "device/cuda/api.h"
 
@@ -41,6 +43,11 @@ std::mutex allocating;
 auto& allocations = *new std::map<Pointer, Allocation, std::greater<>>;
 std::atomic<int> graphs_made = 0;
 thread_local int contexts_pushed = 0;
+
+int setting(const char* name, int otherwise) {
+  const char* const given = std::getenv(name);
+  return given != nullptr ? std::stoi(given) : otherwise;
+}
 
 bool computes() { return graphs_made <= 1 || std::getenv("STUB_CUDA_COMPUTES") != nullptr; }
 
@@ -81,7 +88,7 @@ Result copy(Pointer to, Pointer from, size_t bytes, Pointer on_device) {
 extern "C" {
 
 Result cuDriverGetVersion(int* version) {
-  *version = 13000;
+  *version = setting("STUB_CUDA_VERSION", 13000);
   return 0;
 }
 
@@ -96,9 +103,11 @@ Result cuDeviceGetName(char* name, int size, int /*device*/) {
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  const int architecture = setting("STUB_CUDA_ARCHITECTURE", 90);
   switch (attribute) {
     case kMultiprocessorCount: *value = 132; break;
-    case kComputeCapabilityMajor: *value = 9; break;
+    case kComputeCapabilityMajor: *value = architecture / 10; break;
+    case kComputeCapabilityMinor: *value = architecture % 10; break;
     case kMaxSharedBytesOptIn: *value = 227 * 1024; break;
     default: *value = 0;
   }

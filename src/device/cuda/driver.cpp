@@ -55,8 +55,8 @@ class CudaDevice final : public Device {
     const Nvrtc& compiler = nvrtc();
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
-      programs[i] = std::make_shared<CudaProgram>(session_, sources[i],
-                                                  compiler.compile(sources[i], architecture_));
+      programs[i] =
+          std::make_shared<CudaProgram>(session_, sources[i], compiler.compile(sources[i]));
     });
     return programs;
   }
@@ -105,7 +105,7 @@ class CudaDevice final : public Device {
   /// Loaded on first use: it is large, and a start from the cache does not need it.
   const Nvrtc& nvrtc() {
     const std::lock_guard lock(mutex_);
-    if (!nvrtc_) nvrtc_.emplace(driver_major_);
+    if (!nvrtc_) nvrtc_.emplace(driver_major_, architecture_);
     return *nvrtc_;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <optional>
 
 #include "base/error.h"
 #include "device/cleanups.h"
@@ -13,6 +14,9 @@ namespace {
 using Unit = struct OpaqueProgram*;
 
 constexpr int kOldestMajor = 12;
+/// The NVRTC that litejet[cuda] installs.
+constexpr int kExtrasMajor = 13;
+constexpr int kExtrasOldestGpu = 75;
 
 void check(int result, const char* action) {
   constexpr int kOutOfMemory = 1;
@@ -33,23 +37,44 @@ std::vector<std::string> paths_of(const std::string& file, int major) {
   return folders;
 }
 
-SharedLibrary find_nvrtc(int driver_major) {
+std::vector<int> architectures_of(const SharedLibrary& nvrtc) {
+  int count = 0;
+  check(nvrtc.get<int(int*)>("nvrtcGetNumSupportedArchs")(&count), "count its targets");
+  std::vector<int> architectures(static_cast<size_t>(count));
+  check(nvrtc.get<int(int*)>("nvrtcGetSupportedArchs")(architectures.data()), "list its targets");
+  return architectures;
+}
+
+SharedLibrary find_nvrtc(int driver_major, int architecture) {
   require(driver_major >= kOldestMajor, "the driver supports CUDA {}, and {} is needed",
           driver_major, kOldestMajor);
-  std::vector<std::string> paths;
-  for (int major = driver_major; major >= kOldestMajor; --major)
-    std::ranges::copy(paths_of(text("libnvrtc.so.{}", major), major), std::back_inserter(paths));
-  try {
-    return SharedLibrary(paths);
-  } catch (const Error& error) {
-    fail("NVRTC was not found ({}); install litejet[cuda], or set CUDA_HOME to a toolkit",
-         error.what());
+  std::vector<std::string> reasons;
+  for (int major = driver_major; major >= kOldestMajor; --major) {
+    std::optional<SharedLibrary> nvrtc;
+    try {
+      nvrtc.emplace(paths_of(text("libnvrtc.so.{}", major), major));
+    } catch (const Error& error) {
+      reasons.emplace_back(error.what());
+      continue;
+    }
+    if (architectures_of(*nvrtc).at(0) <= architecture) return *nvrtc;
+    reasons.push_back(text("NVRTC {} is too new for compute capability {}.{}", major,
+                           architecture / 10, architecture % 10));
   }
+  const bool extra_serves = driver_major >= kExtrasMajor && architecture >= kExtrasOldestGpu;
+  fail("NVRTC was not found ({}); install {}, or set CUDA_HOME to a toolkit for CUDA {}",
+       join(reasons, "; "), extra_serves ? "litejet[cuda]" : "nvidia-cuda-nvrtc-cu12",
+       extra_serves ? kExtrasMajor : kOldestMajor);
 }
 
 }  // namespace
 
-Nvrtc::Nvrtc(int driver_major) : library_(find_nvrtc(driver_major)) {
+Nvrtc::Nvrtc(int driver_major, int architecture)
+    : library_(find_nvrtc(driver_major, architecture)) {
+  const std::vector<int> architectures = architectures_of(library_);
+  target_ = *(std::ranges::upper_bound(architectures, architecture) - 1);
+  knows_gpu_ = target_ == architecture;
+
   // NVRTC opens its built-ins by name, which finds them only on the library path or already loaded.
   int major = 0;
   int minor = 0;
@@ -59,20 +84,9 @@ Nvrtc::Nvrtc(int driver_major) : library_(find_nvrtc(driver_major)) {
   } catch (const Error&) {
     // Whoever loaded NVRTC from elsewhere may have seen to it. If not, compiling says so.
   }
-
-  int count = 0;
-  check(library_.get<int(int*)>("nvrtcGetNumSupportedArchs")(&count), "count its targets");
-  architectures_.resize(static_cast<size_t>(count));
-  check(library_.get<int(int*)>("nvrtcGetSupportedArchs")(architectures_.data()),
-        "list its targets");
 }
 
-Bytes Nvrtc::compile(const Source& source, int architecture) const {
-  const auto newer = std::ranges::upper_bound(architectures_, architecture);
-  require(newer != architectures_.begin(), "this NVRTC is too new for compute capability {}.{}",
-          architecture / 10, architecture % 10);
-  const bool is_known = *(newer - 1) == architecture;
-
+Bytes Nvrtc::compile(const Source& source) const {
   Unit unit = nullptr;
   const auto create =
       library_.get<int(Unit*, const char*, const char*, int, void*, void*)>("nvrtcCreateProgram");
@@ -90,7 +104,7 @@ Bytes Nvrtc::compile(const Source& source, int architecture) const {
     return bytes;
   };
 
-  const std::string target = text("-arch={}_{}", is_known ? "sm" : "compute", *(newer - 1));
+  const std::string target = text("-arch={}_{}", knows_gpu_ ? "sm" : "compute", target_);
   const std::array options{target.c_str(), "-default-device", "-w"};
   const auto compile = library_.get<int(Unit, int, const char* const*)>("nvrtcCompileProgram");
   if (const int result = compile(unit, options.size(), options.data()); result != 0) {
@@ -98,7 +112,7 @@ Bytes Nvrtc::compile(const Source& source, int architecture) const {
     fail("NVRTC rejected kernel {} (error {}): {}", source.name, result,
          log.empty() ? "" : reinterpret_cast<const char*>(log.data()));
   }
-  return fetch(is_known ? "CUBIN" : "PTX");
+  return fetch(knows_gpu_ ? "CUBIN" : "PTX");
 }
 
 }  // namespace litejet::cuda

@@ -8,15 +8,16 @@ namespace litejet::cuda {
 /// NVIDIA's run-time compiler, from a toolkit or from NVIDIA's Python wheel.
 class Nvrtc {
  public:
-  /// Finds the newest that a driver of this major version can run the output of.
-  explicit Nvrtc(int driver_major);
+  /// Finds the newest that compiles for the GPU, and whose output such a driver can run.
+  Nvrtc(int driver_major, int architecture);
 
   /// Machine code, or PTX for a GPU newer than this compiler.
-  Bytes compile(const Source& source, int architecture) const;
+  Bytes compile(const Source& source) const;
 
  private:
   SharedLibrary library_;
-  std::vector<int> architectures_;
+  int target_ = 0;
+  bool knows_gpu_ = false;
 };
 
 }  // namespace litejet::cuda
