@@ -41,8 +41,10 @@ Parts parts_of(Value x) {
 Value scaled(Value x, Value exponent) {
   const Value bits = bits_of(x);
   const Value biased = (bits >> kFractionBits) + exponent;
-  const Value dropped = clamp(-biased, 0, 30);
-  const Value subnormal = ((significand_of(bits) >> dropped) + 1) >> 1;
+  const Value dropped = clamp(1 - biased, 1, 25);
+  const Value is_odd = (significand_of(bits) >> dropped) & 1;
+  const Value subnormal =
+      (significand_of(bits) + (bits.like(1) << (dropped - 1)) - 1 + is_odd) >> dropped;
   const Value finite = select(less(0, biased), bits + (exponent << kFractionBits), subnormal);
   return bitcast(select(less(biased, 255), finite, kInfinityBits), ScalarType::Float);
 }

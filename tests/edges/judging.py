@@ -81,7 +81,7 @@ def right_answers(graph):
 
 
 def is_unclamped(got, wanted):
-    """The reference kernels clamp an infinity that XNNPACK keeps, unless it has flushed or lost it."""
+    """The reference kernels clamp an infinity. XNNPACK keeps it, unless it flushes or loses it."""
     if got.dtype != np.float32 or not {"REFERENCE", "XNNPACK"} <= set(wanted):
         return np.full(got.shape, False)
     clamped = np.sign(got) * np.finfo(np.float32).max

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from modelkit import Graph, constant, op, open_model, placeholder, run, serialize
+from modelkit import Graph, constant, op
+from tests.edges.ieee import by_ieee_rules
 from tests.edges.judging import EXACT, ROUNDED, assert_right, right_answers
 from tests.edges.values import FLOATS, KINDS, EdgeDraw, edge_values
 from tests.support.kinds import cases
@@ -16,7 +17,7 @@ COMPARISONS = ("EQUAL", "NOT_EQUAL", "LESS", "GREATER_EQUAL")
 
 
 def link(draw, tensors, constants, unary, binary):
-    """An op that rounds as IEEE says, on the latest tensor, and on any earlier one or a constant."""
+    """A correctly rounded op on the latest tensor, and on an earlier one or a constant."""
     x = tensors[-1]
     other = draw.pick(draw.pick(*tensors), constant(draw.rng.choice(constants)))
     operands = draw.pick((x, other), (other, x))
@@ -29,34 +30,12 @@ def link(draw, tensors, constants, unary, binary):
     return op(draw.pick(*unary), x) if form == "unary" else op(draw.pick(*binary), *operands)
 
 
-def op_by_op(graph):
-    """Each op by the same IEEE rules in NumPy, where the CPU's kernels mix clamping and flushing."""
-    functions = {"ADD": np.add, "SUB": np.subtract, "MUL": np.multiply, "DIV": np.divide}
-    alone = {}
-    for node in graph.nodes:
-        if node.name not in functions:
-            operands = {x: x if x.value.ndim == 0 else placeholder(x.value) for x in node.inputs}
-            result = op(node.name, *map(operands.get, node.inputs), dtype=node.outputs[0].dtype)
-            inputs = [x for x in operands if x.value.ndim]
-            single = Graph([result], [operands[x] for x in inputs])
-            alone[node] = open_model(serialize(single)), inputs
-
-    def answer(feed):
-        values = {x: x.value for x in graph.tensors} | dict(zip(graph.inputs, feed, strict=True))
-        for node in graph.nodes:
-            if node in alone:
-                interpreter, inputs = alone[node]
-                (values[node.outputs[0]],) = run(interpreter, [values[x] for x in inputs])
-            else:
-                values[node.outputs[0]] = functions[node.name](*map(values.get, node.inputs))
-        return [values[y] for y in graph.outputs]
-
-    return answer
-
-
 def assert_chain_is_right(gpu, draw, last, tolerance):
     graph = Graph([last])
-    answers = right_answers(graph) | {"op by op": op_by_op(graph)}
+    answers = right_answers(graph) | {
+        "IEEE": by_ieee_rules(graph),
+        "flushed": by_ieee_rules(graph, flushes=True),
+    }
     assert_right(gpu, graph, draw.edge_feeds(graph, is_summed=False), tolerance, answers)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, op, placeholder, run
+from tests.edges.ieee import floor_modulo
 from tests.support.gpu import assert_delegated
 
 COUNT = 2**16
@@ -33,11 +34,6 @@ def on_device(gpu, name, operands):
     (result,) = run(interpreter, operands)
     assert_delegated(delegate.report(), graph)
     return result
-
-
-def floor_modulo(a, b):
-    rest = np.fmod(a, b)
-    return np.where(rest * b < 0, rest + b, rest)
 
 
 # The most that each may be off, in steps of a float. A half is correct rounding.
