@@ -22,12 +22,19 @@ ValueTraits either(const ValueTraits& a, const ValueTraits& b) {
           .is_raw = is_raw(a) || is_raw(b)};
 }
 
+/// Gains that differ by channel and stay near 1, such as a PReLU's, do not pile up over layers.
+double gain_of(const ValueTraits& x) {
+  constexpr double kNearOne = 16;
+  const bool varies = x.is_static && x.interval.low != x.interval.high;
+  return varies && x.size > 1 && x.size <= kNearOne ? 1 : x.size;
+}
+
 ValueTraits of_product(const ValueTraits& a, const ValueTraits& b) {
   if (a.is_normaliser || b.is_normaliser) {
     const ValueTraits& other = a.is_normaliser ? b : a;
     return {.size = other.is_static ? other.size : 1};
   }
-  return {.size = a.size == 0 || b.size == 0 ? 0 : a.size * b.size,
+  return {.size = a.size == 0 || b.size == 0 ? 0 : gain_of(a) * gain_of(b),
           .steadiness = std::min(a.steadiness, b.steadiness),
           .is_raw = (a.is_raw || a.is_static) && (b.is_raw || b.is_static)};
 }
