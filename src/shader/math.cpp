@@ -17,6 +17,13 @@ std::optional<Value> emulate_ieee(ScalarOp op, Value a, Value b) {
       const Value nearest = apply(ScalarOp::RoundEven, {a});
       return select(less(a, nearest), nearest - 1, nearest);
     }
+    // Against a constant, a flushed subnormal changes nothing that matters. A reduction's result
+    // must equal one of its elements.
+    case ScalarOp::Min:
+    case ScalarOp::Max:
+      if (b.is_constant()) return std::nullopt;
+      return select(is_nan(a) | (op == ScalarOp::Min ? less(b, a) : less(a, b)), b, a);
+    case ScalarOp::Rsqrt: return inverse_root(a);
     case ScalarOp::Div: return divide(a, b);
     case ScalarOp::Sqrt: return square_root(a);
     case ScalarOp::Exp: return exponential(a);

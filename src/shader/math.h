@@ -21,6 +21,7 @@ Value logarithm(Value x);
 Value power(Value base, Value exponent);
 
 // Within a few steps.
+Value inverse_root(Value x);
 Value exponential(Value x);
 Value hyperbolic_tangent(Value x);
 Value complementary_error(Value x);

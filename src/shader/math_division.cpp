@@ -14,6 +14,11 @@ Value nearest_integer(Value x) {
 }
 Value one_if(Value condition) { return convert(condition, ScalarType::Int); }
 
+/// The device's own, which may take a subnormal for zero.
+Value inverse_root_of_normal(Value x) {
+  return x.builder().emit(Opcode::Apply, x.type(), {x}, static_cast<int64_t>(ScalarOp::Rsqrt));
+}
+
 /// A number congruent to `a` * `b`, within about half of `modulus` from zero. All have 24 bits.
 Value multiply_modulo(Value a, Value b, Value modulus) {
   const Value inverse = reciprocal(real(modulus));
@@ -50,7 +55,7 @@ Value square_root(Value x) {
   // The square has an even exponent, and a root of 24 bits.
   const Value shift = 24 - (exponent & 1);
   const Value square = real(significand) * real(exponent.like(1) << shift);
-  const Value inverse = apply(ScalarOp::Rsqrt, {square});
+  const Value inverse = inverse_root_of_normal(square);
   const auto residual = [&, low = significand << shift](Value root) { return low - root * root; };
 
   Value root = nearest_integer(square * inverse);
@@ -58,6 +63,13 @@ Value square_root(Value x) {
   root = root + one_if(less(root, residual(root))) - one_if(!less(-root, residual(root)));
   const Value magnitude = select(is_ordinary(x), scaled(real(root), (exponent - shift) >> 1), x);
   return select(has_sign_bit(x) & less(0, magnitude_bits(x)), NAN, magnitude);
+}
+
+Value inverse_root(Value x) {
+  const Value is_small = less(magnitude_bits(x), 1 << 23);
+  const Value enlarged = with_sign(real(magnitude_bits(x) * 2), has_sign_bit(x));
+  return inverse_root_of_normal(select(is_small, enlarged, x)) *
+         select(is_small, x.like(0x1p75), 1);
 }
 
 Value remainder(Value a, Value b) {

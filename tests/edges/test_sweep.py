@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, Tensor
+from tests.edges.ieee import flushed
 from tests.edges.judging import SUMMED, assert_right, right_answers
 from tests.edges.recipes import RECIPES
 from tests.edges.values import KINDS, EdgeDraw
@@ -22,6 +23,8 @@ NOT_ON_THE_CPU = {
 }
 # The stock kernels take bytes for quantized ones here, even with no scale.
 NEED_A_SCALE = {"ADD", "MUL", "EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"}
+# A GPU may take a subnormal factor for zero. XNNPACK does in every other op that multiplies.
+FLUSHED_FACTORS = {"PRELU", "REDUCE_PROD"}
 TRIES = 12
 
 
@@ -69,6 +72,10 @@ def custom_answers(graph):
     return {"NumPy": lambda feed: REFERENCES[node.name](node.custom_options, *feed, *constants)}
 
 
+def on_flushed_inputs(answer):
+    return lambda feed: answer(list(map(flushed, feed)))
+
+
 def test_every_op_has_a_recipe():
     assert set(RECIPES) == set(dict(importers_table()))
 
@@ -84,6 +91,8 @@ def test_op(gpu, draw, name, group):
                 feeds = edge_draw.edge_feeds(graph, recipe.tolerance.absolute >= SUMMED.absolute)
                 answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
                 answers |= {"NumPy": recipe.truth} if recipe.truth else {}
+                if name in FLUSHED_FACTORS and kind.dtype == np.float32:
+                    answers["flushed"] = on_flushed_inputs(answers["BUILTIN"])
                 assert_right(gpu, graph, feeds, recipe.tolerance, answers)
                 compared += 1
     assert compared > 0
