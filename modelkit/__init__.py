@@ -9,7 +9,7 @@ example value.
 """
 
 from modelkit.graph import Array, Graph, Node, Tensor, constant, placeholder, state
-from modelkit.ops import composite, custom, declare, fitted, multi, op
+from modelkit.ops import composite, custom, declare, fitted, multi, multi_composite, op
 from modelkit.quantization import Quantization
 from modelkit.runtime import Kernels, open_model, run
 from modelkit.writer import serialize
@@ -27,6 +27,7 @@ __all__ = [
     "declare",
     "fitted",
     "multi",
+    "multi_composite",
     "op",
     "open_model",
     "placeholder",

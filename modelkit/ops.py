@@ -99,16 +99,23 @@ def custom(
     return node.outputs
 
 
+def multi_composite(
+    name: str, decomposition: Callable[..., Sequence[Tensor]], *operands: Tensor, **attributes: Any
+) -> Sequence[Tensor]:
+    """A STABLEHLO_COMPOSITE whose body is `decomposition` applied to the operands."""
+    parameters = [placeholder(operand.value, operand.quantization) for operand in operands]
+    results = decomposition(*parameters)
+    options = {
+        "name": name,
+        "decomposition_subgraph_index": Graph(results, parameters),
+        "composite_attributes": bytes(flexbuffers.Dumps(attributes)),
+    }
+    outputs = [Tensor(result.value, Role.RESULT, result.quantization) for result in results]
+    return Node("STABLEHLO_COMPOSITE", operands, outputs, options).outputs
+
+
 def composite(
     name: str, decomposition: Callable[..., Tensor], *operands: Tensor, **attributes: Any
 ) -> Tensor:
-    """A STABLEHLO_COMPOSITE whose body is `decomposition` applied to the operands."""
-    parameters = [placeholder(operand.value, operand.quantization) for operand in operands]
-    result = decomposition(*parameters)
-    options = {
-        "name": name,
-        "decomposition_subgraph_index": Graph([result], parameters),
-        "composite_attributes": bytes(flexbuffers.Dumps(attributes)),
-    }
-    output = Tensor(result.value, Role.RESULT, result.quantization)
-    return Node("STABLEHLO_COMPOSITE", operands, [output], options).outputs[0]
+    """One with one result."""
+    return multi_composite(name, lambda *xs: [decomposition(*xs)], *operands, **attributes)[0]

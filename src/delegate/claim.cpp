@@ -5,6 +5,7 @@
 #include "delegate/work_saved.h"
 #include "host/int_array.h"
 #include "host/op_names.h"
+#include "import/decomposition.h"
 
 namespace litejet {
 namespace {
@@ -48,9 +49,9 @@ void Claim::consider(int index, const Options& options, const Capabilities& devi
           "the host has no node {}", index);
   if (registration->builtin_code == host::kDelegateCode) return;
   try {
-    const auto op = std::make_shared<const Op>(context_, index, *node, *registration);
-    check_tensors(*op, options, device);
-    check_shape_operands(*op);
+    const auto op = std::make_shared<const Op>(import::Site{context_}, index, *node, *registration);
+    import::for_each_inlined(*op, [&](const Op& part) { check_tensors(part, options, device); });
+    shape_operands_.admit(*op);
     const bool unpacks = (op->name() == "DEQUANTIZE" || op->name() == "DENSIFY") &&
                          (op->input(0).constant || unpacker_of_.contains(op->input(0).index));
     if (unpacks) unpacker_of_[op->output().index] = index;
@@ -60,22 +61,14 @@ void Claim::consider(int index, const Options& options, const Capabilities& devi
   }
 }
 
-void Claim::check_shape_operands(const Op& op) {
-  for (const int tensor : op.shape_operands()) {
-    require(!on_device_.contains(tensor),
-            "its output's shape depends on values computed on the device");
+std::set<const host::Context*> Claim::inlined() const {
+  std::set<const host::Context*> subgraphs;
+  for (const auto& [index, taken] : ops_) {
+    import::for_each_inlined(*taken, [&](const Op& op) {
+      if (op.body() != nullptr) subgraphs.insert(op.body()->subgraph);
+    });
   }
-  // Floats from outside are data. A plan for each of their values would never be used twice.
-  const bool reads_data =
-      std::ranges::any_of(op.inputs(), [&](const std::optional<TensorInfo>& input) {
-        if (!input || input->constant) return false;
-        return made_.contains(input->index) ? on_device_.contains(input->index)
-                                            : !input->is(import::kInteger | import::kBool);
-      });
-  for (const TensorInfo& output : op.outputs()) {
-    made_.insert(output.index);
-    if (!op.can_fold() || (op.reads_elements() && reads_data)) on_device_.insert(output.index);
-  }
+  return subgraphs;
 }
 
 std::vector<std::vector<int>> Claim::preview(const std::vector<int>& nodes) const {

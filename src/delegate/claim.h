@@ -6,6 +6,7 @@
 #include "delegate/options.h"
 #include "delegate/report.h"
 #include "import/partition.h"
+#include "import/shape_operands.h"
 
 namespace litejet {
 
@@ -18,13 +19,14 @@ class Claim {
   int64_t partitions() const { return partitions_; }
   int64_t ops_taken() const { return std::ssize(ops_); }
   std::vector<DeclinedOp> declined() const;
+  /// The decompositions of the composites that it takes, at any depth.
+  std::set<const host::Context*> inlined() const;
 
   /// The ops of one partition, after those that unpack its weights, wherever those ended up.
   import::Ops ops_for(std::span<const int> nodes) const;
 
  private:
   void consider(int index, const Options& options, const Capabilities& device);
-  void check_shape_operands(const import::Op& op);
   void choose_partitions(size_t most);
   /// The nodes that unpack the weights of `nodes`, in the order that they run in.
   std::vector<int> unpackers_for(std::span<const int> nodes) const;
@@ -35,8 +37,7 @@ class Claim {
   std::map<int, std::shared_ptr<const import::Op>> ops_;
   std::map<int, DeclinedOp> declined_;
   std::map<int, int> unpacker_of_;  ///< The node that makes a tensor of weights from a constant
-  std::set<int> on_device_;         ///< Tensors whose values the host cannot work out in advance
-  std::set<int> made_;
+  import::ShapeOperandCheck shape_operands_;
   std::vector<int> nodes_;
   int64_t partitions_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "delegate/delegate.h"
 
+#include <algorithm>
+
 #include "delegate/claim.h"
 #include "delegate/partition_kernel.h"
 #include "device/process.h"
@@ -12,6 +14,7 @@ namespace {
 struct Replacement {
   const Claim& claim;
   const std::shared_ptr<Engine>& engine;
+  std::function<void()> on_waking;  ///< Set if the kernel is dormant
 };
 thread_local const Replacement* replacement = nullptr;
 
@@ -34,7 +37,8 @@ void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/)
   guarded(context, [&] {
     import::Partition partition(replacement->claim.ops_for(params.nodes->items()),
                                 host::to_vector(params.outputs));
-    kernel = new PartitionKernel(replacement->engine, *context, std::move(partition));
+    kernel = new PartitionKernel(replacement->engine, *context, std::move(partition),
+                                 replacement->on_waking);
   });
   return kernel;
 }
@@ -77,17 +81,38 @@ Delegate* Delegate::from(const TfLiteDelegate* handle) {
                                                        : nullptr;
 }
 
+bool Delegate::note_inlining(const host::Context* subgraph,
+                             std::set<const host::Context*> callees) {
+  const std::lock_guard lock(inlining_);
+  inlined_by_.erase(subgraph);
+  if (!callees.empty()) inlined_by_[subgraph] = std::move(callees);
+  return std::ranges::any_of(inlined_by_,
+                             [&](const auto& caller) { return caller.second.contains(subgraph); });
+}
+
 host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
   return guarded(context, [&] {
-    const Delegate& self = *from(handle);
+    Delegate& self = *from(handle);
     require(self.problem_.empty(), "{}", self.problem_);
     Engine& engine = *self.engine_;
     const Claim claim(*context, engine.options(), engine.device().capabilities());
-    engine.note_claim(context, claim.ops_taken(), claim.declined(), claim.partitions());
-    engine.bindings().note_claim(*context, claim.nodes(), engine.device());
+    const auto count_claim = [&engine, context, taken = claim.ops_taken(),
+                              declined = claim.declined(), partitions = claim.partitions()] {
+      engine.note_claim(context, taken, declined, partitions);
+    };
+    Replacement current{claim, self.engine_};
+    // The host offers inlined decompositions too. They are taken, since LiteRT-LM refuses a model
+    // with nodes left on the CPU, but lie dormant unless some other caller runs them.
+    if (self.note_inlining(context, claim.inlined())) {
+      if (!claim.declined().empty()) return;
+      engine.note_claim(context, 0, {}, 0);
+      current.on_waking = count_claim;
+    } else {
+      count_claim();
+      engine.bindings().note_claim(*context, claim.nodes(), engine.device());
+    }
 
     const host::OwnedIntArray nodes = host::make_int_array(claim.nodes());
-    const Replacement current{claim, self.engine_};
     replacement = &current;
     const host::Status status = context->replace_nodes(context, kRegistration, nodes.get(), handle);
     replacement = nullptr;

@@ -1,6 +1,8 @@
 // The object that the host holds, and the callbacks that it makes.
 #pragma once
 
+#include <set>
+
 #include "delegate/engine.h"
 
 namespace litejet {
@@ -26,10 +28,14 @@ class Delegate {
 
  private:
   static host::Status apply(host::Context* context, TfLiteDelegate* handle);
+  /// Notes what `subgraph` inlines, and tells whether it is itself inlined in another.
+  bool note_inlining(const host::Context* subgraph, std::set<const host::Context*> callees);
 
   TfLiteDelegate handle_{.data = this, .prepare = apply};
   std::shared_ptr<Engine> engine_;
   std::string problem_;
+  std::mutex inlining_;
+  std::map<const host::Context*, std::set<const host::Context*>> inlined_by_;
 };
 
 }  // namespace litejet

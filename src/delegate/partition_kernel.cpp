@@ -1,6 +1,7 @@
 #include "delegate/partition_kernel.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/int_array.h"
 
@@ -20,9 +21,10 @@ ByteView bytes_of(const host::Tensor& tensor) {
 }  // namespace
 
 PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Context& context,
-                                 import::Partition partition)
+                                 import::Partition partition, std::function<void()> on_waking)
     : engine_(std::move(engine)),
       partition_(std::move(partition)),
+      on_waking_(std::move(on_waking)),
       precision_(engine_->precision()),
       inputs_(partition_.inputs().size()),
       outputs_(partition_.outputs().size()) {
@@ -48,6 +50,16 @@ Hash PartitionKernel::key_for(const host::Context& context) const {
   return key;
 }
 
+std::vector<import::Argument> PartitionKernel::arguments(const host::Context& context) const {
+  std::vector<import::Argument> arguments;
+  for (const import::Partition::Input& input : partition_.inputs()) {
+    const host::Tensor& tensor = context.tensors[input.tensor];
+    arguments.push_back({host::to_vector<int64_t>(tensor.dims),
+                         input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
+  }
+  return arguments;
+}
+
 void PartitionKernel::specialize(host::Context& context) {
   if (precision_ != engine_->precision()) {
     precision_ = engine_->precision();
@@ -58,35 +70,34 @@ void PartitionKernel::specialize(host::Context& context) {
   if (known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
   } else {
-    std::vector<import::Argument> arguments;
-    for (const import::Partition::Input& input : partition_.inputs()) {
-      const host::Tensor& tensor = context.tensors[input.tensor];
-      arguments.push_back({host::to_vector<int64_t>(tensor.dims),
-                           input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
-    }
     if (plans_.size() == kPlansKept) plans_.pop_back();
-    plans_.push_front({key, engine_->build(partition_, arguments, precision_, key)});
+    plans_.push_front({key, engine_->build(partition_, arguments(context), precision_, key)});
   }
   const Plan& plan = plans_.front().executable->plan();
   engine_->note_plan(this, &plan);
   resize_outputs(context, plan);
 }
 
+void PartitionKernel::resize_output(host::Context& context, size_t i, const Shape& shape) const {
+  host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
+  require(std::ranges::all_of(shape, [](int64_t size) { return size <= INT32_MAX; }),
+          "an output of shape {} is too large", describe(shape));
+  const bool owns_memory = tensor.allocation == host::Allocation::Dynamic ||
+                           tensor.allocation == host::Allocation::KnownAtPrepare;
+  if (tensor.dims == nullptr || !std::ranges::equal(dims_of(tensor), shape) ||
+      (owns_memory && tensor.data == nullptr)) {
+    const host::Status status =
+        context.resize_tensor(&context, &tensor, host::make_int_array(shape).release());
+    require(status == host::Status::Ok, "the host could not resize an output to {}",
+            describe(shape));
+  }
+}
+
 void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) const {
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
+    const host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
     const auto& [shape, constant] = plan.outputs[i];
-    require(std::ranges::all_of(shape, [](int64_t size) { return size <= INT32_MAX; }),
-            "an output of shape {} is too large", describe(shape));
-    const bool owns_memory = tensor.allocation == host::Allocation::Dynamic ||
-                             tensor.allocation == host::Allocation::KnownAtPrepare;
-    if (tensor.dims == nullptr || !std::ranges::equal(dims_of(tensor), shape) ||
-        (owns_memory && tensor.data == nullptr)) {
-      const host::Status status =
-          context.resize_tensor(&context, &tensor, host::make_int_array(shape).release());
-      require(status == host::Status::Ok, "the host could not resize an output to {}",
-              describe(shape));
-    }
+    resize_output(context, i, shape);
     // CPU ops read such a tensor while they prepare, before any call.
     if (constant && tensor.allocation == host::Allocation::KnownAtPrepare) {
       std::ranges::copy(constant->view, static_cast<std::byte*>(tensor.data));
@@ -100,6 +111,12 @@ void PartitionKernel::prepare(host::Context& context) {
         return input.decides_shapes &&
                context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
       });
+  if (!specializes_late_ && on_waking_) {
+    const graph::Graph graph = partition_.lower(arguments(context));
+    for (size_t i = 0; i < outputs_.size(); ++i)
+      resize_output(context, i, graph[graph.outputs()[i]].shape);
+    return;
+  }
   if (!specializes_late_) {
     specialize(context);
     return;
@@ -123,6 +140,7 @@ void PartitionKernel::update_bindings(const host::Context& context) {
 }
 
 void PartitionKernel::invoke(host::Context& context) {
+  if (on_waking_) std::exchange(on_waking_, nullptr)();
   // There is no plan if making the float32 one failed in an earlier call.
   require(specializes_late_ || plans_.empty() || plans_.front().key == key_for(context),
           "an input was resized; allocate the tensors again");

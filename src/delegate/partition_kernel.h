@@ -9,8 +9,9 @@ namespace litejet {
 
 class PartitionKernel {
  public:
+  /// With `on_waking` it is dormant: it makes no plan until its first call, which runs that.
   PartitionKernel(std::shared_ptr<Engine> engine, const host::Context& context,
-                  import::Partition partition);
+                  import::Partition partition, std::function<void()> on_waking);
   PartitionKernel(const PartitionKernel&) = delete;
   PartitionKernel& operator=(const PartitionKernel&) = delete;
   ~PartitionKernel();
@@ -24,6 +25,8 @@ class PartitionKernel {
   Hash key_for(const host::Context& context) const;
   /// Puts the plan for the current inputs first, and sizes the outputs for it.
   void specialize(host::Context& context);
+  std::vector<import::Argument> arguments(const host::Context& context) const;
+  void resize_output(host::Context& context, size_t i, const Shape& shape) const;
   void resize_outputs(host::Context& context, const Plan& plan) const;
   /// Tells the first plan of the bound buffers, if they or the plan have changed.
   void update_bindings(const host::Context& context);
@@ -32,6 +35,7 @@ class PartitionKernel {
 
   std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
   import::Partition partition_;
+  std::function<void()> on_waking_;
   Hash fingerprint_;                 ///< Worked out only if plans can outlive this kernel
   std::list<Specialization> plans_;  ///< The most recently used first
   Precision precision_;              ///< Of those plans

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "import/decomposition.h"
+
 namespace litejet {
 namespace {
 
@@ -21,6 +23,7 @@ double channels_of(const TensorInfo& tensor) {
 }
 
 double work_of(const Op& op) {
+  if (op.body() != nullptr) return 0;
   const std::string name = lower_case(op.name());
   const double outputs = size_of(op.output());
   if (name == "batch_matmul") return outputs * channels_of(op.input(0));
@@ -39,7 +42,7 @@ double work_saved(const import::Ops& ops) {
   double work = 0;
   std::set<int> on_device;
   for (const auto& op : ops) {
-    work += work_of(*op);
+    import::for_each_inlined(*op, [&](const Op& part) { work += work_of(part); });
     for (const std::optional<TensorInfo>& input : op->inputs()) {
       if (input && !input->constant && on_device.insert(input->index).second)
         work -= kCostPerCopiedElement * size_of(*input);

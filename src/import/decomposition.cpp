@@ -1,33 +1,40 @@
 #include "import/decomposition.h"
 
 #include <algorithm>
-#include <set>
 
 #include "host/int_array.h"
 #include "host/op_names.h"
+#include "host/op_params.h"
+#include "host/subgraph_ends.h"
+#include "import/shape_operands.h"
 
 namespace litejet::import {
 namespace {
 
-std::vector<int> execution_plan(host::Context& context) {
+/// Ends the import of a composite that calls itself.
+constexpr int kMaxNesting = 16;
+
+int last_node(host::Context& context) {
   const host::IntArray* plan = nullptr;
   require(context.get_execution_plan(&context, &plan) == host::Status::Ok,
           "the host gave no execution plan");
-  return host::to_vector(plan);
+  return plan->size > 0 ? std::ranges::max(plan->items()) : -1;
 }
 
 /// The model's own nodes. They keep their indices, below those of any delegate that replaced them.
-std::vector<std::shared_ptr<const Op>> import_ops(host::Context& context, int last_index) {
-  std::vector<std::shared_ptr<const Op>> ops;
-  for (int index = 0; index <= last_index; ++index) {
+Ops import_ops(const Site& site) {
+  Ops ops;
+  ShapeOperandCheck shape_operands;
+  const int last = last_node(site.context);
+  for (int index = 0; index <= last; ++index) {
     host::Node* node = nullptr;
     host::Registration* registration = nullptr;
-    require(context.get_node(&context, index, &node, &registration) == host::Status::Ok,
+    require(site.context.get_node(&site.context, index, &node, &registration) == host::Status::Ok,
             "the host has no node {}", index);
     if (registration->builtin_code == host::kDelegateCode) break;
     try {
-      require(registration->builtin_code != host::kCompositeCode, "composites do not nest");
-      ops.push_back(std::make_shared<const Op>(context, index, *node, *registration));
+      ops.push_back(std::make_shared<const Op>(site, index, *node, *registration));
+      shape_operands.admit(*ops.back());
     } catch (const Error& error) {
       fail("{} in its decomposition: {}", op_name(*node, *registration), error.what());
     }
@@ -35,52 +42,57 @@ std::vector<std::shared_ptr<const Op>> import_ops(host::Context& context, int la
   return ops;
 }
 
-/// A partition of all its nodes has the subgraph's outputs as its own.
-int find_result(host::Context& context, const std::vector<int>& plan) {
-  host::DelegateParams* partitions = nullptr;
-  int count = 0;
-  const host::Status status =
-      context.preview_partitions(&context, host::make_int_array(plan).get(), &partitions, &count);
-  require(status == host::Status::Ok && count == 1 && partitions->outputs->size == 1,
-          "its decomposition does not have one result");
-  return partitions->outputs->items()[0];
+void require_self_contained(const Decomposition& body) {
+  std::set<int> known(body.parameters.begin(), body.parameters.end());
+  const auto require_known = [&](const TensorInfo& tensor) {
+    require(tensor.constant || known.contains(tensor.index),
+            "its decomposition keeps state in tensor {}", tensor.index);
+  };
+  for (const auto& op : body.ops) {
+    require(op->updated().empty(), "{} in its decomposition keeps state", op->name());
+    for (const std::optional<TensorInfo>& input : op->inputs()) {
+      if (input) require_known(*input);
+    }
+    for (const TensorInfo& output : op->outputs()) known.insert(output.index);
+  }
+  std::ranges::for_each(body.results, require_known);
 }
 
 }  // namespace
 
-Decomposition::Decomposition(host::Context& caller, int index) {
+Decomposition::Decomposition(const Op& composite, const Site& site, const host::Node& node) {
+  require(site.depth < kMaxNesting, "composites nest more than {} deep", kMaxNesting);
+  const int index = static_cast<const host::CompositeParams*>(node.builtin_data)->subgraph;
   host::Context* context = nullptr;
-  require(caller.acquire_subgraph(&caller, index, &context) == host::Status::Ok,
+  require(site.context.acquire_subgraph(&site.context, index, &context) == host::Status::Ok,
           "its decomposition is missing");
   const auto release = [index](host::Context* owner) { owner->release_subgraph(owner, index); };
-  const std::unique_ptr<host::Context, decltype(release)> acquired(&caller, release);
+  const std::unique_ptr<host::Context, decltype(release)> acquired(&site.context, release);
+  subgraph = context;
 
-  const std::vector<int> plan = execution_plan(*context);
-  require(!plan.empty(), "its decomposition is empty");
-  ops = import_ops(*context, std::ranges::max(plan));
-  result = find_result(*context, plan);
-
-  std::set<int> made;
-  std::set<int> on_device;
-  for (const auto& op : ops) {
-    bool reads_data = false;
-    for (const std::optional<TensorInfo>& input : op->inputs()) {
-      if (!input || input->constant) continue;
-      if (!made.contains(input->index)) {
-        parameters.try_emplace(input->index, *input);
-        on_device.insert(input->index);
-      }
-      reads_data = reads_data || on_device.contains(input->index);
-    }
-    for (const int tensor : op->shape_operands()) {
-      require(!on_device.contains(tensor),
-              "a shape in its decomposition depends on values computed on the device");
-    }
-    for (const TensorInfo& output : op->outputs()) {
-      made.insert(output.index);
-      if (!op->can_fold() || (op->reads_elements() && reads_data)) on_device.insert(output.index);
-    }
+  const host::SubgraphEnds ends = host::subgraph_ends(site.context, node, *context);
+  parameters = ends.inputs;
+  Site inside{.context = *context, .depth = site.depth + 1};
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i] == host::kAbsent) continue;
+    const TensorInfo& operand = composite.input(i);
+    require(context->tensors[parameters[i]].type == site.context.tensors[operand.index].type,
+            "input {} has another type in its decomposition", i);
+    if (operand.constant) inside.constants[parameters[i]] = &operand;
   }
+  ops = import_ops(inside);
+  for (const int tensor : ends.outputs) {
+    const size_t i = results.size();
+    require(results.emplace_back(inside.tensor(tensor)).type == composite.output(i).type,
+            "output {} has another type in its decomposition", i);
+  }
+  require_self_contained(*this);
+}
+
+void for_each_inlined(const Op& op, const std::function<void(const Op&)>& visit) {
+  visit(op);
+  if (op.body() == nullptr) return;
+  for (const auto& inner : op.body()->ops) for_each_inlined(*inner, visit);
 }
 
 }  // namespace litejet::import

@@ -1,21 +1,23 @@
 // The subgraph that defines a composite.
 #pragma once
 
-#include <map>
-#include <memory>
-
 #include "import/op.h"
 
 namespace litejet::import {
 
 struct Decomposition {
-  /// Throws the reason unless Litejet takes every op of the host's subgraph `index`.
-  Decomposition(host::Context& caller, int index);
+  /// Throws the reason unless Litejet takes every op of the subgraph that `composite` calls.
+  Decomposition(const Op& composite, const Site& site, const host::Node& node);
 
-  std::vector<std::shared_ptr<const Op>> ops;
-  /// The tensors that it reads and does not make, by index. The host hides their true order.
-  std::map<int, TensorInfo> parameters;
-  int result = 0;
+  const host::Context* subgraph = nullptr;  ///< Only to tell it when the host offers it
+  Ops ops;
+  /// The tensor that stands for each of the composite's inputs, or `host::kAbsent`.
+  std::vector<int> parameters;
+  /// One for each of its outputs. It may be a parameter or a constant.
+  std::vector<TensorInfo> results;
 };
+
+/// Calls `visit` for an op, and for every op inlined in it.
+void for_each_inlined(const Op& op, const std::function<void(const Op&)>& visit);
 
 }  // namespace litejet::import

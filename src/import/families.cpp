@@ -17,18 +17,17 @@ const std::vector<OpFamily>& families() {
 }
 
 std::pair<const OpFamily&, const OpEntry&> find_op(const std::string& name, int builtin_code) {
-  // Builtins are in capitals, composites have a dot, and neither may be imitated by a custom op.
-  const bool is_composite = builtin_code == host::kCompositeCode;
+  const std::string wanted =
+      builtin_code == host::kCompositeCode ? host::builtin_name(builtin_code) : name;
+  // Builtins are in capitals, and may not be imitated by a custom op.
   const bool looks_builtin =
       std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
-  if (contains(name, ".") == is_composite &&
-      (builtin_code != host::kCustomCode || !looks_builtin)) {
+  if (builtin_code != host::kCustomCode || !looks_builtin) {
     for (const OpFamily& family : families()) {
-      const auto entry = std::ranges::find(family.ops, name, &OpEntry::name);
+      const auto entry = std::ranges::find(family.ops, wanted, &OpEntry::name);
       if (entry != family.ops.end()) return {family, *entry};
     }
   }
-  if (is_composite) fail("this composite is not known; its decomposition is offered separately");
   fail("Litejet has no kernel for it");
 }
 

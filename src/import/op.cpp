@@ -32,29 +32,35 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
   return name != nullptr ? name : host::builtin_name(registration.builtin_code);
 }
 
-Op::Op(host::Context& context, int node_index, const host::Node& node,
+TensorInfo Site::tensor(int index) const {
+  const auto passed = constants.find(index);
+  return {context, index, passed != constants.end() ? passed->second : nullptr};
+}
+
+Op::Op(const Site& site, int node_index, const host::Node& node,
        const host::Registration& registration)
     : index_(node_index),
       name_(op_name(node, registration)),
-      context_(&context),
+      site_(&site),
+      node_(&node),
       params_(find_params(node, registration.builtin_code)) {
   const auto [family, entry] = find_op(name_, registration.builtin_code);
-  const int newest = host::newest_known_version(name_);
+  const int newest = host::newest_known_version(entry.name);
   require(registration.version <= newest, "it has version {}, and Litejet knows it up to {}",
           registration.version, newest);
   for (const int tensor : node.inputs->items()) {
-    inputs_.push_back(tensor == host::kAbsent ? std::nullopt
-                                              : std::optional(TensorInfo(context, tensor)));
+    inputs_.push_back(tensor == host::kAbsent ? std::nullopt : std::optional(site.tensor(tensor)));
   }
   for (const int tensor : node.outputs->items()) {
     require(tensor != host::kAbsent, "an output is missing");
-    require(!outputs_.emplace_back(context, tensor).constant, "an output is a constant");
+    require(!outputs_.emplace_back(site.tensor(tensor)).constant, "an output is a constant");
   }
   require(!outputs_.empty(), "it has no output");
   expect(entry.data_input, entry.kinds);
   can_fold_ = family.can_fold;
   lowering_ = entry.import(*this);
-  context_ = nullptr;
+  site_ = nullptr;
+  node_ = nullptr;
   params_ = {};
 }
 
@@ -75,12 +81,10 @@ ByteView Op::raw_attributes() {
   return params_;
 }
 
-Decomposition Op::decompose() {
-  const auto* composite = reinterpret_cast<const host::CompositeParams*>(params_.data());
-  Decomposition body(*context_, composite->subgraph);
-  for (const auto& op : body.ops) op->add_to(attributes_);
-  attributes_.add(body.result);
-  return body;
+const Decomposition& Op::decompose() {
+  require(has_params(), "its attributes are missing");
+  body_ = std::make_shared<const Decomposition>(*this, *site_, *node_);
+  return *body_;
 }
 
 void Op::expect(size_t i, Kinds kinds) const {
@@ -110,6 +114,10 @@ void Op::add_to(Hash& hash) const {
     if (tensor) tensor->add_to(hash);
   }
   for (const TensorInfo& tensor : outputs_) tensor.add_to(hash);
+  if (body_ == nullptr) return;
+  hash.add(body_->ops.size()).add_all(body_->parameters);
+  for (const auto& op : body_->ops) op->add_to(hash);
+  for (const TensorInfo& result : body_->results) result.add_to(hash);
 }
 
 }  // namespace litejet::import

@@ -7,6 +7,8 @@
 
 #include <cstring>
 #include <functional>
+#include <map>
+#include <memory>
 
 #include "base/error.h"
 #include "import/tensor_info.h"
@@ -17,10 +19,11 @@ class Scope;
 class Op;
 struct Decomposition;
 
+using Ops = std::vector<std::shared_ptr<const Op>>;
 using Lowering = std::function<void(Scope&)>;
 
 struct OpEntry {
-  std::string_view name;  ///< A builtin's, a custom op's or a composite's
+  std::string_view name;  ///< A builtin's or a custom op's
   Kinds kinds = 0;        ///< Of the input `data_input`
   std::function<Lowering(Op&)> import;
   std::string_view note;
@@ -36,10 +39,20 @@ struct OpFamily {
 
 std::string op_name(const host::Node& node, const host::Registration& registration);
 
+/// The subgraph that a node is in.
+struct Site {
+  TensorInfo tensor(int index) const;
+
+  host::Context& context;
+  int depth = 0;  ///< The number of composites around it
+  /// The constants that the innermost one passes, by the tensors that stand for them.
+  std::map<int, const TensorInfo*> constants;
+};
+
 class Op {
  public:
   /// Throws the reason if the op is declined.
-  Op(host::Context& context, int node_index, const host::Node& node,
+  Op(const Site& site, int node_index, const host::Node& node,
      const host::Registration& registration);
 
   int index() const { return index_; }
@@ -64,8 +77,8 @@ class Op {
   bool has_params() const { return params_.data() != nullptr; }
   /// All the bytes of a custom op's.
   ByteView raw_attributes();
-  /// The subgraph of a composite.
-  Decomposition decompose();
+  /// Imports a composite's subgraph, which lives as long as the op.
+  const Decomposition& decompose();
 
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.
@@ -83,6 +96,8 @@ class Op {
   const std::vector<int>& updated() const { return updated_; }
   bool reads_elements() const { return !reads_only_shape_; }
   bool can_fold() const { return can_fold_; }
+  /// Null unless it is a composite.
+  const Decomposition* body() const { return body_.get(); }
   void lower(Scope& scope) const { lowering_(scope); }
   void add_to(Hash& hash) const;
 
@@ -91,13 +106,15 @@ class Op {
   std::string name_;
   std::vector<std::optional<TensorInfo>> inputs_;
   std::vector<TensorInfo> outputs_;
-  host::Context* context_;  ///< Valid during import only
+  const Site* site_;        ///< Valid during import only
+  const host::Node* node_;  ///< The same
   ByteView params_;         ///< The same
   Hash attributes_;         ///< Of all the attributes that were read
   std::vector<int> shape_operands_;
   std::vector<int> updated_;
   bool reads_only_shape_ = false;
   bool can_fold_ = false;
+  std::shared_ptr<const Decomposition> body_;
   Lowering lowering_;
 };
 

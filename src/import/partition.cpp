@@ -4,12 +4,13 @@
 
 #include "import/limits.h"
 #include "import/scope.h"
+#include "import/shape_operands.h"
 
 namespace litejet::import {
 
 Partition::Partition(Ops ops, std::vector<int> outputs)
     : ops_(std::move(ops)), outputs_(std::move(outputs)) {
-  const std::set<int> deciding = tensors_that_decide_shapes();
+  const std::set<int> deciding = tensors_that_decide_shapes(ops_);
   std::set<int> seen;
   for (const auto& op : ops_) {
     ops_by_node_[op->index()] = op.get();
@@ -22,20 +23,6 @@ Partition::Partition(Ops ops, std::vector<int> outputs)
       if (std::ranges::find(outputs_, state) == outputs_.end()) outputs_.push_back(state);
     }
   }
-}
-
-std::set<int> Partition::tensors_that_decide_shapes() const {
-  std::set<int> deciding;
-  for (size_t i = ops_.size(); i-- > 0;) {
-    const Op& op = *ops_[i];
-    deciding.insert(op.shape_operands().begin(), op.shape_operands().end());
-    const auto decides = [&](const TensorInfo& output) { return deciding.contains(output.index); };
-    if (!op.reads_elements() || std::ranges::none_of(op.outputs(), decides)) continue;
-    for (const std::optional<TensorInfo>& input : op.inputs()) {
-      if (input) deciding.insert(input->index);
-    }
-  }
-  return deciding;
 }
 
 const std::string& Partition::op_name(int origin) const { return ops_by_node_.at(origin)->name(); }

@@ -10,8 +10,6 @@
 
 namespace litejet::import {
 
-using Ops = std::vector<std::shared_ptr<const Op>>;
-
 /// An input as the host has it now.
 struct Argument {
   Shape shape;
@@ -39,8 +37,6 @@ class Partition {
   Hash fingerprint() const;
 
  private:
-  std::set<int> tensors_that_decide_shapes() const;
-
   Ops ops_;
   std::map<int, const Op*> ops_by_node_;
   std::vector<Input> inputs_;

@@ -1,16 +1,25 @@
 #include "import/scope.h"
 
 #include "import/activation.h"
+#include "import/decomposition.h"
+#include "import/limits.h"
 #include "import/quantization.h"
 
 namespace litejet::import {
+namespace {
+
+Tensor stored(const TensorInfo& info, Lowered& lowered) {
+  if (info.constant && !lowered.tensors.contains(info.index)) {
+    lowered.tensors[info.index] =
+        lowered.graph.add_constant(info.type, info.shape, info.dense_data());
+  }
+  return lowered.tensors.at(info.index);
+}
+
+}  // namespace
 
 Tensor Scope::input(size_t i) const {
-  const TensorInfo& info = op_.input(i);
-  if (info.constant && !lowered_.tensors.contains(info.index)) {
-    lowered_.tensors[info.index] = graph().add_constant(info.type, info.shape, info.dense_data());
-  }
-  const Tensor tensor = lowered_.tensors.at(info.index);
+  const Tensor tensor = stored(op_.input(i), lowered_);
   return tensor.is_float() ? cast(tensor, Type::Float32) : tensor;
 }
 
@@ -65,15 +74,23 @@ void Scope::check(Tensor condition, std::string_view problem) const {
   lowered_.checks.emplace_back(holds, text("{} (node {}): {}", op_.name(), op_.index(), problem));
 }
 
-std::map<int, Tensor> Scope::lower_subgraph(std::span<const std::shared_ptr<const Op>> ops,
-                                            std::map<int, Tensor> tensors) const {
-  lowered_.tensors.swap(tensors);
-  for (const auto& op : ops) {
-    Scope scope(*op, lowered_);
-    op->lower(scope);
+Tensors Scope::lower_inline(const Decomposition& body) const {
+  std::map<int, Tensor> tensors;
+  for (size_t i = 0; i < body.parameters.size(); ++i) {
+    if (body.parameters[i] != host::kAbsent)
+      tensors[body.parameters[i]] = stored(op_.input(i), lowered_);
   }
   lowered_.tensors.swap(tensors);
-  return tensors;
+  for (const auto& op : body.ops) {
+    Scope scope(*op, lowered_);
+    op->lower(scope);
+    for (const TensorInfo& output : op->outputs())
+      require_within_limits(lowered_.tensors.at(output.index).shape());
+  }
+  Tensors results;
+  for (const TensorInfo& result : body.results) results.push_back(stored(result, lowered_));
+  lowered_.tensors.swap(tensors);
+  return results;
 }
 
 size_t resolve_axis(int64_t axis, size_t rank) {

@@ -46,9 +46,8 @@ class Scope {
   void update(size_t i, Tensor value) const;
   /// Fails any run in which an element of `condition` is false.
   void check(Tensor condition, std::string_view problem) const;
-  /// Lowers the ops of another subgraph, from its inputs, and returns all its tensors.
-  std::map<int, Tensor> lower_subgraph(std::span<const std::shared_ptr<const Op>> ops,
-                                       std::map<int, Tensor> tensors) const;
+  /// The results of a composite's subgraph, for this op's inputs.
+  Tensors lower_inline(const Decomposition& body) const;
 
  private:
   const Op& op_;

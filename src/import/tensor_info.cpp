@@ -93,12 +93,16 @@ bool Quantization::is_symmetric() const {
   return std::ranges::all_of(zero_points, [](int64_t zero) { return zero == 0; });
 }
 
-TensorInfo::TensorInfo(const host::Context& context, int tensor_index) : index(tensor_index) {
+TensorInfo::TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed)
+    : index(tensor_index) {
   const host::Tensor& source = context.tensors[index];
   std::tie(type, kind) = type_of(source.type);
   shape = host::to_vector<int64_t>(source.dims);
   require_within_limits(shape);
-  if (source.allocation == host::Allocation::Constant) {
+  if (passed != nullptr) {
+    std::tie(shape, constant, sparsity) =
+        std::tie(passed->shape, passed->constant, passed->sparsity);
+  } else if (source.allocation == host::Allocation::Constant) {
     sparsity = source.sparsity;
     const auto needed = sparsity != nullptr
                             ? source.bytes

@@ -42,8 +42,9 @@ struct Quantization {
 };
 
 struct TensorInfo {
-  /// Throws the reason if Litejet cannot hold the tensor.
-  TensorInfo(const host::Context& context, int tensor_index);
+  /// Throws the reason if Litejet cannot hold the tensor. `passed` is a constant that it stands
+  /// for.
+  TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed = nullptr);
 
   int index;
   Type type = Type::Float32;  ///< A complex number is held as the bits of an Int64

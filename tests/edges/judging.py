@@ -74,7 +74,8 @@ def right_answers(graph):
         with contextlib.suppress(RuntimeError):
             interpreter = open_model(serialize(graph), kernels)
             answers[kernels.name] = lambda feed, interpreter=interpreter: run(interpreter, feed)
-    if len(graph.nodes) == 1 and any(map(is_coarse, graph.tensors)):
+    is_one_op = len(graph.nodes) == 1 and graph.nodes[0].name != "STABLEHLO_COMPOSITE"
+    if is_one_op and any(map(is_coarse, graph.tensors)):
         with contextlib.suppress(RuntimeError):
             answers["real"] = in_real_numbers(graph)
     return answers

@@ -465,23 +465,41 @@ def densify(draw, name):
 # Composites, and MediaPipe's custom ops
 
 
-@recipe("odml.rms_norm odml.group_norm", SUMMED)
-def norm(draw, name):
+@recipe("STABLEHLO_COMPOSITE")
+def reshaping_composite(draw, name):
+    return composite("example.flat", lambda x: op("RESHAPE", x, [-1]), draw.edges(IMAGE))
+
+
+def float_composite(name, decomposition, *operands):
+    if operands[0].dtype.kind != "f":
+        raise RuntimeError(f"{name} is for floats")
+    return composite(name, decomposition, *operands)
+
+
+@recipe("STABLEHLO_COMPOSITE", SUMMED)
+def rms_norm(draw, name):
     def decomposition(x, gain):
-        normalized = rms_normalize(x) if name == "odml.rms_norm" else standardize(x, [1, 2, 3])
-        return op("MUL", normalized, gain)
+        return op("MUL", rms_normalize(x), gain)
 
-    return composite(name, decomposition, draw.edges(IMAGE), draw.constant([4]), epsilon=1e-6)
+    return float_composite("odml.rms_norm", decomposition, draw.edges(IMAGE), draw.constant([4]))
 
 
-@recipe("odml.scaled_dot_product_attention", SUMMED)
+@recipe("STABLEHLO_COMPOSITE", SUMMED)
+def group_norm(draw, name):
+    def decomposition(x, gain):
+        return op("MUL", standardize(x, [1, 2, 3]), gain)
+
+    return float_composite("odml.group_norm", decomposition, draw.edges(IMAGE), draw.constant([4]))
+
+
+@recipe("STABLEHLO_COMPOSITE", SUMMED)
 def masked_attention(draw, name):
     def decomposition(query, key, value, mask):
         by_head = (op("TRANSPOSE", x, [0, 2, 1, 3]) for x in (query, key, value))
         return op("TRANSPOSE", attention(*by_head, mask), [0, 2, 1, 3])
 
     operands = [draw.edges(shape) for shape in (*[[1, 5, 2, 4]] * 3, [1, 1, 5, 5])]
-    return composite(name, decomposition, *operands)
+    return float_composite("odml.scaled_dot_product_attention", decomposition, *operands)
 
 
 def custom_op(name, options, *operands):

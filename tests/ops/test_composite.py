@@ -1,18 +1,47 @@
 """Composite ops, against the CPU's run of their decompositions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
 
-from modelkit import Graph, composite, constant, op, open_model, run, serialize
+from modelkit import (
+    Graph,
+    composite,
+    constant,
+    declare,
+    multi_composite,
+    op,
+    open_model,
+    placeholder,
+    run,
+    serialize,
+)
 from modelkit.layers import attention, rms_normalize, standardize
+from modelkit.weights import int4_weights, int8_weights
 from modelkit.writer import pack
 from tests.support.compare import assert_agrees
-from tests.support.gpu import assert_whole, declined_ops
+from tests.support.gpu import assert_whole
 from tests.support.graphs import CPU_ONLY_OP, assert_runs_like_the_cpu, cpu_only
 from tests.support.kinds import cases
 
 TOKENS_AND_HEADS_SWAPPED = [0, 2, 1, 3]
+
+
+def assert_one_piece(report):
+    """No decomposition was counted or compiled apart from its caller."""
+    assert_whole(report, op_count=1)
+    assert (report["partitions"], report["plans_built"]) == (1, 1)
+
+
+def assert_inlined(gpu, draw, *outputs, **options):
+    graph = Graph(outputs)
+    interpreter, delegate = gpu.open(graph, **options)
+    assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph), draw.feed(graph)])
+    assert_one_piece(delegate.report())
+    assert delegate.report()["ops_taken"] == len(graph.nodes)
 
 
 @cases(float32=4, mixed=1, f16=1)
@@ -129,7 +158,7 @@ def test_attention_with_a_mask_of_its_own(draw, check):
 
 
 @pytest.mark.parametrize("swapped", [(0, 1), (1, 2)])
-def test_inputs_out_of_their_tensors_order_are_not_guessed(gpu, draw, swapped):
+def test_inputs_out_of_their_tensors_order(gpu, draw, swapped):
     graph = Graph([causal_attention(draw)])
     model = schema.ModelT.InitFromPackedBuf(serialize(graph), 0)
     body = model.subgraphs[1]
@@ -139,8 +168,7 @@ def test_inputs_out_of_their_tensors_order_are_not_guessed(gpu, draw, swapped):
         owner.inputs = [other.get(tensor, tensor) for tensor in owner.inputs]
     interpreter, delegate = gpu.open(pack(model))
     assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph)])
-    (declined,) = delegate.report()["ops_declined"]
-    assert "cannot be told from the others" in declined["reason"]
+    assert_one_piece(delegate.report())
 
 
 def test_decomposition_that_is_already_delegated(gpu, draw):
@@ -167,16 +195,98 @@ def test_decomposition_with_an_op_for_the_cpu(gpu, draw):
     assert reasons["odml.rms_norm"].startswith(f"{CPU_ONLY_OP} in its decomposition")
 
 
-@cases(float32=2)
-def test_unknown_composite_runs_as_its_decomposition(gpu, draw):
-    def gated(x, gate):
-        return op("MUL", x, op("LOGISTIC", gate))
+def gated(x, gate):
+    return op("MUL", x, op("LOGISTIC", gate))
 
+
+@cases(float32=2)
+@pytest.mark.parametrize("dynamic", [0, 1])
+def test_composite_of_any_name(gpu, draw, dynamic):
     x = draw.input(draw.shape())
-    y = op("TANH", composite("example.gated", gated, op("NEG", x), draw.input(x.shape)))
-    graph = Graph([y])
-    interpreter, delegate = gpu.open(graph, max_delegated_partitions=2)
+    y = op("TANH", composite("gated", gated, op("NEG", x), draw.input(x.shape)))
+    assert_inlined(gpu, draw, y, dynamic=dynamic)
+
+
+def test_results_out_of_their_nodes_order(gpu, draw):
+    def decomposition(x, unused, y):
+        difference, product = op("SUB", x, y), op("MUL", x, y)
+        return [product, op("LESS", x, y, dtype=bool), op("NEG", difference), difference]
+
+    operands = [draw.input([4, 9]) for _ in range(3)]
+    assert_inlined(gpu, draw, *multi_composite("example.several", decomposition, *operands))
+
+
+def test_results_that_no_op_makes(gpu, draw):
+    table = draw.constant([4, 9])
+    operands = [draw.input([4, 9]) for _ in range(2)]
+    results = multi_composite("example.passing", lambda x, y: [y, table, x], *operands)
+    assert_inlined(gpu, draw, op("CONCATENATION", *results, axis=0))
+
+
+def test_nested_composites(gpu, draw):
+    def outer(x, gate):
+        return op("SUB", composite("example.inner", gated, gate, x), x)
+
+    assert_inlined(gpu, draw, composite("example.outer", outer, *map(draw.input, [[5, 8]] * 2)))
+
+
+def test_composite_that_calls_itself_is_declined(gpu, draw):
+    x = draw.input([8])
+    graph = Graph([composite("outer", lambda x: composite("inner", lambda y: op("NEG", y), x), x)])
+    model = schema.ModelT.InitFromPackedBuf(serialize(graph), 0)
+    model.subgraphs[1].operators[0].builtinOptions2.decompositionSubgraphIndex = 1
+    delegate = gpu.delegate()
+    # The host itself would never finish allocating it.
+    Interpreter(model_content=pack(model), experimental_delegates=[delegate])
+    assert all(
+        "composites nest more than" in x["reason"] for x in delegate.report()["ops_declined"]
+    )
+    assert len(delegate.report()["ops_declined"]) == 2
+
+
+@pytest.mark.parametrize("quantized", [int8_weights, int4_weights])
+def test_weights_passed_as_an_operand(gpu, draw, quantized):
+    x, weights = draw.input([3, 32]), quantized(draw.values([40, 32]), axis=0)
+
+    def decomposition(x, parameter):
+        parameter.encoding = replace(weights.encoding, data=None)
+        return declare("FULLY_CONNECTED", x, parameter, None, results=[want]).outputs[0]
+
+    want = x.value @ weights.real_value.T
+    interpreter, delegate = gpu.open(Graph([composite("example.dense", decomposition, x, weights)]))
+    assert_agrees(run(interpreter, [x.value])[0], want)
+    assert_one_piece(delegate.report())
+
+
+def test_operand_that_decides_a_shape(gpu, draw):
+    x, shape = draw.input([4, 6]), placeholder(np.int32([3, 8]))
+    graph = Graph([composite("example.shaped", lambda x, to: op("RESHAPE", x, to), x, shape)])
+    interpreter, delegate = gpu.open(graph)
+    for sizes in ([3, 8], [12, 2]):
+        assert_agrees(run(interpreter, [x.value, np.int32(sizes)])[0], x.value.reshape(sizes))
+    assert_whole(delegate.report(), op_count=1)
+
+
+@pytest.mark.parametrize("dynamic", [0, 1])
+def test_resized_composite(gpu, draw, dynamic):
+    graph = Graph([composite("example.gated", gated, draw.input([2, 8]), draw.input([8]))])
+    interpreter, delegate = gpu.open(graph, dynamic=dynamic)
+    feeds = [[draw.values([rows, 8]), draw.values([8])] for rows in (2, 5)]
+    assert_runs_like_the_cpu(interpreter, graph, feeds)
+    assert_whole(delegate.report(), op_count=1)
+    assert (delegate.report()["partitions"], delegate.report()["plans_built"]) == (1, 2)
+
+
+@pytest.mark.parametrize("dynamic", [0, 1])
+def test_inlined_decomposition_that_the_host_also_calls(gpu, draw, dynamic):
+    x = draw.input([2, 3, 8])
+    first = composite("example.gated", gated, x, op("NEG", x))
+    graph = Graph([composite("example.gated", gated, cpu_only(first), x)])
+    model = schema.ModelT.InitFromPackedBuf(serialize(graph), 0)
+    model.subgraphs.pop()
+    model.subgraphs[0].operators[-1].builtinOptions2.decompositionSubgraphIndex = 1
+    interpreter, delegate = gpu.open(pack(model), dynamic=dynamic, max_delegated_partitions=1)
     assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph), draw.feed(graph)])
     report = delegate.report()
-    assert declined_ops(report) == {"example.gated"}
-    assert (report["ops_taken"], report["partitions"], report["plans_built"]) == (4, 3, 3)
+    assert sorted(op["op"] for op in report["ops_declined"]) == [CPU_ONLY_OP, "example.gated"]
+    assert (report["partitions"], report["plans_built"]) == (2, 2)
