@@ -32,6 +32,7 @@ class Encoding:
     type_name: str | None = None
     data: bytes | None = None
     sparsity: Any = None
+    block_scales: Tensor | None = None  # one for each equal run of the last axis
 
 
 @dataclass(eq=False, repr=False)
@@ -43,6 +44,7 @@ class Tensor:
     quantization: Quantization | None = None
     encoding: Encoding = field(default_factory=Encoding)
     producer: Node | None = None
+    name: str | None = None  # in a signature
     order: int = field(default_factory=_creation_order.__next__)
 
     @property
@@ -105,6 +107,7 @@ class Graph:
                 pending += [tensor.producer for tensor in node.inputs if tensor]
         tensors = {tensor for node in nodes for tensor in (*node.inputs, *node.outputs) if tensor}
         tensors.update(outputs, inputs or ())
+        tensors.update([x.encoding.block_scales for x in tensors if x.encoding.block_scales])
 
         self.nodes = sorted(nodes, key=lambda node: node.order)
         self.tensors = sorted(tensors, key=lambda tensor: tensor.order)

@@ -1,6 +1,7 @@
 """Writes graphs as a .tflite file."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from modelkit.graph import Graph, Node, Role, Tensor
 from modelkit.options import set_options, tensor_type
 
 _SCHEMA_VERSION = 3
+_LEAST_APPENDED_BYTES = 1024
+_ALIGNMENT = 64
 _LOWEST_VERSIONS = {"BROADCAST_TO": 2}
 
 
@@ -20,17 +23,31 @@ def pack(model: Any) -> bytes:
 
 def serialize(graphs: Graph | Mapping[str, Graph]) -> bytes:
     """A model of one graph, or of several by signature name. Graphs in options come along."""
-    writer = _Writer()
-    if isinstance(graphs, Graph):
-        writer.add_graph(graphs)
-    else:
-        for name, graph in graphs.items():
-            writer.add_signature(name, graph)
-    return pack(writer.model)
+    return pack(_Writer(graphs).model)
+
+
+def save(graphs: Graph | Mapping[str, Graph], path: Path) -> None:
+    """The same, with large constants after the FlatBuffer, as converters write large models."""
+    model = _Writer(graphs).model
+    large = {
+        buffer: buffer.data
+        for buffer in model.buffers
+        if buffer.data is not None and buffer.data.size >= _LEAST_APPENDED_BYTES
+    }
+    for buffer, data in large.items():
+        # Any offset takes the same room, apart from zero.
+        buffer.data, buffer.offset, buffer.size = None, 1, data.size
+    end = len(pack(model))
+    with path.open("wb") as file:
+        for buffer, data in large.items():
+            buffer.offset = file.seek(end + -end % _ALIGNMENT)
+            end = buffer.offset + file.write(data)
+        file.seek(0)
+        file.write(pack(model))
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, graphs: Graph | Mapping[str, Graph]) -> None:
         self.model = schema.ModelT(
             version=_SCHEMA_VERSION,
             operatorCodes=[],
@@ -39,13 +56,19 @@ class _Writer:
             signatureDefs=[],
         )
         self._opcodes: dict[str, int] = {}
+        self._buffers: dict[Tensor, int] = {}
+        if isinstance(graphs, Graph):
+            self.add_graph(graphs)
+        else:
+            for name, graph in graphs.items():
+                self.add_signature(name, graph)
 
     def add_graph(self, graph: Graph) -> int:
         number = len(self.model.subgraphs)
         index = {tensor: position for position, tensor in enumerate(graph.tensors)}
         subgraph = schema.SubGraphT(
             name=f"graph{number}",
-            tensors=[self._tensor(tensor, f"t{index[tensor]}") for tensor in graph.tensors],
+            tensors=[self._tensor(tensor, index) for tensor in graph.tensors],
             inputs=[index[tensor] for tensor in graph.inputs],
             outputs=[index[tensor] for tensor in graph.outputs],
         )
@@ -54,19 +77,21 @@ class _Writer:
         return number
 
     def add_signature(self, name: str, graph: Graph) -> None:
-        """Names the inputs x0, x1... and the outputs y0, y1..."""
+        """Inputs with no name are x0, x1... and such outputs y0, y1..."""
         number = self.add_graph(graph)
-        subgraph = self.model.subgraphs[number]
         inputs, outputs = (
-            [schema.TensorMapT(f"{letter}{place}", tensor) for place, tensor in enumerate(tensors)]
-            for letter, tensors in (("x", subgraph.inputs), ("y", subgraph.outputs))
+            [
+                schema.TensorMapT(tensor.name or f"{letter}{place}", graph.tensors.index(tensor))
+                for place, tensor in enumerate(tensors)
+            ]
+            for letter, tensors in (("x", graph.inputs), ("y", graph.outputs))
         )
         self.model.signatureDefs.append(schema.SignatureDefT(inputs, outputs, name, number))
 
-    def _tensor(self, tensor: Tensor, name: str) -> Any:
+    def _tensor(self, tensor: Tensor, index: Mapping[Tensor, int]) -> Any:
         encoding = tensor.encoding
         written = schema.TensorT(
-            name=name,
+            name=f"t{index[tensor]}",
             shape=list(tensor.shape),
             hasRank=True,
             type=tensor_type(tensor.dtype),
@@ -81,11 +106,26 @@ class _Writer:
                 zeroPoint=[quantization.zero_point] * quantization.scales.size,
                 quantizedDimension=quantization.axis,
             )
+        if scales := encoding.block_scales:
+            written.quantization = schema.QuantizationParametersT(
+                detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+                details=schema.BlockwiseQuantizationT(
+                    scales=index[scales],
+                    zeroPoints=-1,
+                    blockSize=tensor.shape[-1] // scales.shape[-1],
+                ),
+            )
         if tensor.role is Role.CONSTANT:
-            data = encoding.data or tensor.value.tobytes()
-            written.buffer = len(self.model.buffers)
-            self.model.buffers.append(schema.BufferT(np.frombuffer(data, np.uint8)))
+            written.buffer = self._buffer(tensor)
         return written
+
+    def _buffer(self, constant: Tensor) -> int:
+        """Graphs that share a constant share its bytes."""
+        if constant not in self._buffers:
+            data = constant.encoding.data or constant.value.tobytes()
+            self._buffers[constant] = len(self.model.buffers)
+            self.model.buffers.append(schema.BufferT(np.frombuffer(data, np.uint8)))
+        return self._buffers[constant]
 
     def _operator(self, node: Node, index: Mapping[Tensor, int]) -> Any:
         operator = schema.OperatorT(
