@@ -55,6 +55,7 @@ def native() -> ctypes.CDLL:
         "tflite_plugin_destroy_delegate": (None, [pointer]),
         "LitejetDelegateBind": (ctypes.c_bool, [pointer, ctypes.c_int, ctypes.POINTER(Buffer)]),
         "LitejetDelegateReport": (pointer, [pointer]),
+        "LitejetAccelerator": (pointer, []),
         "LitejetDevices": (pointer, [ctypes.c_char_p]),
         "LitejetLastError": (ctypes.c_char_p, []),
         "LitejetFreeText": (None, [pointer]),
