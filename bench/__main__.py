@@ -1,4 +1,4 @@
-"""Times invoke() with Litejet and with its peers, and checks every answer against the CPU's."""
+"""Times models with Litejet and with its peers, and checks every answer against the CPU's."""
 
 import argparse
 import json
@@ -6,27 +6,30 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import litejet
 
+from bench import table
 from bench.accuracy import FLOAT_LIMITS, Reference
 from bench.chart import chart
 from bench.floor import Floor, workload_of
 from bench.isolation import IsolatedPeer
+from bench.language import table as language_table
+from bench.language.rows import LITERT_LM_PEERS, is_language_model, measure_language_models
 from bench.memory import needed_bytes
 from bench.models import NAMES, model_files
 from bench.networks import CLASSIFIERS, FLOAT_NETWORKS, NETWORKS
-from bench.peers import Peer
 from bench.peers.interpreter import litejet_with, xnnpack
-from bench.table import HEADING, Record, row, summary
+from bench.table import Record
 from bench.timing import Measurement, measure
 
 ISOLATED_PEERS = {
     "litert-gpu": "bench.peers.litert_gpu:LitertGpu",
     "pytorch": "bench.peers.pytorch:CudaGraph",
 }
-PEERS = ("xnnpack", *ISOLATED_PEERS)
+PEERS = ("xnnpack", *ISOLATED_PEERS, *LITERT_LM_PEERS)
 
 Contender = Callable[[Path, Reference, float], Measurement]
 
@@ -45,16 +48,24 @@ def parse_arguments() -> argparse.Namespace:
         nargs="*",
         default=list(CLASSIFIERS),
         metavar="MODEL",
-        help=f"a .tflite file, or one of {names}; default: the first three. "
-        "nine is those three and six public models from LITEJET_TEST_DATA",
+        help=f"a .tflite or .litertlm file, or one of {names}; default: the first three. "
+        "nine is those three and six public models from LITEJET_TEST_DATA. "
+        "A language model is timed on a prompt, and then on each token",
     )
     add("--backend", action="append", help="repeatable; default: each one that has a GPU")
     add("--precision", action="append", choices=FLOAT_LIMITS, help="repeatable; default: f16")
     add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable; default: all")
     add("--batch", type=int, default=1, help="batch size of the generated networks")
+    add(
+        "--banks",
+        action="append",
+        type=int,
+        choices=[1, 2],
+        help="of a decoder's caches: updated in place, or taking turns; repeatable; default: 1",
+    )
     add("--seconds", type=float, default=2.5, help="time spent measuring each row")
     add("--patience", type=float, default=90, help="further seconds before a GPU peer has hung")
-    add("--no-floor", action="store_true", help="do not measure the floor")
+    add("--no-floor", action="store_true", help="do not measure the floor, or the card's bandwidth")
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
     add("--from-json", type=Path, metavar="FILE", help="show saved measurements and take none")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the medians")
@@ -77,16 +88,16 @@ def parse_arguments() -> argparse.Namespace:
 def chosen_peers(arguments: argparse.Namespace) -> dict[str, Contender]:
     peers: dict[str, Contender] = {"xnnpack": partial(measure, xnnpack)}
     peers |= {name: IsolatedPeer(peer, arguments.patience) for name, peer in ISOLATED_PEERS.items()}
-    return {name: peers[name] for name in arguments.peer or PEERS if name != "none"}
+    return {name: peers[name] for name in arguments.peer or PEERS if name in peers}
 
 
-def chosen_delegates(arguments: argparse.Namespace) -> dict[str, Peer]:
+def chosen_delegates(arguments: argparse.Namespace) -> dict[str, dict[str, str]]:
     backends = arguments.backend or [d["backend"] for d in litejet.devices() if not d["software"]]
     delegates = {}
     for backend in backends or ["auto"]:
         for precision in arguments.precision or ["f16"]:
             options = {"backend": backend, "precision": precision, **dict(arguments.options)}
-            delegates[f"{options['backend']} {options['precision']}"] = litejet_with(options)
+            delegates[f"{options['backend']} {options['precision']}"] = options
     return delegates
 
 
@@ -102,12 +113,12 @@ def reference_for(model: str, path: Path, arguments: argparse.Namespace) -> Refe
     return Reference(path, is_trained, litejet.load_delegate(**options))
 
 
-def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
-    delegates = chosen_delegates(arguments)
+def measure_networks(models: list[str], arguments: argparse.Namespace) -> Iterator[Record]:
+    delegates = {name: litejet_with(one) for name, one in chosen_delegates(arguments).items()}
     contenders = chosen_peers(arguments)
     contenders |= {name: partial(measure, delegate) for name, delegate in delegates.items()}
     floors = {} if arguments.no_floor else {name: Floor(one) for name, one in delegates.items()}
-    for model, path in model_files(arguments.models, arguments.batch):
+    for model, path in model_files(models, arguments.batch):
         try:
             reference = reference_for(model, path, arguments)
         except (RuntimeError, ValueError) as error:
@@ -129,20 +140,35 @@ def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
             yield record
 
 
+def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
+    decoders = list(filter(is_language_model, arguments.models))
+    if networks := [model for model in arguments.models if model not in decoders]:
+        yield from measure_networks(networks, arguments)
+    peers, delegates = list(arguments.peer or PEERS), chosen_delegates(arguments)
+    for record in measure_language_models(decoders, peers, delegates, arguments):
+        yield record | {"is_language_model": True}
+
+
 def main() -> int:
     arguments = parse_arguments()
     saved = arguments.from_json
-    records = []
-    print(HEADING)
-    for record in json.loads(saved.read_text()) if saved else take_measurements(arguments):
-        print(row(record), flush=True)
-        records.append(record)
-        if arguments.json:  # after each row, so that a run cut short keeps what it has
-            arguments.json.write_text(json.dumps(records, indent=2) + "\n")
-    print(summary(records))
+    source = json.loads(saved.read_text()) if saved else take_measurements(arguments)
+    records: list[Record] = []
+    for is_language, group in groupby(source, lambda record: "is_language_model" in record):
+        form, first = language_table if is_language else table, len(records)
+        print(form.HEADING)
+        for record in group:
+            print(form.row(record), flush=True)
+            records.append(record)
+            if arguments.json:  # after each row, so that a run cut short keeps what it has
+                arguments.json.write_text(json.dumps(records, indent=2) + "\n")
+        print(form.summary(records[first:]))
     if arguments.chart:
-        arguments.chart.write_text(chart(records))
-    return int(not all(record.get("agrees") for record in records if record["runner"] not in PEERS))
+        arguments.chart.write_text(
+            chart([one for one in records if "is_language_model" not in one])
+        )
+    own = [record for record in records if record["runner"] not in PEERS]
+    return int(any("failure" in record or record.get("agrees") is False for record in own))
 
 
 if __name__ == "__main__":

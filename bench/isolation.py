@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any, Self
 
 from bench.accuracy import Reference
 from bench.timing import Measurement, measure
@@ -20,54 +21,84 @@ _LOGGED_ADAPTER = re.compile(r"Selected adapter: *(.*)")
 _LONGEST_REASON = 600
 
 
-def _serve(peer: str, connection: Connection, log: Path) -> None:
+def logged() -> str:
+    """In an isolated process, all that it has printed."""
+    return Path("/proc/self/fd/2").read_text(errors="replace")
+
+
+def _serve(function: str, connection: Connection, log: Path) -> None:
     with log.open("a") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     while True:
-        job = connection.recv()
+        arguments = connection.recv()
         try:
-            connection.send(measure(pkgutil.resolve_name(peer), *job))
+            connection.send(pkgutil.resolve_name(function)(*arguments))
         except Exception as error:
-            connection.send(f"{type(error).__name__}: {error}")
+            connection.send(RuntimeError(f"{type(error).__name__}: {error}"))
 
 
-class IsolatedPeer:
-    """`peer` is "module:class". One process serves every model, as imports can be slow."""
+class Isolated:
+    """Calls "module:function" in one process, which is replaced if it fails."""
 
-    def __init__(self, peer: str, patience: float) -> None:
-        self._peer, self.patience = peer, patience
+    def __init__(self, function: str, patience: float) -> None:
+        self._function, self.patience = function, patience
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         self._process: multiprocessing.context.SpawnProcess | None = None
 
-    def __call__(self, model: Path, reference: Reference, seconds: float) -> Measurement:
-        """Raises RuntimeError with the reason where the peer gives no measurement."""
-        self._log.write_text("")
-        answer = self._ask(model, reference, seconds)
-        log = self._log.read_text(errors="replace")
-        if isinstance(answer, str):
-            reason = "; ".join([answer, *dict.fromkeys(_LOGGED_ERROR.findall(log))])
-            raise RuntimeError(" ".join(reason.split())[:_LONGEST_REASON])
-        device = ", ".join([answer.report["device"], *_LOGGED_ADAPTER.findall(log)[:1]])
-        return replace(answer, report=answer.report | {"device": device})
+    def __enter__(self) -> Self:
+        return self
 
-    def _ask(self, model: Path, reference: Reference, seconds: float) -> Measurement | str:
+    def __exit__(self, *exception: object) -> None:
+        if self._process:
+            self._process.kill()
+        self._process = None  # not waited for: it may be stuck inside a driver
+
+    def ask(self, *arguments: Any, seconds: float = 0) -> Any:
+        """Raises RuntimeError with the reason where there is no answer."""
+        self._log.write_text("")
+        answer = self._answer(arguments, seconds)
+        if isinstance(answer, RuntimeError):
+            errors = _LOGGED_ERROR.findall(self._log.read_text(errors="replace"))
+            reason = "; ".join([str(answer), *dict.fromkeys(errors)])
+            raise RuntimeError(" ".join(reason.split())[:_LONGEST_REASON])
+        return answer
+
+    def with_adapter(self, report: dict[str, Any]) -> dict[str, Any]:
+        adapters = _LOGGED_ADAPTER.findall(self._log.read_text(errors="replace"))
+        return report | {"device": ", ".join([report["device"], *adapters[:1]])}
+
+    def _answer(self, arguments: tuple[Any, ...], seconds: float) -> Any:
         if not (self._process and self._process.is_alive()):
             self._connection, theirs = multiprocessing.Pipe()
             self._process = multiprocessing.get_context("spawn").Process(
-                target=_serve, args=(self._peer, theirs, self._log), daemon=True
+                target=_serve, args=(self._function, theirs, self._log), daemon=True
             )
             self._process.start()
             theirs.close()
         try:
-            self._connection.send((model, reference, seconds))
+            self._connection.send(arguments)
             if self._connection.poll(self.patience + seconds):
-                answer: Measurement | str = self._connection.recv()
-                return answer
+                return self._connection.recv()
         except (EOFError, ConnectionError):
             self._process.join()
-            return f"its process ended with status {self._process.exitcode}"
-        self._process.kill()
-        self._process = None  # not waited for: it may be stuck inside a driver
-        return f"no answer in {self.patience:g} s"
+            return RuntimeError(f"its process ended with status {self._process.exitcode}")
+        self.__exit__()
+        return RuntimeError(f"no answer in {self.patience:g} s")
+
+
+def _measure_named(peer: str, model: Path, reference: Reference, seconds: float) -> Measurement:
+    return measure(pkgutil.resolve_name(peer), model, reference, seconds)
+
+
+class IsolatedPeer(Isolated):
+    """`peer` is "module:class". One process serves every model, as imports can be slow."""
+
+    def __init__(self, peer: str, patience: float) -> None:
+        super().__init__(f"{__name__}:_measure_named", patience)
+        self._peer = peer
+
+    def __call__(self, model: Path, reference: Reference, seconds: float) -> Measurement:
+        answer: Measurement = self.ask(self._peer, model, reference, seconds, seconds=seconds)
+        return replace(answer, report=self.with_adapter(answer.report))

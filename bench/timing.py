@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bench.accuracy import Reference
-from bench.peers import Peer, Runner
+from bench.peers import Peer, Runner, Timed
 from modelkit import Array
 
 ROUNDS = 5
@@ -31,7 +31,7 @@ class Measurement(Timing):
     report: dict[str, Any]
 
 
-def _round(runner: Runner, feeds: list[list[Array]], seconds: float) -> Array:
+def _round(runner: Timed, feeds: list[list[Array]], seconds: float) -> Array:
     """Elapsed and CPU seconds for each call, cycling through the feeds until time is up."""
     times: list[tuple[float, float]] = []
     deadline = time.perf_counter() + seconds
@@ -45,7 +45,7 @@ def _round(runner: Runner, feeds: list[list[Array]], seconds: float) -> Array:
     return np.array(times)
 
 
-def time_calls(runner: Runner, feeds: list[list[Array]], seconds: float) -> Timing:
+def time_calls(runner: Timed, feeds: list[list[Array]], seconds: float) -> Timing:
     """The median is the best round's. CPU time is the mean for a call, summed over all threads."""
     _round(runner, feeds, seconds / ROUNDS)  # lets the clocks ramp up
     rounds = [1e6 * _round(runner, feeds, seconds / ROUNDS) for _ in range(ROUNDS)]

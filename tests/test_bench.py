@@ -44,6 +44,21 @@ def test_command_times_and_checks_a_model(gpu, model, tmp_path):
     assert all(part > 0 for part in delegated["floor_us"].values())
 
 
+@pytest.mark.long_on_pocl
+def test_command_times_and_checks_a_decoder(gpu, tmp_path):
+    results = tmp_path / "results.json"
+    flags = [f"-o{key}={value}" for key, value in gpu.options().items()]
+    flags += ["--precision=f32", "--no-floor", "--seconds=0.01", "--json", results]
+    child = run_python("-m", "bench", "llama_tiny_int4", "--peer=xnnpack", *flags)
+    assert_succeeded(child)
+    cpu, delegated = json.loads(results.read_text())
+    assert (cpu["runner"], delegated["runner"]) == ("xnnpack", f"{gpu.backend} f32")
+    assert min(delegated["prefill_us"], delegated["decode_us"], delegated["weight_rate"]) > 0
+    assert 0 < delegated["error"] <= delegated["limit"]
+    assert delegated["report"]["partitions"] == 2
+    assert f"{delegated['decode_us']:.0f}" in child.stdout
+
+
 def test_models_that_the_cpu_cannot_run_cost_no_other_rows(gpu, draw, tmp_path):
     image, warp = draw.input([1, 4, 4, 2]), draw.input([1, 4, 4, 2])
     paths = [tmp_path / f"{name}.tflite" for name in ("Unknown", "Resampler")]

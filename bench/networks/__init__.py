@@ -1,6 +1,7 @@
 """Well-known architectures with seeded weights, generated on first use."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,10 @@ from bench.networks.bert import bert_base
 from bench.networks.classifiers import mobilenet_v1, mobilenet_v2, resnet50
 from bench.networks.detector import detector
 from bench.networks.layers import Layers
+from bench.networks.llama import Sizes, llama
 from modelkit import Graph, Tensor, placeholder, serialize
 from modelkit.int8 import to_int8
+from modelkit.writer import save
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / "build" / "bench"
@@ -39,16 +42,37 @@ NETWORKS: dict[str, Network] = {
     "detector_int8": lambda batch: to_int8(FLOAT_NETWORKS["detector"](batch)),
 }
 
+_LLAMAS = {
+    "llama_tiny": Sizes(2, 128, 256, 4, 2, 32, vocabulary=512, cache=64, prompt=16),
+    "llama_135m": Sizes(30, 576, 1536, 9, 3, 64, vocabulary=49152),  # SmolLM2's
+    "llama_1b": Sizes(16, 2048, 8192, 32, 8, 64, vocabulary=128256),  # Llama 3.2's
+}
+DECODERS = {
+    f"{name}_int{bits}": partial(llama, sizes, bits)
+    for name, sizes in _LLAMAS.items()
+    for bits in (8, 4)
+}
 
-def network_path(name: str, batch: int) -> Path:
-    """Generates the network once for each version of the code that builds it."""
+
+def _generated(name: str, write: Callable[[Path], object]) -> Path:
+    """Writes the model once for each version of the code that builds it."""
     sources = sorted([*ROOT.glob("bench/networks/*.py"), *ROOT.glob("modelkit/*.py")])
     version = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
-    path = CACHE / f"{name}_batch{batch}_{version}.tflite"
+    path = CACHE / f"{name}_{version}.tflite"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         # An interrupted run must not leave half a model under the final name.
-        unfinished = path.with_suffix(".part")
-        unfinished.write_bytes(serialize(NETWORKS[name](batch)))
+        unfinished = path.with_suffix(f".{os.getpid()}.part")
+        write(unfinished)
         unfinished.replace(path)
     return path
+
+
+def network_path(name: str, batch: int) -> Path:
+    return _generated(
+        f"{name}_batch{batch}", lambda path: path.write_bytes(serialize(NETWORKS[name](batch)))
+    )
+
+
+def decoder_path(name: str) -> Path:
+    return _generated(name, lambda path: save(DECODERS[name](), path))

@@ -7,11 +7,16 @@ from typing import Any, Protocol
 from modelkit import Array
 
 
-class Runner(Protocol):
-    """A loaded model. Only `invoke` is timed: from pageable host memory to pageable host memory."""
+class Timed(Protocol):
+    """Only `invoke` is timed: from pageable host memory to pageable host memory."""
 
     def write(self, inputs: Sequence[Array]) -> None: ...
     def invoke(self) -> None: ...
+
+
+class Runner(Timed, Protocol):
+    """A loaded model."""
+
     def read(self) -> list[Array]: ...
     def report(self) -> dict[str, Any]: ...
 

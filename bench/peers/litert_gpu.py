@@ -11,18 +11,21 @@ from ai_edge_litert.compiled_model import CompiledModel, HardwareAccelerator
 from modelkit import Array
 
 
+def compile_for_gpu(model: Path) -> tuple[Any, list[str]]:
+    """The compiled model, and a note if it needs the CPU too."""
+    # Were the CPU allowed from the start, a missing GPU would go unnoticed.
+    try:
+        return CompiledModel.from_file(str(model), HardwareAccelerator.GPU), []
+    except RuntimeError as error:
+        if "Some ops are not accelerated" not in str(error):
+            raise
+    both = HardwareAccelerator.GPU | HardwareAccelerator.CPU
+    return CompiledModel.from_file(str(model), both), ["some or all ops on the CPU"]
+
+
 class LitertGpu:
     def __init__(self, model: Path) -> None:
-        self._notes = []
-        # Were the CPU allowed from the start, a missing GPU would go unnoticed.
-        try:
-            self._model = CompiledModel.from_file(str(model), HardwareAccelerator.GPU)
-        except RuntimeError as error:
-            if "Some ops are not accelerated" not in str(error):
-                raise
-            both = HardwareAccelerator.GPU | HardwareAccelerator.CPU
-            self._model = CompiledModel.from_file(str(model), both)
-            self._notes.append("some or all ops on the CPU")
+        self._model, self._notes = compile_for_gpu(model)
         self._inputs = self._model.create_input_buffers(0)
         self._outputs = self._model.create_output_buffers(0)
         self._details = [buffer.get_tensor_details() for buffer in self._outputs]

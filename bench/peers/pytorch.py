@@ -1,6 +1,6 @@
 """PyTorch with cuDNN, float16, channels-last images and a CUDA graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,21 @@ from modelkit import Array
 WARM_UP_CALLS = 3
 
 
+def capture(call: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
+    """A graph of the call, and the result that each replay overwrites."""
+    # Searching and compiling cannot be captured. Capture needs a warm-up off the default stream.
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(WARM_UP_CALLS):
+            call()
+    torch.cuda.current_stream().wait_stream(stream)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        result = call()
+    return graph, result
+
+
 class CudaGraph:
     def __init__(self, model: Path) -> None:
         torch.backends.cudnn.benchmark = True
@@ -22,17 +37,7 @@ class CudaGraph:
         self._model = TorchModel(model.read_bytes(), "cuda", torch.float16)
         self._host_inputs = [torch.from_numpy(zeros) for zeros in self._model.blank_inputs()]
         self._inputs = [tensor.cuda() for tensor in self._host_inputs]
-
-        # cuDNN's search cannot be captured, and capture needs a warm-up off the default stream.
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            for _ in range(WARM_UP_CALLS):
-                self._model(self._inputs)
-        torch.cuda.current_stream().wait_stream(stream)
-        self._graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self._graph, stream=stream):
-            self._outputs = self._model(self._inputs)
+        self._graph, self._outputs = capture(lambda: self._model(self._inputs))
         self._host_outputs = [torch.empty_like(output, device="cpu") for output in self._outputs]
 
     def write(self, inputs: Sequence[Array]) -> None:

@@ -1,0 +1,1 @@
+"""Times language models: a prompt, and then one token after another."""
