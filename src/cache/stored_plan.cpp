@@ -107,7 +107,9 @@ bool is_consistent(const StoredPlan& stored) {
            region.offset <= commands.blocks[region.block].bytes - region.bytes;
   };
   const auto is_runnable = [&](const Dispatch& dispatch) {
-    return dispatch.program < plan.sources.size() && dispatch.written < dispatch.arguments.size() &&
+    return dispatch.program < plan.sources.size() &&
+           std::ranges::all_of(
+               dispatch.written, [&](size_t i) { return i < dispatch.arguments.size(); }) &&
            std::ranges::all_of(dispatch.arguments, in_block);
   };
   const auto is_whole = [](const Block& block) {

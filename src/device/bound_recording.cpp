@@ -88,8 +88,11 @@ class Rerouting {
   /// tensor that has exactly an output's place moves along with it, which does no harm.
   void redirect_arguments() {
     for (Dispatch& dispatch : commands_.dispatches) {
-      const Region written = dispatch.arguments[dispatch.written];
-      std::erase_if(input_moves_, [&](const Move& move) { return move.first.overlaps(written); });
+      for (const size_t written : dispatch.written) {
+        std::erase_if(input_moves_, [&](const Move& move) {
+          return move.first.overlaps(dispatch.arguments[written]);
+        });
+      }
       for (Region& argument : dispatch.arguments) {
         const auto input = std::ranges::find(input_moves_, argument, &Move::first);
         const auto output = std::ranges::find(output_moves_, argument, &Move::first);

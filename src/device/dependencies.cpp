@@ -10,9 +10,11 @@ namespace {
 constexpr size_t kWindow = 16;
 
 bool writes_what_other_touches(const Dispatch& writer, const Dispatch& other) {
-  const Region& written = writer.arguments[writer.written];
-  return std::ranges::any_of(other.arguments,
-                             [&](const Region& region) { return region.overlaps(written); });
+  return std::ranges::any_of(writer.written, [&](size_t written) {
+    return std::ranges::any_of(other.arguments, [&](const Region& region) {
+      return region.overlaps(writer.arguments[written]);
+    });
+  });
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ struct Dispatch {
   size_t program = 0;
   int64_t groups = 1;
   std::vector<Region> arguments;
-  size_t written = 0;  ///< The one argument that it writes, apart from the alarm
+  std::vector<size_t> written;  ///< Of the arguments. The alarm does not count
 };
 
 inline constexpr int64_t kAlarmBytes = 16;

@@ -25,7 +25,8 @@ class FeedFinder {
     std::vector<std::optional<Feed>> feeds(fusion_.groups.size());
     for (size_t i = 0; i < feeds.size(); ++i) {
       const NodeId root = fusion_.groups[i].root;
-      if (is_output_[root] || fusion_.placements.contains(root)) continue;
+      if (is_output_[root] || fusion_.placements.contains(root) || graph_[root].is<Update>())
+        continue;
       Feed feed{.group = i};
       std::optional<size_t> fed = as_operand(root, feed);
       if (!fed) {

@@ -124,6 +124,17 @@ class Folder {
     });
   }
 
+  void compute(const Update& /*update*/) {
+    Shape start(node_.shape.size());
+    int64_t position = inputs_[2][0].bits;
+    for (size_t axis = start.size(); axis-- > 0; position /= node_.shape[axis])
+      start[axis] = position % node_.shape[axis];
+    each_coordinate([&](const Shape& at) {
+      const auto updated = read(1, [&](size_t axis) { return at[axis] - start[axis]; });
+      return updated ? *updated : read(0, [&](size_t axis) { return at[axis]; }).value_or(Scalar{});
+    });
+  }
+
   void compute(const Reduce& reduce) {
     const int64_t length = inputs_[0].node->shape[1];
     const int64_t inner = node_.shape[2];

@@ -102,9 +102,26 @@ class Fuser {
     fusion_.is_stored[id] = true;
     fusion_.storage[id] = storage;
     if (graph_[id].is<Concat>() && !fusion_.placements.contains(id) && place_parts(id)) return;
+    if (graph_[id].is<Update>()) place_updated(id);
     uses_[id] = {Use{.group = groups_.size()}};
     groups_.push_back({.group = {.root = id}});
     join(id);
+  }
+
+  void place_updated(NodeId update) {
+    const auto placed = fusion_.placements.find(update);
+    const NodeId whole = placed == fusion_.placements.end() ? update : placed->second.whole;
+    const NodeId old = graph_[update].inputs[0];
+    if (graph_[old].is<Input>()) {
+      fusion_.updated_inputs[old] = whole;
+    } else {
+      fusion_.placements[old] = {whole, 0, graph_[old].size(), graph_[old].size()};
+    }
+  }
+
+  /// Those whose elements its kernel reads.
+  std::span<const NodeId> read_inputs(NodeId id) const {
+    return std::span(graph_[id].inputs).subspan(graph_[id].is<Update>() ? 1 : 0);
   }
 
   /// Has the kernels that make a concatenation's parts write straight into it, if that adds none.
@@ -118,7 +135,7 @@ class Fuser {
       while (facts_[part].is_free && graph_[part].is<Reshape>()) part = graph_[part].inputs[0];
       const int64_t run = graph_[part].size() / runs;
       const bool is_movable =
-          !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input>();
+          !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input, Update>();
       const bool would_narrow =
           !fusion_.narrowings[part].may_be_stored && fusion_.storage[id] != whole.type;
       if (!is_movable || would_narrow || fusion_.placements.contains(part)) return false;
@@ -134,7 +151,8 @@ class Fuser {
 
   /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
   bool suits_halves(NodeId id) const {
-    if (!fusion_.narrowings[id].may_be_stored || facts_[id].is_output) return false;
+    if (!fusion_.narrowings[id].may_be_stored || facts_[id].is_output || graph_[id].is<Update>())
+      return false;
     const std::optional<NodeId> source = facts_[id].source;
     return (source && !graph_[*source].is<Reduce>()) ||
            std::ranges::any_of(uses_[id], &Use::is_operand);
@@ -143,7 +161,7 @@ class Fuser {
   std::set<NodeId> buffers_after_joining(NodeId id) const {
     std::set<NodeId> buffers = groups_[uses_[id].front().group].buffers;
     buffers.erase(id);
-    for (const NodeId input : graph_[id].inputs) {
+    for (const NodeId input : read_inputs(id)) {
       const NodeFacts& fact = facts_[input];
       if (fact.needs_constants) buffers.insert(kConstants);
       if (!fact.is_free || fact.viewed) buffers.insert(fact.viewed.value_or(input));
@@ -164,7 +182,7 @@ class Fuser {
 
   bool can_join(NodeId id) const {
     const std::vector<Use>& uses = uses_[id];
-    if (facts_[id].is_output || uses.empty()) return false;
+    if (facts_[id].is_output || uses.empty() || graph_[id].is<Update>()) return false;
     double repeats = 0;
     for (const Use& use : uses) {
       if (use.group != uses.front().group || use.is_operand) return false;
@@ -198,6 +216,7 @@ class Fuser {
     const Node& node = graph_[id];
     if (keeps_positions(node)) return use;
     if (node.is<Reduce>()) return {.group = use.group};
+    if (node.is<Update>()) return {.group = use.group, .moved_by = 2 * id + 1};
     use.is_operand = use.is_operand || node.is_anchor();
     use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
     use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;
@@ -208,7 +227,7 @@ class Fuser {
 
   void pass_on_uses(NodeId id) {
     if (facts_[id].is_free && !facts_[id].viewed) return;
-    for (const NodeId input : graph_[id].inputs) {
+    for (const NodeId input : read_inputs(id)) {
       for (const Use& use : uses_[id]) {
         const Use passed = use_of_input(id, input, use);
         if (std::ranges::find(uses_[input], passed) == uses_[input].end())

@@ -19,7 +19,8 @@ struct Group {
   std::set<NodeId> reads;  ///< The stored tensors that it needs
 };
 
-/// A stored tensor that lies inside a concatenation, which then needs no kernel.
+/// A stored tensor that lies inside a concatenation, which then needs no kernel, or in the
+/// memory of its Update.
 struct Placement {
   NodeId whole = 0;
   int64_t first = 0;   ///< The position of its first element there
@@ -32,6 +33,8 @@ struct Fusion {
   std::vector<bool> is_stored;
   std::vector<Type> storage;  ///< How each stored tensor, or constant, is held
   std::map<NodeId, Placement> placements;
+  /// Each output that starts as a copy of an input, by that input. No kernel reads the input.
+  std::map<NodeId, NodeId> updated_inputs;
   bool allows_halves = false;
   std::vector<Narrowing> narrowings;  ///< Of each node
 };

@@ -116,6 +116,7 @@ Interval of_node(const Graph& graph, const Node& node, const std::vector<Interva
     return op == ScalarOp::Mul ? Interval() : first;
   }
   if (node.is<Gather>()) return first;
+  if (node.is<Update>()) return hull(first, known[node.inputs[1]]);
   Interval result = first;
   for (const NodeId input : node.inputs) result = hull(result, known[input]);
   return result;

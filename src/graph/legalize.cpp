@@ -1,6 +1,7 @@
 #include "graph/legalize.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/integers.h"
 #include "graph/ops.h"
@@ -8,6 +9,7 @@
 namespace litejet::graph {
 namespace {
 
+constexpr bool kUpdatesInputsInPlace = false;
 /// A joining kernel reads every part for every element, so few parts are best on any device.
 constexpr int kMaxConcatParts = 8;
 /// Longer lines are always split, which bounds the loops of one thread.
@@ -43,25 +45,44 @@ Tensor reduce_in_stages(ScalarOp op, Tensor lines, const Limits& limits) {
   return reduce_in_stages(op, reshape(partial, {lines.size(0), -1, inner}), limits);
 }
 
-std::vector<bool> used_nodes(const Graph& graph) {
-  std::vector<bool> used(graph.size());
-  for (const NodeId id : graph.inputs()) used[id] = true;
-  for (const NodeId id : graph.outputs()) used[id] = true;
+/// How many of the nodes in use read each node. The caller reads the outputs.
+std::vector<int> count_readers(const Graph& graph) {
+  std::vector<int> readers(graph.size());
+  for (const NodeId id : graph.outputs()) ++readers[id];
   for (NodeId id = graph.size(); id-- > 0;) {
-    if (!used[id]) continue;
-    for (const NodeId input : graph[id].inputs) used[input] = true;
+    if (readers[id] == 0) continue;
+    for (const NodeId input : graph[id].inputs) ++readers[input];
   }
-  return used;
+  return readers;
+}
+
+/// The tensors that an Update may write over: earlier updates that nothing else reads, and inputs
+/// that only become an output.
+std::set<NodeId> find_overwritable(const Graph& graph, const std::vector<int>& readers) {
+  std::set<NodeId> overwritable;
+  std::set<NodeId> outputs(graph.outputs().begin(), graph.outputs().end());
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!graph[id].is<Update>() || readers[id] == 0) continue;
+    const NodeId old = graph[id].inputs[0];
+    const bool becomes_output = kUpdatesInputsInPlace && outputs.contains(id);
+    if (readers[old] > 1 ||
+        !(graph[old].is<Update>() || (graph[old].is<Input>() && becomes_output)))
+      continue;
+    overwritable.insert(old);
+    if (becomes_output) outputs.insert(old);
+  }
+  return overwritable;
 }
 
 }  // namespace
 
 Graph legalize(const Graph& graph, const Limits& limits) {
-  const std::vector<bool> used = used_nodes(graph);
+  const std::vector<int> readers = count_readers(graph);
+  const std::set<NodeId> overwritable = find_overwritable(graph, readers);
   Graph legal;
   Tensors copies(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (!used[id]) continue;
+    if (readers[id] == 0 && !graph[id].is<Input>()) continue;
     Node node = graph[id];
     Tensors inputs;
     for (NodeId& input : node.inputs) {
@@ -69,6 +90,10 @@ Graph legalize(const Graph& graph, const Limits& limits) {
       input = copies[input].id();
     }
     legal.set_origin(node.origin);
+    if (node.is<Update>() && !overwritable.contains(graph[id].inputs[0])) {
+      const Node copy{Reshape{}, {node.inputs[0]}, node.type, node.shape, node.origin};
+      node.inputs[0] = legal.append(copy).id();
+    }
     if (node.is<Concat>()) {
       copies[id] = concat_in_stages(inputs, node.as<Concat>().axis, limits);
     } else if (node.is<Reduce>()) {

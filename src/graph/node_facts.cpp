@@ -44,7 +44,8 @@ void find_free_nodes(const Graph& graph, std::vector<NodeFacts>& facts) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     NodeFacts& fact = facts[id];
-    if (node.is<Input>() || node.is_anchor() || (fact.is_output && !node.is<Constant>())) continue;
+    const bool needs_memory = (fact.is_output && !node.is<Constant>()) || fact.is_updated;
+    if (node.is<Input, Update>() || node.is_anchor() || needs_memory) continue;
     const bool is_view =
         node.is<Reshape, Strided>() || (node.is<Pad>() && is_static(node.inputs[1]));
     if (!is_view && !std::ranges::all_of(node.inputs, is_static)) continue;
@@ -98,6 +99,9 @@ std::optional<Lines> broadcast_lines(const Graph& graph, const Node& node) {
 std::vector<NodeFacts> gather_facts(const Graph& graph) {
   std::vector<NodeFacts> facts(graph.size());
   for (const NodeId id : graph.outputs()) facts[id].is_output = true;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].is<Update>()) facts[graph[id].inputs[0]].is_updated = true;
+  }
   find_free_nodes(graph, facts);
   find_sources(graph, facts);
   return facts;

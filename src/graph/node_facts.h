@@ -24,6 +24,7 @@ inline bool keeps_positions(const Node& node) { return node.is<Map, Cast, Reshap
 
 struct NodeFacts {
   bool is_output = false;
+  bool is_updated = false;  ///< An Update takes its memory
   /// So cheap that every reader computes it again: a view, or an expression of constants.
   bool is_free = false;
   bool needs_constants = false;  ///< Of a free node: it reads a constant that is no literal

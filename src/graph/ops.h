@@ -87,6 +87,9 @@ Tensor concat(const Tensors& parts, size_t axis);
 /// Replaces `axis` by the axes of `positions` that follow its first `batch_axes`, which it shares
 /// with `tensor`. Positions are clamped.
 Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes = 0);
+/// `tensor` with `part` written over it, from a vector of coordinates. Those are clamped so that it
+/// fits.
+Tensor update(Tensor tensor, Tensor part, Tensor start);
 
 // Sums of many elements
 

@@ -198,4 +198,23 @@ Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes) {
   return reshape(tensor.graph().add(Gather{}, inputs, tensor.type(), canonical), shape);
 }
 
+Tensor update(Tensor tensor, Tensor part, Tensor start) {
+  require(part.rank() == tensor.rank() && start.size() == std::ssize(tensor.shape()),
+          "its operands have different ranks");
+  if (part.size() == 0) return tensor;
+  Tensor position = scalar(tensor.graph(), Type::Int32, {});
+  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
+    const auto room = static_cast<double>(tensor.size(axis) - part.size(axis));
+    require(room >= 0, "the update {} is larger than the tensor {}", describe(part.shape()),
+            describe(tensor.shape()));
+    position = position * static_cast<double>(tensor.size(axis));
+    if (room == 0) continue;
+    const Tensor coordinate =
+        reshape(slice(reshape(start, {-1}), 0, static_cast<int64_t>(axis), 1), {});
+    position = position + cast(clamp(coordinate, 0, room), Type::Int32);
+  }
+  if (part.size() == tensor.size()) return part;
+  return tensor.graph().add(Update{}, {tensor, part, position}, tensor.type(), tensor.shape());
+}
+
 }  // namespace litejet::graph

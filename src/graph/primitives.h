@@ -55,6 +55,10 @@ struct Concat {
 /// Positions are clamped to the axis.
 struct Gather {};
 
+/// Inputs: a tensor, a part of the same rank to write over it, and the row-major position where
+/// that starts. The result takes the tensor's memory, so the work is the part's size.
+struct Update {};
+
 /// [outer, n, inner] to [outer, 1, inner].
 struct Reduce {
   ScalarOp op;
@@ -92,6 +96,6 @@ struct MatMul {
 };
 
 using Primitive = std::variant<Input, Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat,
-                               Gather, Reduce, Window, Convolution, MatMul>;
+                               Gather, Update, Reduce, Window, Convolution, MatMul>;
 
 }  // namespace litejet::graph

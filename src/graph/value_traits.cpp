@@ -116,6 +116,7 @@ ValueTraits of_float(const Graph& graph, const Node& node, const std::vector<Val
     const auto& window = node.as<Window>();
     return of_reduction(window.op, first, window.rows.size * window.columns.size);
   }
+  if (node.is<Update>()) return either(first, known[node.inputs[1]]);
   if (!node.is<Pad, Concat>()) return first;
   ValueTraits result = first;
   for (const NodeId input : node.inputs) result = either(result, known[input]);

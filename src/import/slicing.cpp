@@ -165,29 +165,7 @@ Lowering import_unpack(Op& op) {
 Lowering import_dynamic_update_slice(Op& op) {
   op.expect_same_type({0, 1});
   op.expect(2, kInteger);
-  return [](Scope& scope) {
-    const Tensor x = scope.input(0);
-    Tensor update = scope.input(1);
-    require(update.rank() == x.rank() && scope.input(2).size() == std::ssize(x.shape()),
-            "its operands have different ranks");
-    if (update.size() == 0) {
-      scope.set(x);
-      return;
-    }
-    Tensor is_updated = scalar(scope.graph(), Type::Bool, {ScalarType::Bool, 1});
-    for (size_t axis = 0; axis < x.rank(); ++axis) {
-      const auto size = static_cast<double>(update.size(axis));
-      const double room = static_cast<double>(x.size(axis)) - size;
-      require(room >= 0, "the update {} is larger than the tensor {}",
-              describe(scope.input(1).shape()), describe(x.shape()));
-      if (room == 0) continue;
-      const Tensor at = iota(scope.graph(), x.size(axis)) -
-                        cast(clamp(element(scope.input(2), axis), 0, room), Type::Int32);
-      update = gather(update, at, axis);
-      is_updated = is_updated & along(less_equal(0, at) & less(at, size), axis, x.rank());
-    }
-    scope.set(select(is_updated, update, x));
-  };
+  return [](Scope& scope) { scope.set(update(scope.input(0), scope.input(1), scope.input(2))); };
 }
 
 }  // namespace
@@ -197,7 +175,7 @@ OpFamily slicing_ops() {
           true,
           {
               {"DYNAMIC_UPDATE_SLICE", kAnyKind, import_dynamic_update_slice,
-               "Writes the whole tensor"},
+               "In place, unless the old tensor has another reader"},
               {"SLICE", kAnyKind, import_slice,
                "With constant sizes, the start may be computed on the device"},
               {"SPLIT", kAnyKind, import_split, "", 1},

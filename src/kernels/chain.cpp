@@ -44,6 +44,8 @@ void emit_stage(FusedKernel& kernel, const Stage& stage, const Index& first_grou
 void emit(FusedKernel& kernel, const Worker& worker, const Chain& chain) {
   const Coordinates at = unflatten(worker.group, chain.groups);
   const Patch& result = chain.stages.back().task.patch.value();
+  for (const Stage& stage : std::span(chain.stages).first(chain.stages.size() - 1))
+    kernel.reserve_buffers(std::ssize(stage.task.group.reads));
   for (const Stage& stage : chain.stages) {
     const auto& [frame, rows, columns] = stage.geometry;
     const bool is_last = &stage == &chain.stages.back();

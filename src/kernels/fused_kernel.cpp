@@ -10,6 +10,23 @@ using graph::Node;
 using graph::NodeId;
 using shader::BufferKind;
 
+namespace {
+
+constexpr int64_t kLeastSeparateBytes = 1 << 12;
+constexpr int64_t kFewestInTable = 1 << 14;
+constexpr int64_t kTableAlignment = 64;
+
+bool fits_halves_exactly(const Node& constant) {
+  const ByteView data = constant.as<graph::Constant>().data.view;
+  for (int64_t i = 0, size = constant.size(); i < size; ++i) {
+    const float value = read_element(constant.type, data, i).as_float();
+    if (half_to_float(float_to_half(value)) != value) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 int64_t shared_pixel_stride(const Task& task) {
   constexpr int64_t kAllBanks = 128;
   const Type type = task.fusion.storage[task.group.root];
@@ -23,7 +40,9 @@ int64_t shared_pixel_stride(const Task& task) {
 FusedKernel::FusedKernel(const Task& task, std::string name, const Work& work)
     : task_(&task),
       builder_(std::move(name), task.device, static_cast<int>(work.threads), work.groups),
-      has_overflowed_(builder_.boolean(false)) {}
+      has_overflowed_(builder_.boolean(false)),
+      // The others are the small constants, the result and the alarm.
+      spare_buffers_(task.device.max_buffers - std::ssize(task.group.reads) - 3) {}
 
 void FusedKernel::begin_link(const Task& task, Coordinates origin, bool is_last) {
   task_ = &task;
@@ -60,14 +79,11 @@ std::pair<Index, Value> FusedKernel::locate(const SharedPatch& shared, const Coo
       within(builder_, row, shared.patch.rows) & within(builder_, column, shared.patch.columns)};
 }
 
-shader::BufferId FusedKernel::buffer_for(std::optional<NodeId> tensor, BufferKind kind) {
+shader::BufferId FusedKernel::buffer_for(NodeId tensor, BufferKind kind) {
   const auto [entry, is_new] = buffers_.try_emplace({tensor, kind});
   if (is_new) {
-    int64_t bytes = tensor == kAlarm ? 4 : 0;
-    if (tensor && tensor != kAlarm)
-      bytes = byte_count(task_->fusion.storage[*tensor], task_->graph[*tensor].size());
-    entry->second = builder_.add_buffer(kind, bytes);
-    built_.arguments.push_back(tensor);
+    entry->second = add_argument(
+        tensor, kind, byte_count(task_->fusion.storage[tensor], task_->graph[tensor].size()));
   }
   return entry->second;
 }
@@ -80,51 +96,59 @@ std::pair<NodeId, Index> FusedKernel::locate(NodeId id, const Index& position) c
   return {whole, at[0] * stride + at[1] + first};
 }
 
-FusedKernel::Placed FusedKernel::place(Type type, ByteView data) {
-  Bytes& constants = built_.constants;
-  const Placed placed{type, std::ssize(constants) * 8 / bits_of(type)};
-  constants.insert(constants.end(), data.begin(), data.end());
-  constants.resize(static_cast<size_t>(round_up(std::ssize(constants), shader::kWidestAccess)));
-  builder_.buffer(buffer_for(std::nullopt, BufferKind::Constants)).bytes = std::ssize(constants);
+FusedKernel::Placed FusedKernel::place(const Node& constant, const WeightLayout& layout) {
+  const Weights weights = layout.apply(constant);
+  if (weights.bytes >= kLeastSeparateBytes && spare_buffers_ > 0) {
+    --spare_buffers_;
+    return {layout, add_argument(weights, BufferKind::Constants, weights.bytes)};
+  }
+  if (!small_constants_place_) {
+    const size_t argument = built_.arguments.size();
+    small_constants_place_ = {add_argument(Weights(), BufferKind::Constants, 0), argument};
+  }
+  const shader::BufferId buffer = small_constants_place_->first;
+  const Placed placed{layout, buffer, std::ssize(small_constants_) * 8 / bits_of(layout.type())};
+  std::ranges::copy(weights.pack(), std::back_inserter(small_constants_));
+  builder_.buffer(buffer).bytes = std::ssize(small_constants_);
   return placed;
 }
 
 Value FusedKernel::read(const Placed& constant, const Index& position, Value guard) {
-  return load_element(buffers_.at({std::nullopt, BufferKind::Constants}), constant.type,
-                      position + constant.first, guard);
+  return load_element(constant.buffer, constant.layout.type(), position + constant.first, guard);
 }
 
 Type FusedKernel::weight_type(NodeId id) const {
   const Node& node = task_->graph[id];
   if (node.type != Type::Float32) return node.type;
   if (task_->allows_half_operands()) return Type::Float16;
-  for (int64_t i = 0, size = node.size(); i < size; ++i) {
-    const float value = read_element(node.type, node.as<graph::Constant>().data.view, i).as_float();
-    if (half_to_float(float_to_half(value)) != value) return Type::Float32;
-  }
-  return Type::Float16;
-}
-
-FusedKernel::Placed FusedKernel::place(const Node& constant, Type type) {
-  const ByteView given = constant.as<graph::Constant>().data.view;
-  if (type == constant.type) return place(type, given);
-  Bytes data(static_cast<size_t>(byte_count(type, constant.size())));
-  for (int64_t i = 0, size = constant.size(); i < size; ++i)
-    write_element(type, data, i, read_element(constant.type, given, i));
-  return place(type, data);
+  return fits_halves_exactly(node) ? Type::Float16 : Type::Float32;
 }
 
 void FusedKernel::place_as_weights(NodeId id) {
   const Node& node = task_->graph[id];
-  if (node.is<graph::Constant>() && node.size() > 1) placed_[id] = place(node, weight_type(id));
+  if (node.is<graph::Constant>() && node.size() > 1)
+    placed_.try_emplace(id, place(node, {weight_type(id), node.size()}));
 }
 
 Value FusedKernel::read_constant(NodeId id, const Coordinates& at, Value guard) {
   const Node& node = task_->graph[id];
   const ByteView data = node.as<graph::Constant>().data.view;
   if (node.size() == 1) return builder_.constant(read_element(node.type, data, 0));
-  if (!placed_.contains(id)) placed_[id] = place(node, task_->fusion.storage[id]);
-  return read(placed_[id], flatten(at, node.shape), guard);
+  // A table often serves as a product's weights too, as a language model's embedding does.
+  const bool is_large = node.size() >= kFewestInTable;
+  const bool is_table = is_large && at.size() == 2 && node.shape[1] % kTableAlignment == 0;
+  if (!placed_.contains(id)) {
+    const Type type = is_large && node.type == Type::Float32 && fits_halves_exactly(node)
+                          ? Type::Float16
+                          : task_->fusion.storage[id];
+    placed_.try_emplace(id,
+                        place(node, is_table ? WeightLayout(type, {1, node.shape[0], node.shape[1]},
+                                                            task_->suits_matrix_units(type))
+                                             : WeightLayout(type, node.size())));
+  }
+  const Placed& placed = placed_.at(id);
+  return read(placed, is_table ? placed.layout.position(0, at[0], at[1]) : flatten(at, node.shape),
+              guard);
 }
 
 Value FusedKernel::read_padded(const Node& node, Coordinates at, Value guard) {
@@ -267,9 +291,11 @@ void FusedKernel::raise_alarm_if(Value has_overflowed) {
 BuiltKernel FusedKernel::finish() {
   if (has_alarm_) {
     builder_.when(has_overflowed_.get(), [&] {
-      store_words(buffer_for(kAlarm, BufferKind::Output), 0, Values{builder_.integer(1)});
+      store_words(add_argument(Alarm(), BufferKind::Output, 4), 0, Values{builder_.integer(1)});
     });
   }
+  if (small_constants_place_)
+    built_.arguments[small_constants_place_->second] = weights_of(std::move(small_constants_));
   built_.kernel = builder_.finish();
   return std::move(built_);
 }

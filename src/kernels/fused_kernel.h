@@ -48,13 +48,17 @@ class FusedKernel {
   /// Has the kernel raise the alarm if a 16-bit float has overflowed. `store` watches its own.
   void raise_alarm_if(Value has_overflowed);
 
-  /// Constants that a schedule has laid out itself.
   struct Placed {
-    Type type = Type::Float32;
+    WeightLayout layout;
+    shader::BufferId buffer = 0;
     int64_t first = 0;
   };
-  Placed place(Type type, ByteView data);
-  Value read(const Placed& constant, const Index& position, Value guard);
+  /// Large constants get a buffer of their own while there is one to spare, so that other kernels
+  /// and plans can share it. The rest lie together.
+  Placed place(const graph::Node& constant, const WeightLayout& layout);
+  static Value read(const Placed& constant, const Index& position, Value guard);
+  /// Sets buffers aside for tensors that later links of a chain read.
+  void reserve_buffers(int64_t count) { spare_buffers_ -= count; }
   /// The type to hold constant weights in: halves where those are allowed, or lose nothing.
   Type weight_type(graph::NodeId id) const;
   /// Has later reads of a constant find it in its `weight_type`.
@@ -79,8 +83,11 @@ class FusedKernel {
 
   /// An element's position in a shared patch, and whether it lies in the patch.
   std::pair<Index, Value> locate(const SharedPatch& shared, const Coordinates& at);
-  Placed place(const graph::Node& constant, Type type);
-  shader::BufferId buffer_for(std::optional<graph::NodeId> tensor, shader::BufferKind kind);
+  shader::BufferId add_argument(const auto& argument, shader::BufferKind kind, int64_t bytes) {
+    built_.arguments.emplace_back(argument);
+    return builder_.add_buffer(kind, bytes);
+  }
+  shader::BufferId buffer_for(graph::NodeId tensor, shader::BufferKind kind);
   /// The tensor whose buffer holds an element of a stored one, and its position there.
   std::pair<graph::NodeId, Index> locate(graph::NodeId id, const Index& position) const;
   Value evaluate(graph::NodeId id, const Coordinates& at, Value guard);
@@ -96,7 +103,10 @@ class FusedKernel {
   shader::Variable has_overflowed_;
   bool has_alarm_ = false;
   BuiltKernel built_;
-  std::map<std::pair<std::optional<graph::NodeId>, shader::BufferKind>, shader::BufferId> buffers_;
+  std::map<std::pair<graph::NodeId, shader::BufferKind>, shader::BufferId> buffers_;
+  int64_t spare_buffers_;
+  Bytes small_constants_;
+  std::optional<std::pair<shader::BufferId, size_t>> small_constants_place_;  ///< And its argument
   std::map<graph::NodeId, Placed> placed_;
   std::map<graph::NodeId, Value> anchors_;
   std::multimap<graph::NodeId, Remembered> remembered_;  ///< Within one read

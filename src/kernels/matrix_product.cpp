@@ -11,19 +11,6 @@
 namespace litejet::kernels::matrix {
 namespace {
 
-/// Chunk by chunk, tile by tile, in the order of the threads that load them.
-WeightLayout weight_layout(const ProductSizes& sizes, const Tiling& tiling) {
-  const int64_t chunk = vector_depth(sizes) * kQuad;
-  const int64_t per_chunk = round_up(sizes.columns, tiling.columns()) * chunk;
-  const int64_t tiles = tiling.column_tiles;
-  return {tiling.iterations * tiling.unroll * tiling.split * per_chunk,
-          [=](const Index& column) {
-            const Coordinates at = unflatten(column, Shape{INT32_MAX, kQuad, tiles, 2});
-            return ((at[0] * tiles + at[2]) * kTileColumns + at[1] * 2 + at[3]) * chunk;
-          },
-          [=](const Index& depth) { return depth / chunk * per_chunk + depth % chunk; }};
-}
-
 class MatrixKernel {
  public:
   MatrixKernel(FusedKernel& kernel, const Worker& worker, const Tiling& tiling)
@@ -31,7 +18,7 @@ class MatrixKernel {
         tiling_(tiling),
         kernel_(kernel),
         group_(unflatten(worker.group, tiling.groups(sizes_))),
-        product_(kernel_, group_[0], weight_layout(sizes_, tiling)) {
+        product_(kernel_, group_[0]) {
     const Task& task = kernel.task();
     const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
     if (sizes_.of_bytes) {

@@ -42,34 +42,20 @@ ProductSizes::ProductSizes(const Task& task) {
   weight_bits = stored_bits(task, node.inputs[1]);
 }
 
-Product::Product(FusedKernel& kernel, const Index& batch, WeightLayout layout)
+Product::Product(FusedKernel& kernel, const Index& batch)
     : task_(kernel.task()),
       node_(task_.anchor()),
       sizes_(task_),
       kernel_(kernel),
-      batch_(sizes_.batches > 1 ? kernel.origin()[0] + batch : 0),
-      layout_(std::move(layout)) {
-  if (task_.graph[node_.inputs[1]].is<graph::Constant>()) pack_weights();
-}
-
-void Product::pack_weights() {
+      batch_(sizes_.batches > 1 ? kernel.origin()[0] + batch : 0) {
   const graph::Node& weights = task_.graph[node_.inputs[1]];
-  const ByteView source = weights.as<graph::Constant>().data.view;
+  if (!weights.is<graph::Constant>()) return;
   const Type type = kernel_.weight_type(node_.inputs[1]);
-  std::vector<int64_t> depth_offsets;
-  while (std::ssize(depth_offsets) < sizes_.depth) {
-    depth_offsets.push_back(layout_.of_depth(std::ssize(depth_offsets)).constant());
-  }
-  Bytes packed(static_cast<size_t>(byte_count(type, sizes_.batches * layout_.batch_stride)));
-  int64_t position = 0;
-  for (int64_t line = 0; line < sizes_.batches * sizes_.columns; ++line) {
-    const int64_t start = line / sizes_.columns * layout_.batch_stride +
-                          layout_.of_column(line % sizes_.columns).constant();
-    for (const int64_t offset : depth_offsets) {
-      write_element(type, packed, start + offset, read_element(weights.type, source, position++));
-    }
-  }
-  packed_ = kernel_.place(type, packed);
+  // Halves that merely lose nothing are multiplied as float32.
+  const bool suits_matrix_units =
+      task_.suits_matrix_units(type) && (type != Type::Float16 || task_.allows_half_operands());
+  packed_ = kernel_.place(
+      weights, {type, {sizes_.batches, sizes_.columns, sizes_.depth}, suits_matrix_units});
 }
 
 Product::Row Product::row(const Index& index) const {
@@ -104,9 +90,11 @@ Value Product::weight(const Index& column, const Index& depth) const {
   shader::Builder& builder = kernel_.builder();
   const ScalarType type = scalar_type(node_.type);
   if (packed_) {
-    const Index position =
-        batch_ * layout_.batch_stride + layout_.of_column(column) + layout_.of_depth(depth);
-    return convert(kernel_.read(*packed_, position, builder.boolean(true)), type);
+    const Value is_held = less(builder, depth, packed_->layout.padded_depth());
+    const Value value =
+        FusedKernel::read(*packed_, packed_->layout.position(batch_, column, depth),
+                          is_held & less(builder, column, packed_->layout.padded_columns()));
+    return convert(select(is_held, value, value.like(0)), type);
   }
   const graph::NodeId weights = node_.inputs[1];
   const Shape& shape = task_.graph[weights].shape;

@@ -24,13 +24,6 @@ struct ProductSizes {
   int64_t weight_bits = 32;
 };
 
-/// Where a schedule wants constant weights: at batch * `batch_stride` + `of_column` + `of_depth`.
-struct WeightLayout {
-  int64_t batch_stride = 0;
-  std::function<Index(const Index&)> of_column;
-  std::function<Index(const Index&)> of_depth;
-};
-
 class Product {
  public:
   /// A row of the left operand and of the result. Rows past the end repeat the last.
@@ -41,10 +34,10 @@ class Product {
   };
 
   /// The batch, and the rows later, count within what the task covers.
-  Product(FusedKernel& kernel, const Index& batch, WeightLayout layout);
+  Product(FusedKernel& kernel, const Index& batch);
 
   Row row(const Index& index) const;
-  /// Both are zero past the end of the depth, as far as the layout reaches.
+  /// Both are zero past the end of the depth.
   Value left(const Row& row, const Index& depth) const;
   Value weight(const Index& column, const Index& depth) const;
 
@@ -64,7 +57,6 @@ class Product {
     Values results;
   };
 
-  void pack_weights();
   std::vector<Piece> apply_tail(const std::vector<Row>& rows, const Index& first_column,
                                 const Values& sums) const;
 
@@ -73,7 +65,6 @@ class Product {
   ProductSizes sizes_;
   FusedKernel& kernel_;
   Index batch_;
-  WeightLayout layout_;
   std::optional<FusedKernel::Placed> packed_;
   bool watches_sums_ = false;
 };

@@ -28,23 +28,6 @@ struct Tiling {
   }
 };
 
-/// Each step's weights for one thread are cut into vectors, and the vectors of neighbouring threads
-/// lie side by side.
-WeightLayout weight_layout(const ProductSizes& sizes, const Tiling& tiling) {
-  const int64_t tiles = ceil_div(sizes.columns, tiling.columns);
-  const int64_t step = tiling.step;
-  const int64_t per_vector =
-      std::clamp<int64_t>(128 / (sizes.weight_bits * step), 1, tiling.columns);
-  const int64_t per_step = tiles * tiling.columns * step;
-  return {tiling.iterations * tiling.unroll * tiling.split * per_step,
-          [=](const Index& column) {
-            const auto [tile, within_tile] = divmod(column, tiling.columns);
-            const auto [vector, within_vector] = divmod(within_tile, per_vector);
-            return ((vector * tiles + tile) * per_vector + within_vector) * step;
-          },
-          [=](const Index& depth) { return depth / step * per_step + depth % step; }};
-}
-
 /// `sum` plus the dot product of two vectors.
 Value dot(const Values& left, bool left_is_signed, const Values& weights, Value sum) {
   if (sum.type() == ScalarType::Float) {
@@ -65,7 +48,7 @@ void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling) {
   const Coordinates group = unflatten(worker.group, tiling.groups(sizes));
   const Coordinates thread =
       unflatten(worker.thread, Shape{tiling.split, tiling.row_threads, tiling.column_threads});
-  const Product product(kernel, group[0], weight_layout(sizes, tiling));
+  const Product product(kernel, group[0]);
 
   std::vector<Product::Row> rows;
   for (int64_t i = 0; i < tiling.rows; ++i) {

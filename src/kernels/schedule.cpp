@@ -9,7 +9,9 @@ namespace litejet::kernels {
 
 Schedules list_schedules(const Task& task) {
   Schedules schedules;
-  if (task.group.anchors.empty()) {
+  if (task.root().is<graph::Update>()) {
+    add_update_schedules(task, schedules);
+  } else if (task.group.anchors.empty()) {
     add_elementwise_schedules(task, schedules);
   } else if (task.anchor().is<graph::Reduce>()) {
     add_reduction_schedules(task, schedules);

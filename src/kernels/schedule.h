@@ -6,7 +6,7 @@
 
 #include "graph/fuse.h"
 #include "kernels/cost_model.h"
-#include "shader/index.h"
+#include "kernels/weights.h"
 
 namespace litejet::kernels {
 
@@ -41,16 +41,25 @@ struct Task {
   bool allows_half_operands() const {
     return fusion.narrowings[group.anchors.at(0)].may_round_operands;
   }
+  /// Whether weights of this type are laid out for matrix units, whichever schedule reads them.
+  bool suits_matrix_units(Type type) const {
+    return device.matrix_tiles &&
+           (fusion.allows_halves ? type != Type::Float32 : type == Type::Int8);
+  }
   bool may_overflow(graph::NodeId id) const { return !fusion.narrowings[id].cannot_overflow; }
 };
 
-/// Stands among a kernel's arguments for the word that it sets if a 16-bit float overflows.
-inline constexpr graph::NodeId kAlarm = SIZE_MAX;
+/// The word that a kernel sets if a 16-bit float overflows.
+struct Alarm {
+  bool operator==(const Alarm&) const = default;
+};
+
+/// A node stands for its stored tensor.
+using Argument = std::variant<graph::NodeId, Weights, Alarm>;
 
 struct BuiltKernel {
   shader::Kernel kernel;
-  std::vector<std::optional<graph::NodeId>> arguments;  ///< Stored tensors, or else `constants`
-  Bytes constants;
+  std::vector<Argument> arguments;
 };
 
 /// Who runs a schedule's code. In a chain, one work group plays all of a schedule's in turn.
@@ -76,6 +85,7 @@ Schedules schedules_for(const Task& task);
 BuiltKernel build(const Task& task, const Schedule& schedule);
 
 void add_elementwise_schedules(const Task& task, Schedules& schedules);
+void add_update_schedules(const Task& task, Schedules& schedules);
 void add_reduction_schedules(const Task& task, Schedules& schedules);
 void add_window_schedules(const Task& task, Schedules& schedules);
 void add_register_product_schedules(const Task& task, Schedules& schedules);

@@ -13,12 +13,11 @@ ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& s
   arguments = std::move(built.arguments);
   for (const shader::Buffer& buffer : built.kernel.buffers) {
     const size_t argument = argument_bytes.size();
-    if (buffer.kind == shader::BufferKind::Output && arguments[argument] != kernels::kAlarm)
-      written = argument;
+    if (buffer.kind == shader::BufferKind::Output &&
+        std::holds_alternative<graph::NodeId>(arguments[argument]))
+      written.push_back(argument);
     if (buffer.kind != shader::BufferKind::Shared) argument_bytes.push_back(buffer.bytes);
   }
-  constants = SharedBytes::take(std::move(built.constants));
-  constants_hash.add_bytes(constants.view);
 }
 
 }  // namespace litejet

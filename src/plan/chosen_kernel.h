@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/hash.h"
 #include "kernels/schedule.h"
 
 namespace litejet {
@@ -13,11 +12,9 @@ struct ChosenKernel {
   std::string description;
   Source source;
   int64_t groups = 1;
-  std::vector<std::optional<graph::NodeId>> arguments;  ///< Stored tensors, or else `constants`
+  std::vector<kernels::Argument> arguments;
   std::vector<int64_t> argument_bytes;
-  size_t written = 0;  ///< The argument that is its output
-  SharedBytes constants;
-  Hash constants_hash;
+  std::vector<size_t> written;  ///< Of the arguments. The alarm does not count
 };
 
 }  // namespace litejet

@@ -39,12 +39,13 @@ class MemoryLayout {
         commands_(plan.commands) {
     for (size_t step = 0; step < kernels.size(); ++step) {
       const ChosenKernel& kernel = kernels[step];
-      for (const std::optional<NodeId>& tensor : kernel.arguments) {
-        has_alarm_ = has_alarm_ || tensor == kernels::kAlarm;
-        if (!tensor || tensor == kernels::kAlarm) continue;
+      for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+        has_alarm_ = has_alarm_ || std::holds_alternative<kernels::Alarm>(kernel.arguments[i]);
+        const auto* tensor = std::get_if<NodeId>(&kernel.arguments[i]);
+        if (tensor == nullptr) continue;
         lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step})
             .first->second.last = step;
-        if (&tensor != &kernel.arguments[kernel.written]) is_read_.insert(*tensor);
+        if (std::ranges::count(kernel.written, i) == 0) is_read_.insert(*tensor);
       }
     }
   }
@@ -56,14 +57,19 @@ class MemoryLayout {
     describe_boundary();
     place_constants();
     for (size_t step = 0; step < kernels_.size(); ++step) {
-      for (const std::optional<NodeId> tensor : kernels_[step].arguments) {
-        commands_.dispatches[step].arguments.push_back(
-            tensor ? tensors_.at(*tensor) : constants_.at(kernels_[step].constants_hash));
-      }
+      for (const kernels::Argument& argument : kernels_[step].arguments)
+        commands_.dispatches[step].arguments.push_back(region_of(argument));
     }
   }
 
  private:
+  Region region_of(const kernels::Argument& argument) const {
+    if (const auto* tensor = std::get_if<NodeId>(&argument)) return tensors_.at(*tensor);
+    if (const auto* weights = std::get_if<kernels::Weights>(&argument))
+      return constants_.at(weights->key);
+    return {commands_.alarm.value_or(0), 0, kAlarmBytes};
+  }
+
   int64_t exact_bytes(NodeId id) const {
     return byte_count(fusion_.storage[id], graph_[id].size());
   }
@@ -149,7 +155,6 @@ class MemoryLayout {
 
   void place_alarm() {
     commands_.alarm = commands_.blocks.size();
-    tensors_[kernels::kAlarm] = {commands_.blocks.size(), 0, kAlarmBytes};
     commands_.blocks.push_back({.bytes = kAlarmBytes, .is_write_only = true});
   }
 
@@ -177,15 +182,18 @@ class MemoryLayout {
   void place_constants() {
     std::vector<Bytes> blocks;
     for (const ChosenKernel& kernel : kernels_) {
-      const ByteView data = kernel.constants.view;
-      if (data.empty() || constants_.contains(kernel.constants_hash)) continue;
-      const std::optional<int64_t> offset =
-          next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
-      if (!offset) blocks.emplace_back();
-      blocks.back().resize(static_cast<size_t>(offset.value_or(0)));
-      blocks.back().insert(blocks.back().end(), data.begin(), data.end());
-      constants_[kernel.constants_hash] = {commands_.blocks.size() + blocks.size() - 1,
-                                           offset.value_or(0), std::ssize(data)};
+      for (const kernels::Argument& argument : kernel.arguments) {
+        const auto* weights = std::get_if<kernels::Weights>(&argument);
+        if (weights == nullptr || constants_.contains(weights->key)) continue;
+        const Bytes data = weights->pack();
+        const std::optional<int64_t> offset =
+            next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
+        if (!offset) blocks.emplace_back();
+        blocks.back().resize(static_cast<size_t>(offset.value_or(0)));
+        blocks.back().insert(blocks.back().end(), data.begin(), data.end());
+        constants_[weights->key] = {commands_.blocks.size() + blocks.size() - 1, offset.value_or(0),
+                                    std::ssize(data)};
+      }
     }
     for (Bytes& contents : blocks) {
       const int64_t bytes = std::ssize(contents);

@@ -45,7 +45,7 @@ TEST(Arena, BuffersAliveTogetherNeverOverlap) {
 }
 
 Dispatch from_to(size_t read, size_t written) {
-  return {.arguments = {{read, 0, 16}, {written, 0, 16}}, .written = 1};
+  return {.arguments = {{read, 0, 16}, {written, 0, 16}}, .written = {1}};
 }
 
 TEST(Dependencies, BranchesAreUnorderedAndEdgesAreNotRepeated) {

@@ -1,0 +1,35 @@
+// Writes part of a tensor in place. Each thread has one element, since the part may start anywhere.
+#include <algorithm>
+
+#include "base/integers.h"
+#include "kernels/fused_kernel.h"
+
+namespace litejet::kernels {
+namespace {
+
+void emit(FusedKernel& kernel, const Index& thread) {
+  const graph::Node& node = kernel.task().root();
+  const Shape& part = kernel.task().graph[node.inputs[1]].shape;
+  const auto [element, exists] = kernel.pixel(thread, element_count(part));
+  const Coordinates at = unflatten(element, part);
+  const Index within_part = flatten(at, node.shape);
+  Coordinates last;
+  for (const int64_t size : part) last.emplace_back(size - 1);
+  const Index start = Index::clamped(kernel.read(node.inputs[2], {}),
+                                     {0, node.size() - 1 - flatten(last, node.shape).constant()});
+  const Value value = kernel.read(node.inputs[1], at);
+  kernel.builder().when(exists, [&] { kernel.store(start + within_part, {value}); });
+}
+
+}  // namespace
+
+void add_update_schedules(const Task& task, Schedules& schedules) {
+  const int64_t size = task.graph[task.root().inputs[1]].size();
+  Work work{.threads = task.thread_counts().front(), .instructions = 40, .round_trips = 2};
+  work.groups = ceil_div(size, work.threads);
+  schedules.push_back({"update", work, [=](FusedKernel& kernel, const Worker& worker) {
+                         emit(kernel, worker.group * work.threads + worker.thread);
+                       }});
+}
+
+}  // namespace litejet::kernels
