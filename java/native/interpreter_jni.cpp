@@ -17,6 +17,11 @@ jintArray to_array(JNIEnv* env, const litejet::runtime::Shape& shape) {
   return array;
 }
 
+litejet::Bytes copy_of(JNIEnv* env, jobject buffer) {
+  const auto* start = static_cast<const std::byte*>(env->GetDirectBufferAddress(buffer));
+  return {start, start + std::max<jlong>(env->GetDirectBufferCapacity(buffer), 0)};
+}
+
 }  // namespace
 
 #define LITEJET_METHOD(result, name) \
@@ -28,10 +33,11 @@ LITEJET_METHOD(jobject, runtimePath)(JNIEnv* env, jclass /*type*/) {
 }
 
 LITEJET_METHOD(jlong, open)
-(JNIEnv* env, jclass /*type*/, jobject model, jlong delegate, jint threads, jboolean xnnpack) {
+(JNIEnv* env, jclass /*type*/, jstring path, jobject model, jlong delegate, jint threads,
+ jboolean xnnpack) {
   return guarded(env, kIllegalArgument, [&] {
-    const auto* start = static_cast<const std::byte*>(env->GetDirectBufferAddress(model));
-    litejet::Bytes bytes(start, start + std::max<jlong>(env->GetDirectBufferCapacity(model), 0));
+    const std::optional<std::string> file = from_java(env, path);
+    litejet::Bytes bytes = file ? litejet::runtime::read_file(*file) : copy_of(env, model);
     return reinterpret_cast<jlong>(
         new Session(litejet::runtime::Model(std::move(bytes)),
                     {reinterpret_cast<TfLiteDelegate*>(delegate), threads, xnnpack == JNI_TRUE}));

@@ -1,5 +1,7 @@
 #include "runtime/model.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -11,6 +13,13 @@
 
 namespace litejet::runtime {
 namespace {
+
+void verify(ByteView tables) {
+  flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(tables.data()), tables.size());
+  require(schema::VerifyModelBuffer(verifier),
+          "the model is cut short or damaged: its tables do not fit in its {} bytes",
+          tables.size());
+}
 
 /// For a buffer or an operator.
 template <typename Table>
@@ -50,10 +59,14 @@ void check_subgraph(const schema::Model& root, const schema::SubGraph& graph, si
 Bytes read_file(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   Bytes bytes;
+  // A pipe or a device has no size, and may never end.
+  if (struct stat facts{}; file && fstat(fileno(file.get()), &facts) == 0 && S_ISREG(facts.st_mode))
+    bytes.reserve(facts.st_size);
+  const size_t most = std::max(bytes.capacity(), kLargestTables);
   std::array<std::byte, 1 << 16> block;
   while (const size_t count = file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
     bytes.insert(bytes.end(), block.begin(), block.begin() + count);
-    require(bytes.size() <= kLargestModel, "cannot read {}: it is over 2 GB", path);
+    require(bytes.size() <= most, "cannot read {}: it is a stream of over 2 GB", path);
   }
   if (!file || std::ferror(file.get()) != 0) fail("cannot read {}: {}", path, std::strerror(errno));
   return bytes;
@@ -65,13 +78,17 @@ Model::Model(Bytes bytes) : bytes_(SharedBytes::take(std::move(bytes))) {
   require(size > 0, "the model is empty");
   require(size >= 8 && schema::ModelBufferHasIdentifier(data),
           "this is not a TensorFlow Lite model: it lacks the mark TFL3");
-  require(size <= kLargestModel, "the model is over 2 GB");
-  flatbuffers::Verifier verifier(data, size);
-  require(schema::VerifyModelBuffer(verifier),
-          "the model is cut short or damaged: its tables do not fit in its {} bytes", size);
+  tables_ = bytes_.view.first(std::min(size, kLargestTables));
+  verify(tables_);
   require(flatbuffers::VectorLength(root().subgraphs()) > 0 && root().buffers() != nullptr,
           "the model is damaged: it has no subgraph, or no table of buffers");
   for (const schema::Buffer* buffer : *root().buffers()) check_outside_data(*buffer, size);
+  if (size > kLargestTables) {
+    for (const schema::Buffer* buffer : *root().buffers()) {
+      if (buffer->offset() > 1) tables_ = tables_.first(std::min(tables_.size(), buffer->offset()));
+    }
+    verify(tables_);
+  }
   for (const schema::SubGraph* graph : *root().subgraphs()) check_subgraph(root(), *graph, size);
   for (const schema::Signature* signature : items(root().signatures())) {
     check_index(signature->subgraph(), root().subgraphs()->size(), "subgraph");

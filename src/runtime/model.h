@@ -11,8 +11,8 @@ struct Model;
 
 namespace litejet::runtime {
 
-/// FlatBuffers cannot address more, and a model is edited as one.
-inline constexpr size_t kLargestModel = (size_t{1} << 31) - (size_t{1} << 24);
+/// A FlatBuffer cannot address more. A larger model has its weights after it.
+inline constexpr size_t kLargestTables = (size_t{1} << 31) - (size_t{1} << 24);
 
 /// Throws the path and the system's reason.
 Bytes read_file(const std::string& path);
@@ -29,10 +29,13 @@ class Model {
   explicit Model(Bytes bytes);
 
   ByteView bytes() const { return bytes_.view; }
+  /// The start of those, which holds the FlatBuffer.
+  ByteView tables() const { return tables_; }
   const schema::Model& root() const;
 
  private:
   SharedBytes bytes_;
+  ByteView tables_;
 };
 
 }  // namespace litejet::runtime

@@ -24,8 +24,8 @@ const flatbuffers::Table& as_table(const void* table) {
 }  // namespace
 
 ModelEditor::ModelEditor(Model original)
-    : original_(std::move(original)), builder_(original_.bytes().size() + (1 << 16)) {
-  const ByteView bytes = original_.bytes();
+    : original_(std::move(original)), builder_(original_.tables().size() + (1 << 16)) {
+  const ByteView bytes = original_.tables();
   builder_.PreAlign(bytes.size(), kAlignment);
   builder_.PushBytes(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   start_ = builder_.GetSize();
@@ -40,7 +40,8 @@ uint32_t ModelEditor::position_of(const void* part) const {
 }
 
 uint32_t ModelEditor::add_buffer(ByteView data) {
-  require(builder_.GetSize() + data.size() < kLargestModel, "the model would be over 2 GB");
+  require(builder_.GetSize() + data.size() < kLargestTables,
+          "the model's tables would be over 2 GB");
   builder_.ForceVectorAlignment(data.size(), 1, 16);
   const auto stored =
       builder_.CreateVector(reinterpret_cast<const uint8_t*>(data.data()), data.size());
@@ -71,7 +72,7 @@ auto ModelEditor::write_root() -> Offset<schema::Model> {
   for (size_t slot = Root::VT_CODES; slot < end; slot += sizeof(end)) {
     const uint8_t* const field = old.GetAddressOf(static_cast<flatbuffers::voffset_t>(slot));
     if (field == nullptr) continue;
-    const size_t size = original_.bytes().size();
+    const size_t size = original_.tables().size();
     const size_t position = position_of(field);
     require(position % 4 == 0 && position + 4 <= size &&
                 position + flatbuffers::ReadScalar<uint32_t>(field) < size,
@@ -93,7 +94,8 @@ Model ModelEditor::finish() {
   schema::FinishModelBuffer(builder_, write_root());
   const size_t shift = builder_.GetSize() - start_;
   const auto* const built = reinterpret_cast<const std::byte*>(builder_.GetBufferPointer());
-  Bytes bytes(built, built + shift + original_.bytes().size());
+  Bytes bytes(shift + original_.bytes().size());
+  std::ranges::copy(original_.bytes(), std::copy_n(built, shift, bytes.begin()));
 
   // Offsets to data outside the FlatBuffer count from the start of the file.
   const auto move_offset = [&]<typename Table>(const Table* table) {

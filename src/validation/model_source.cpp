@@ -37,7 +37,8 @@ std::function<Bytes()> reader_of(int fd, size_t offset, size_t size) {
     require(file != nullptr, "{} is not open", name);
     expect(offset <= file->size(), kMinibenchmarkSeekToModelOffsetFailed,
            "{} has {} bytes, and the model is to start at {}", name, file->size(), offset);
-    expect(size <= runtime::kLargestModel, kMinibenchmarkModelTooLarge, "the model is over 2 GB");
+    expect(size <= std::max(file->size() - offset, runtime::kLargestTables),
+           kMinibenchmarkModelTooLarge, "{} does not hold a model of {} bytes", name, size);
     Bytes bytes(size);
     file->read(bytes, offset);
     return bytes;

@@ -1,9 +1,7 @@
 package org.tensorflow.lite;
 
 import java.io.File;
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -29,7 +27,7 @@ public final class Interpreter implements InterpreterApi {
 
   /** Opens a .tflite file. The options may be null. */
   public Interpreter(File model, Options options) {
-    this(map(model), options);
+    this(path(model), null, options);
   }
 
   /** Opens a copy of all of a buffer's bytes on the CPU. */
@@ -39,9 +37,14 @@ public final class Interpreter implements InterpreterApi {
 
   /** Opens a copy of all of a buffer's bytes. The options may be null. */
   public Interpreter(ByteBuffer model, Options options) {
+    this(null, direct(model), options);
+  }
+
+  /** A file goes by its path, since no ByteBuffer holds more than 2 GB. */
+  private Interpreter(String path, ByteBuffer model, Options options) {
     NativeSession opened = null;
     try {
-      opened = open(direct(model), options != null ? options : new Options());
+      opened = open(path, model, options != null ? options : new Options());
       opened.allocate();
     } catch (RuntimeException failure) {
       release(opened);
@@ -50,7 +53,7 @@ public final class Interpreter implements InterpreterApi {
     session = opened;
   }
 
-  private NativeSession open(ByteBuffer model, Options options) {
+  private NativeSession open(String path, ByteBuffer model, Options options) {
     List<Delegate> delegates = new ArrayList<>(options.getDelegates());
     for (DelegateFactory factory : options.getDelegateFactories()) {
       ownedDelegates.add(factory.create(RuntimeFlavor.APPLICATION));
@@ -59,19 +62,16 @@ public final class Interpreter implements InterpreterApi {
     require(delegates.size() <= 1, "the desktop interpreter takes at most one delegate");
     require(!delegates.contains(null), "the delegate is null");
     return new NativeSession(
+        path,
         model,
         delegates.isEmpty() ? null : delegates.get(0),
         Math.max(options.getNumThreads(), 1),
         options.getUseXNNPACK());
   }
 
-  private static ByteBuffer map(File model) {
+  private static String path(File model) {
     require(model != null, "the model is null");
-    try (FileChannel file = FileChannel.open(model.toPath())) {
-      return file.map(FileChannel.MapMode.READ_ONLY, 0, file.size());
-    } catch (IOException cause) {
-      throw new IllegalArgumentException("could not read " + model + ": " + cause, cause);
-    }
+    return model.getPath();
   }
 
   private static ByteBuffer direct(ByteBuffer model) {

@@ -16,12 +16,13 @@ final class NativeSession {
   private long handle;
   private boolean isAllocated;
 
-  /** The model is a direct buffer, and is copied. The delegate may be null. */
-  NativeSession(ByteBuffer model, Delegate delegate, int threads, boolean xnnpack) {
+  /** The model is a path or else a direct buffer, which is copied. The delegate may be null. */
+  NativeSession(String path, ByteBuffer model, Delegate delegate, int threads, boolean xnnpack) {
     load();
     this.delegate = delegate;
     withDelegate(
-        IllegalArgumentException::new, address -> handle = open(model, address, threads, xnnpack));
+        IllegalArgumentException::new,
+        address -> handle = open(path, model, address, threads, xnnpack));
   }
 
   static String runtime() {
@@ -105,7 +106,8 @@ final class NativeSession {
 
   private static native String runtimePath();
 
-  private static native long open(ByteBuffer model, long delegate, int threads, boolean xnnpack);
+  private static native long open(
+      String path, ByteBuffer model, long delegate, int threads, boolean xnnpack);
 
   private static native void delete(long handle);
 
