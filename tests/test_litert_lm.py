@@ -1,31 +1,19 @@
 """Litejet inside LiteRT-LM. Each test has a process of its own, as the change is for good."""
 
 import json
-import os
 import re
-import sys
 
 import pytest
 
 from bench.networks import decoder_path
 from tests.support.data import ROOT
 from tests.support.decoders import continuation, float_reference
-from tests.support.process import assert_succeeded, run_python
+from tests.support.litert_lm import HOST, needs_litert_lm, run_with
+from tests.support.process import assert_succeeded
 
-HOST = ROOT / "build" / "hosts" / "litert-lm"
 PROMPT = list(range(7, 470, 23))
 TOKENS = 8
 ENABLE = "import litejet; litejet.use_in_litert_lm()"
-
-needs_litert_lm = pytest.mark.skipif(not HOST.exists(), reason="LiteRT-LM is not installed")
-
-
-def run_with(folder, *arguments, **options):
-    return run_python(
-        *arguments,
-        PYTHONPATH=os.pathsep.join([str(folder), *sys.path]),
-        LITEJET_OPTIONS=";".join(f"{key}={value}" for key, value in options.items()),
-    )
 
 
 @needs_litert_lm

@@ -7,12 +7,13 @@ import sys
 from tests.support.data import ROOT
 
 
-def run_python(*arguments, **environment):
+def run_python(*arguments, typed=None, **environment):
     """The child imports what this process does."""
     return subprocess.run(
         [sys.executable, *map(str, arguments)],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment},
         cwd=ROOT,
+        input=typed,
         capture_output=True,
         text=True,
         check=False,
