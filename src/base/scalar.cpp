@@ -58,6 +58,7 @@ int64_t evaluate_integers(ScalarOp op, int64_t a, int64_t b, int64_t c) {
     case ScalarOp::Fma: return static_cast<int64_t>(left * right + static_cast<uint64_t>(c));
     case ScalarOp::And: return a & b;
     case ScalarOp::Or: return a | b;
+    case ScalarOp::Xor: return a ^ b;
     case ScalarOp::Not: return a == 0 ? 1 : 0;
     case ScalarOp::ShiftLeft: return static_cast<int64_t>(left << (b & 63));
     case ScalarOp::ShiftRight: return a >> (b & 63);

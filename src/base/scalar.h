@@ -42,6 +42,7 @@ enum class ScalarOp : uint8_t {
   Equal,
   And,
   Or,
+  Xor,
   Not,
   ShiftLeft,
   ShiftRight,      ///< Keeps the sign.

@@ -154,6 +154,7 @@ class Fuser {
     if (!fusion_.narrowings[id].may_be_stored || facts_[id].is_output || graph_[id].is<Update>())
       return false;
     const std::optional<NodeId> source = facts_[id].source;
+    if (source && is_vector_product(graph_[*source])) return false;
     return (source && !graph_[*source].is<Reduce>()) ||
            std::ranges::any_of(uses_[id], &Use::is_operand);
   }
@@ -173,6 +174,8 @@ class Fuser {
   bool accepts_anchor(NodeId anchor, const Use& use) const {
     const std::vector<NodeId>& others = groups_[use.group].group.anchors;
     if (use.moved_by != 0) return false;
+    if (is_vector_product(graph_[anchor]) && facts_[groups_[use.group].group.root].source != anchor)
+      return false;
     if (!graph_[anchor].is<Reduce>()) return others.empty() && !use.lines;
     const Lines lines = reduced_lines(graph_, graph_[anchor]);
     if (use.lines && *use.lines != lines) return false;

@@ -1,9 +1,11 @@
 #include "graph/legalize.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/integers.h"
+#include "graph/node_facts.h"
 #include "graph/ops.h"
 
 namespace litejet::graph {
@@ -74,6 +76,44 @@ std::set<NodeId> find_overwritable(const Graph& graph, const std::vector<int>& r
   return overwritable;
 }
 
+/// The nodes of a normalisation that only `result` needs, in order. None if it is no such thing.
+std::vector<NodeId> own_normalisation(const Graph& graph, const std::vector<int>& readers,
+                                      NodeId result) {
+  constexpr size_t kMaxNodes = 48;
+  std::map<NodeId, int, std::greater<>> found{{result, readers[result]}};
+  std::vector<NodeId> nodes;
+  for (const auto& [id, count] : found) {
+    const Node& node = graph[id];
+    if (count < readers[id] || !node.is<Map, Reshape, Strided, Reduce>()) continue;
+    if (nodes.size() == kMaxNodes) return {};
+    nodes.insert(nodes.begin(), id);
+    for (const NodeId input : node.inputs) ++found[input];
+  }
+  if (std::ranges::none_of(nodes, [&](NodeId id) { return graph[id].is<Reduce>(); })) return {};
+  return nodes;
+}
+
+/// A product's operand, with a copy of the normalisation that it shares with other products. Each
+/// product can then do that itself, which is quicker than a dispatch for it.
+NodeId with_own_normalisation(const Graph& graph, const std::vector<int>& readers, NodeId operand,
+                              const Tensors& copies, Graph& legal) {
+  std::vector<NodeId> views;
+  NodeId shared = operand;
+  for (; readers[shared] == 1 && graph[shared].is<Reshape>(); shared = graph[shared].inputs[0])
+    views.insert(views.begin(), shared);
+  std::vector<NodeId> nodes = own_normalisation(graph, readers, shared);
+  if (readers[shared] == 1 || nodes.empty()) return copies[operand].id();
+  nodes.insert(nodes.end(), views.begin(), views.end());
+  std::map<NodeId, NodeId> clones;
+  for (const NodeId id : nodes) {
+    Node node = graph[id];
+    for (NodeId& input : node.inputs)
+      input = clones.contains(input) ? clones[input] : copies[input].id();
+    clones[id] = legal.append(std::move(node)).id();
+  }
+  return clones[operand];
+}
+
 }  // namespace
 
 Graph legalize(const Graph& graph, const Limits& limits) {
@@ -90,6 +130,9 @@ Graph legalize(const Graph& graph, const Limits& limits) {
       input = copies[input].id();
     }
     legal.set_origin(node.origin);
+    if (limits.has_chains && is_vector_product(node) &&
+        graph[graph[id].inputs[0]].size() <= kElementsPerGroup)
+      node.inputs[0] = with_own_normalisation(graph, readers, graph[id].inputs[0], copies, legal);
     if (node.is<Update>() && !overwritable.contains(graph[id].inputs[0])) {
       const Node copy{Reshape{}, {node.inputs[0]}, node.type, node.shape, node.origin};
       node.inputs[0] = legal.append(copy).id();

@@ -8,6 +8,7 @@ namespace litejet::graph {
 struct Limits {
   int max_buffers = 4;  ///< In one kernel, its output included
   int compute_units = 1;
+  bool has_chains = false;
 };
 
 /// Copies a graph without its unused nodes, and splits those too large for one kernel.

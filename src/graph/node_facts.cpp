@@ -11,14 +11,34 @@ constexpr int64_t kMaxFreeCost = 200;
 /// Whether only element-wise nodes read each tensor, so that their kernel could make it.
 std::vector<bool> find_tail_candidates(const Graph& graph, const std::vector<NodeFacts>& facts) {
   std::vector<bool> candidate(graph.size(), true);
+  std::vector<bool> is_reduced(graph.size());
+  std::vector<bool> is_term(graph.size());  // of a reduction, by way of one function
+  std::vector<std::optional<NodeId>> reader(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     const Node& node = graph[id];
     if (facts[id].is_output) candidate[id] = false;
     const bool passes = node.is<Reshape>() ? candidate[id] || facts[id].is_output
                                            : keeps_positions(node) || broadcast_lines(graph, node);
-    for (const NodeId input : node.inputs) candidate[input] = candidate[input] && passes;
+    for (const NodeId input : node.inputs) {
+      if (node.is<Reduce>() || (node.is<Reshape>() && is_reduced[id])) is_reduced[input] = true;
+      if (node.is<Map>() && is_reduced[id]) is_term[input] = true;
+      // What a norm squares and then scales is stored anyway, so the square need not be.
+      const bool is_stored_anyway = is_term[input] && reader[input].value_or(id) != id;
+      candidate[input] = candidate[input] && passes && !is_stored_anyway;
+      reader[input] = id;
+    }
   }
   return candidate;
+}
+
+/// Such as a gate and what it gates. In the tail of one, this would make it wait for the other.
+bool joins_vector_products(const Graph& graph, const std::vector<NodeFacts>& facts,
+                           const Node& node) {
+  if (!node.is<Map>() || node.inputs.size() != 2) return false;
+  const std::optional<NodeId> a = facts[node.inputs[0]].source;
+  const std::optional<NodeId> b = facts[node.inputs[1]].source;
+  return a && b && a != b && is_vector_product(graph[*a]) && is_vector_product(graph[*b]) &&
+         node.as<Map>().op == ScalarOp::Mul;
 }
 
 void find_sources(const Graph& graph, std::vector<NodeFacts>& facts) {
@@ -35,6 +55,7 @@ void find_sources(const Graph& graph, std::vector<NodeFacts>& facts) {
       if (keeps_positions(node) || spreads_result)
         facts[id].source = std::max(facts[id].source, source);
     }
+    if (joins_vector_products(graph, facts, node)) facts[id].source.reset();
   }
 }
 

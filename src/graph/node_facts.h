@@ -19,6 +19,12 @@ Lines reduced_lines(const Graph& graph, const Node& reduction);
 /// The lines along which a node repeats each element of its input, if that is all it does.
 std::optional<Lines> broadcast_lines(const Graph& graph, const Node& node);
 
+/// A product of so few rows that reading its weights is all its work, as in decoding a token.
+inline bool is_vector_product(const Node& node) {
+  constexpr int64_t kMaxRows = 4;
+  return node.is<MatMul>() && node.type == Type::Float32 && node.shape[1] <= kMaxRows;
+}
+
 /// Element i of such a node depends only on element i of its inputs.
 inline bool keeps_positions(const Node& node) { return node.is<Map, Cast, Reshape>(); }
 

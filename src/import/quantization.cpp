@@ -36,19 +36,21 @@ Tensor table(Tensor like, Type type, const std::vector<double>& factors,
 
 Tensor dequantize(Tensor stored, const Quantization& quantization) {
   const Shape shape = stored.shape();
-  size_t axis = quantization.axis;
-  if (quantization.block_size > 0) {
-    stored = reshape(stored, {-1, quantization.block_size});
-    axis = 0;
-  }
-  const auto spread = [&](Tensor values) {
-    return values.size() == 1 ? reshape(values, {}) : along(values, axis, stored.rank());
+  const bool has_blocks = quantization.block_size > 0;
+  const auto in_blocks = [&](Tensor x) {
+    return has_blocks ? reshape(x, {-1, quantization.block_size}) : x;
   };
-  if (!quantization.is_symmetric())
-    stored = stored - spread(integers(stored.graph(), quantization.zero_points));
-  const Tensor real =
-      cast(stored, Type::Float32) * spread(floats(stored.graph(), quantization.scales));
-  return reshape(real, shape);
+  const auto spread = [&](Tensor values) {
+    if (values.size() == 1) return reshape(values, {});
+    return has_blocks ? along(values, 0, 2) : along(values, quantization.axis, shape.size());
+  };
+  // Reshaping after the cast leaves the constant its own shape, and so its layout on the device.
+  const Tensor steps =
+      quantization.is_symmetric()
+          ? in_blocks(cast(stored, Type::Float32))
+          : cast(in_blocks(stored) - spread(integers(stored.graph(), quantization.zero_points)),
+                 Type::Float32);
+  return reshape(steps * spread(floats(stored.graph(), quantization.scales)), shape);
 }
 
 Tensor round_to_int(Tensor x, graph::Cast conversion) {

@@ -98,6 +98,8 @@ void add_patch_tilings(const Task& task, const ProductSizes& sizes, Schedules& s
 void add_matrix_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
   if (!task.device.matrix_tiles || !(sizes.of_bytes || task.allows_half_operands())) return;
+  // Converting the weights to halves would be most of the work.
+  if (sizes.is_vector && sizes.weight_bits != 16) return;
   if (task.patch) {
     add_patch_tilings(task, sizes, schedules);
     return;

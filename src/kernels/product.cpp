@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/integers.h"
+#include "graph/node_facts.h"
 
 namespace litejet::kernels {
 namespace {
@@ -22,6 +23,7 @@ ProductSizes::ProductSizes(const Task& task) {
   const graph::Node& node = task.anchor();
   const Shape& weights = task.graph[node.inputs[1]].shape;
   is_convolution = node.is<graph::Convolution>();
+  is_vector = graph::is_vector_product(node);
   run = weights.back();
   if (is_convolution) {
     batches = task.graph[node.inputs[0]].shape[3] / run;

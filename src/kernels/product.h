@@ -20,6 +20,7 @@ struct ProductSizes {
   int64_t weight_zero = 0;
   bool of_bytes = false;
   bool is_convolution = false;
+  bool is_vector = false;
   int64_t left_bits = 32;  ///< As stored
   int64_t weight_bits = 32;
 };

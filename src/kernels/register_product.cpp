@@ -67,16 +67,22 @@ void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling) {
   const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
   builder.loop(tiling.iterations, [&](const Index& iteration) {
     const int64_t depth = tiling.unroll * tiling.step;
-    const Index first = (thread[0] * tiling.iterations + iteration) * depth;
+    // Where weights are all the work, neighbouring members read neighbouring vectors of them.
+    const auto at = [&](int64_t k) {
+      if (!sizes.is_vector) return (thread[0] * tiling.iterations + iteration) * depth + k;
+      return ((iteration * tiling.unroll + k / tiling.step) * tiling.split + thread[0]) *
+                 tiling.step +
+             k % tiling.step;
+    };
     std::vector<Values> weights(columns);
     std::vector<Values> left(rows.size());
     for (int64_t k = 0; k < depth; ++k) {
       for (int64_t n = 0; n < tiling.columns; ++n)
-        weights[static_cast<size_t>(n)].push_back(product.weight(first_weight + n, first + k));
+        weights[static_cast<size_t>(n)].push_back(product.weight(first_weight + n, at(k)));
       if (sizes.weight_zero != 0) weights.back().push_back(builder.integer(1));
     }
     for (size_t m = 0; m < rows.size(); ++m) {
-      for (int64_t k = 0; k < depth; ++k) left[m].push_back(product.left(rows[m], first + k));
+      for (int64_t k = 0; k < depth; ++k) left[m].push_back(product.left(rows[m], at(k)));
     }
     for (size_t i = 0; i < sums.size(); ++i) {
       sums[i].set(dot(left[i / columns], is_signed, weights[i % columns], sums[i].get()));
@@ -112,8 +118,10 @@ Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tilin
   Work work{.groups = element_count(tiling.groups(sizes)),
             .threads = tiling.team().lanes * tiling.split};
   work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess);
-  work.registers =
-      24 + outputs + tiling.rows * 3 + (left_bytes + weight_bytes) / (4 * tiling.iterations);
+  // A vector's elements pass through a few registers, whereas its weights are all loaded first.
+  work.registers = 24 + outputs + tiling.rows * 3 +
+                   (sizes.is_vector ? 16 + weight_bytes / (4 * tiling.iterations)
+                                    : (left_bytes + weight_bytes) / (4 * tiling.iterations));
   const int64_t instructions = 40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing +
                                left_loads + ceil_div(weight_bytes, 16) + tiling.iterations * 6 +
                                outputs * (sizes.of_bytes ? 12 : 4) +
@@ -164,10 +172,41 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
   }
 }
 
+/// Few rows, so each thread takes them all, and the depth is split until the device is full.
+void add_vector_tilings(const Task& task, const ProductSizes& sizes, Schedules& schedules) {
+  const bool is_constant =
+      task.graph[task.anchor().inputs[1]].is<graph::Constant>() || sizes.weight_bits < 16;
+  const bool is_by_column =
+      !is_constant ||
+      task.suits_matrix_units(sizes.weight_bits == 32 ? Type::Float32 : Type::Float16);
+  Tiling tiling{
+      .rows = sizes.covered_rows,
+      .step = std::max<int64_t>(
+          4, power_of_two_factor(sizes.run, depth_of_one_load(sizes.weight_bits, is_by_column)))};
+  for (tiling.columns = is_by_column || sizes.columns <= 2 ? 1 : 4;
+       tiling.columns <= std::min<int64_t>(4, round_up(sizes.columns, 4)); tiling.columns *= 2) {
+    for (tiling.split = is_by_column && !task.device.runs_on_cpu ? 4 : 1;
+         tiling.split <= 128 && (tiling.split <= 4 || tiling.split * tiling.step < 2 * sizes.depth);
+         tiling.split *= 2) {
+      for (const int64_t threads : task.thread_counts()) {
+        tiling.column_threads = threads / tiling.split;
+        if (tiling.column_threads * tiling.split == threads &&
+            tiling.split <=
+                16 * std::max<int64_t>(2, task.device.subgroup_size / tiling.column_threads))
+          add_walks(task, sizes, tiling, schedules);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void add_register_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
+  if (sizes.is_vector) {
+    add_vector_tilings(task, sizes, schedules);
+    return;
+  }
   const int64_t widest_step =
       task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
   Tiling tiling{.step = std::max<int64_t>(

@@ -53,8 +53,7 @@ std::vector<Candidate> list_candidates(const std::vector<kernels::Task>& tasks,
   if (tasks.empty()) return candidates;
   const Capabilities& device = tasks[0].device;
   const Feeds feeds = find_feeds(tasks[0].graph, tasks[0].fusion);
-  // A CPU gains nothing by barriers, and compiles them slowly.
-  if (!device.runs_on_cpu || settings.debug.any_schedule) add_chains(feeds, candidates);
+  if (shares_dispatches(device, settings)) add_chains(feeds, candidates);
 
   parallel_for(candidates.size(), [&](size_t i) {
     Candidate& candidate = candidates[i];

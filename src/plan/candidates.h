@@ -17,6 +17,11 @@ struct Candidate {
   double cost = 0;  ///< Of the winner, launch included, in any unit that all candidates share
 };
 
+/// A CPU gains nothing by chains or bundles, and compiles their barriers slowly.
+inline bool shares_dispatches(const Capabilities& device, const PlanSettings& settings) {
+  return !device.runs_on_cpu || settings.debug.any_schedule;
+}
+
 /// Each task alone, at its own position, and then the chains that fit the device.
 std::vector<Candidate> list_candidates(const std::vector<kernels::Task>& tasks,
                                        const PlanSettings& settings);

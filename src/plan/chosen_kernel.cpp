@@ -6,8 +6,10 @@ namespace litejet {
 
 ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule,
                            Dialect dialect)
-    : description(schedule.description) {
-  kernels::BuiltKernel built = build(task, schedule);
+    : ChosenKernel(build(task, schedule), schedule.description, dialect) {}
+
+ChosenKernel::ChosenKernel(kernels::BuiltKernel built, std::string schedules, Dialect dialect)
+    : description(std::move(schedules)) {
   source = shader::print(built.kernel, dialect);
   groups = built.kernel.groups;
   arguments = std::move(built.arguments);

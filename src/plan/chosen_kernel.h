@@ -8,6 +8,7 @@ namespace litejet {
 struct ChosenKernel {
   ChosenKernel() = default;
   ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule, Dialect dialect);
+  ChosenKernel(kernels::BuiltKernel built, std::string schedules, Dialect dialect);
 
   std::string description;
   Source source;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/parallel.h"
+#include "plan/bundles.h"
 #include "plan/memory_layout.h"
 #include "plan/tuner.h"
 
@@ -16,12 +17,21 @@ Capabilities usable_capabilities(const Device& device, const DebugFlags& debug) 
           .max_loop_iterations = device.capabilities().max_loop_iterations};
 }
 
-std::vector<int> origins_of(const Candidate& candidate, const graph::Fusion& fusion) {
-  std::vector<int> origins;
+/// Its result is so small that a dispatch is a good part of its cost.
+bool is_small(const kernels::Task& task) {
+  constexpr int64_t kMaxElements = 1 << 15;
+  const graph::Node& root = task.root();
+  return (root.is<graph::Update>() ? task.graph[root.inputs[1]] : root).size() <= kMaxElements;
+}
+
+void describe_candidate(const Candidate& candidate, const std::vector<kernels::Task>& tasks,
+                        Plan::Step& step) {
+  step.schedule += text("{}{} for {}", step.schedule.empty() ? "" : ", beside ",
+                        candidate.schedules[candidate.winner].description,
+                        describe(tasks[candidate.tasks.back()].root().shape));
   for (const size_t task : candidate.tasks)
-    std::ranges::copy(fusion.groups[task].origins, std::back_inserter(origins));
-  origins.erase(std::ranges::unique(origins).begin(), origins.end());
-  return origins;
+    std::ranges::copy(tasks[task].group.origins, std::back_inserter(step.origins));
+  step.origins.erase(std::ranges::unique(step.origins).begin(), step.origins.end());
 }
 
 }  // namespace
@@ -32,7 +42,8 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
   // The alarm takes one more buffer than the fewest that a kernel may need.
   const bool allows_halves =
       settings.precision != Precision::F32 && device.max_buffers > graph::Limits().max_buffers;
-  const graph::Limits limits{device.max_buffers - (allows_halves ? 1 : 0), device.compute_units};
+  const graph::Limits limits{device.max_buffers - (allows_halves ? 1 : 0), device.compute_units,
+                             shares_dispatches(device, settings)};
   const graph::Graph legal = legalize(graph, limits);
   const graph::Fusion fusion = fuse(legal, limits, allows_halves);
 
@@ -44,14 +55,28 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
   std::vector<Candidate> candidates = list_candidates(tasks, settings);
   if (settings.tuning != Tuning::None) tune(tasks, settings.tuning, pool, log, candidates);
   const std::vector<size_t> cover = cheapest_cover(candidates);
-  std::vector<ChosenKernel> kernels(cover.size());
+  std::vector<kernels::BuiltKernel> built(cover.size());
   parallel_for(cover.size(), [&](size_t i) {
     const Candidate& chosen = candidates[cover[i]];
-    kernels[i] = ChosenKernel(tasks[chosen.tasks.back()], chosen.schedules[chosen.winner],
-                              pool.device().dialect());
+    built[i] = build(tasks[chosen.tasks.back()], chosen.schedules[chosen.winner]);
   });
+  std::vector<bool> may_share(cover.size());
+  for (size_t i = 0; i < cover.size(); ++i)
+    may_share[i] = limits.has_chains && is_small(tasks[candidates[cover[i]].tasks.back()]);
+  const std::vector<std::vector<size_t>> bundles = find_bundles(built, may_share, device);
 
   Plan plan{.checks = graph.checks()};
+  plan.steps.resize(bundles.size());
+  std::vector<ChosenKernel> kernels(bundles.size());
+  parallel_for(bundles.size(), [&](size_t i) {
+    std::vector<kernels::BuiltKernel> parts;
+    for (const size_t part : bundles[i]) {
+      parts.push_back(std::move(built[part]));
+      describe_candidate(candidates[cover[part]], tasks, plan.steps[i]);
+    }
+    kernels[i] =
+        ChosenKernel(join(std::move(parts)), plan.steps[i].schedule, pool.device().dialect());
+  });
   std::map<Hash, size_t> programs;
   for (size_t i = 0; i < kernels.size(); ++i) {
     const auto [entry, is_new] =
@@ -59,10 +84,6 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
     if (is_new) plan.sources.push_back(kernels[i].source);
     plan.commands.dispatches.push_back(
         {.program = entry->second, .groups = kernels[i].groups, .written = kernels[i].written});
-    const Candidate& chosen = candidates[cover[i]];
-    plan.steps.push_back({text("{} for {}", kernels[i].description,
-                               describe(tasks[chosen.tasks.back()].root().shape)),
-                          origins_of(chosen, fusion)});
   }
   lay_out_memory(legal, fusion, kernels, device, settings, plan);
   return plan;

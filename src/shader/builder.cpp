@@ -125,6 +125,22 @@ std::vector<size_t> Builder::independent_first() const {
   return order;
 }
 
+size_t Builder::first_dependent(const std::vector<size_t>& order) const {
+  size_t outermost = 0;
+  int depth = 0;
+  for (const size_t id : order) {
+    const Instruction& step = instructions_[id];
+    if (depth == 0) outermost = id;
+    depth += step.opcode == Opcode::If || step.opcode == Opcode::Loop ? 1 : 0;
+    depth -= step.opcode == Opcode::End ? 1 : 0;
+    const bool copies = step.opcode == Opcode::CopyAsync;
+    if (!copies && !step.touches_buffer()) continue;
+    const BufferKind kind = kernel_.buffers[static_cast<size_t>(copies ? step.b : step.a)].kind;
+    if (kind == BufferKind::Input || kind == BufferKind::Output) break;
+  }
+  return outermost;
+}
+
 Kernel Builder::finish() {
   const auto check = [&](const char* what, int64_t needed, int64_t limit) {
     require(needed <= limit, "kernel {} needs {} {}, and the device allows {}", kernel_.name,
@@ -145,8 +161,11 @@ Kernel Builder::finish() {
     for (const int operand : instructions_[id].operands) live[static_cast<size_t>(operand)] = true;
   }
   std::vector<int> renumbered(instructions_.size());
-  for (const size_t id : independent_first()) {
-    if (!live[id]) continue;
+  std::vector<size_t> order = independent_first();
+  std::erase_if(order, [&](size_t id) { return !live[id]; });
+  const size_t dependent = first_dependent(order);
+  for (const size_t id : order) {
+    if (id == dependent) kernel_.instructions.push_back({.opcode = Opcode::AwaitKernels});
     renumbered[id] = static_cast<int>(kernel_.instructions.size());
     Instruction& kept = kernel_.instructions.emplace_back(std::move(instructions_[id]));
     for (int& operand : kept.operands) operand = renumbered[static_cast<size_t>(operand)];

@@ -72,6 +72,8 @@ class Builder {
   /// The instructions, with the opening ones that need no other kernel's results moved to the
   /// front. A device that overlaps kernels then loads weights while the one before still runs.
   std::vector<size_t> independent_first() const;
+  /// The outermost statement that holds the first access to a tensor.
+  size_t first_dependent(const std::vector<size_t>& order) const;
 
   Capabilities capabilities_;
   Kernel kernel_;

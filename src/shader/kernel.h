@@ -46,6 +46,7 @@ enum class Opcode : uint8_t {
   AwaitCopies,  ///< Until at most a committed batches are pending
   MatrixFma,    ///< Four variables, four words of A and two of B, of MatrixType a
   Barrier,
+  AwaitKernels,  ///< Comes before the first use of memory that another kernel reads or writes
   If,
   Loop,  ///< a iterations; its value is the counter
   End,

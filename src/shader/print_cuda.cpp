@@ -34,14 +34,6 @@ class CudaPrinter final : public Printer {
   }
 
  private:
-  /// From sm_90, a kernel starts while the one before it still runs. It lets the next start only
-  /// once it has waited itself, or idle kernels would pile up and crowd out the working one.
-  std::string await_earlier_kernels() const override {
-    return "#if __CUDA_ARCH__ >= 900\n"
-           R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");)"
-           "\n#endif\n";
-  }
-
   std::string long_literal(int64_t value) const override {
     return text("(long){}ul", static_cast<uint64_t>(value));
   }
@@ -67,6 +59,12 @@ class CudaPrinter final : public Printer {
       case Opcode::CommitCopies: return R"(asm volatile("cp.async.commit_group;" ::: "memory"))";
       case Opcode::AwaitCopies:
         return text(R"(asm volatile("cp.async.wait_group {};" ::: "memory"))", a);
+      // From sm_90, a kernel starts while the one before it still runs. It lets the next start only
+      // once it has waited itself, or idle kernels would pile up and crowd out the working one.
+      case Opcode::AwaitKernels:
+        return "\n#if __CUDA_ARCH__ >= 900\n"
+               R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");)"
+               "\n#endif\n";
       case Opcode::Barrier: return "__syncthreads()";
       default: break;
     }

@@ -50,6 +50,7 @@ std::string Printer::scalar_pattern(ScalarOp op, ScalarType type) {
     case ScalarOp::Equal: return "$0 == $1";
     case ScalarOp::And: return is_bool ? "$0 && $1" : "$0 & $1";
     case ScalarOp::Or: return is_bool ? "$0 || $1" : "$0 | $1";
+    case ScalarOp::Xor: return "$0 ^ $1";
     case ScalarOp::Not: return "!$0";
     case ScalarOp::ShiftLeft: return "$0 << $1";
     case ScalarOp::ShiftRight: return "$0 >> $1";
@@ -101,6 +102,7 @@ std::string Printer::pattern(const Instruction& instruction) {
     case Opcode::Variable:
     case Opcode::Read: return "$0";
     case Opcode::Assign: return "$0 = $1";
+    case Opcode::AwaitKernels: return "";
     default: fail("instruction {} has no form here", static_cast<int>(instruction.opcode));
   }
 }
@@ -159,29 +161,11 @@ std::string Printer::statement(int id) {
               code);
 }
 
-size_t Printer::first_dependent_statement() const {
-  size_t outermost = 0;
-  int depth = 0;
-  for (size_t id = 0; id < kernel_.instructions.size(); ++id) {
-    const Instruction& instruction = kernel_.instructions[id];
-    if (depth == 0) outermost = id;
-    depth += instruction.opcode == Opcode::If || instruction.opcode == Opcode::Loop ? 1 : 0;
-    depth -= instruction.opcode == Opcode::End ? 1 : 0;
-    const bool copies = instruction.opcode == Opcode::CopyAsync;
-    if (!copies && !instruction.touches_buffer()) continue;
-    const BufferKind kind = buffer(copies ? instruction.b : instruction.a).kind;
-    if (kind == BufferKind::Input || kind == BufferKind::Output) break;
-  }
-  return outermost;
-}
-
 std::string Printer::body() {
-  const size_t dependent = first_dependent_statement();
   std::string code;
   size_t depth = 1;
   for (size_t id = 0; id < kernel_.instructions.size(); ++id) {
     const Opcode opcode = kernel_.instructions[id].opcode;
-    if (id == dependent) code += await_earlier_kernels();
     if (opcode == Opcode::Constant) continue;
     if (opcode == Opcode::End) --depth;
     code.append(2 * depth, ' ').append(statement(static_cast<int>(id))).append("\n");

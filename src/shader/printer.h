@@ -34,8 +34,6 @@ class Printer {
   /// The type of an access of 1, 2, 4, 8 or 16 bytes.
   virtual std::string block_type(int64_t bytes) const;
   virtual std::string long_literal(int64_t value) const = 0;
-  /// A statement to put before the first use of memory that another kernel reads or writes.
-  virtual std::string await_earlier_kernels() const { return {}; }
 
   const Kernel& kernel() const { return kernel_; }
   const Buffer& buffer(int64_t id) const { return kernel_.buffers.at(static_cast<size_t>(id)); }
@@ -51,7 +49,6 @@ class Printer {
   std::string name_of(int id);
   std::string expand(std::string_view pattern, const Instruction& instruction);
   std::string statement(int id);
-  size_t first_dependent_statement() const;
 
   const Kernel& kernel_;
 };

@@ -66,6 +66,21 @@ std::optional<Value> select_whole_word(Value condition, Value part, Value fill) 
   return field(select(condition, part.operand(0), fills), made.a, made.b, is_signed);
 }
 
+/// GPUs convert at an eighth of the rate at which they add. So the field's bits become the low end
+/// of a float whose exponent makes them count as ones, and that float's offset is taken off.
+Value field_as_float(Value part) {
+  const Instruction& made = part.definition();
+  const bool is_high = made.a + made.b > 23;
+  const Value word = is_high ? part.operand(0) >> 16 : part.operand(0);
+  const int64_t first_bit = made.a - (is_high ? 16 : 0);
+  const int64_t sign = made.opcode == Opcode::SignedField ? int64_t{1} << (made.b - 1) : 0;
+  Builder& builder = part.builder();
+  const Value bits = word & builder.integer(((int64_t{1} << made.b) - 1) << first_bit);
+  const Value offset = builder.integer(((150 - first_bit) << 23) | (sign << first_bit));
+  const Value lifted = bitcast(apply(ScalarOp::Xor, {bits, offset}), ScalarType::Float);
+  return lifted - bitcast(offset, ScalarType::Float);
+}
+
 /// The result of an operation that needs no instruction of its own.
 std::optional<Value> simplify(ScalarOp op, const Values& operands) {
   if (all_constant(operands)) {
@@ -114,6 +129,7 @@ Value convert(Value value, ScalarType type) {
     return select(value, builder.constant(Scalar::of(type, 1)),
                   builder.constant(Scalar::of(type, 0)));
   }
+  if (type == ScalarType::Float && is_field(value)) return field_as_float(value);
   if (value.type() != ScalarType::Float) return builder.emit(Opcode::Convert, type, {value});
   const double limit = type == ScalarType::Int ? 0x1p31 : 0x1p63;
   return select(less(value, limit), truncate(binary(ScalarOp::Max, value, -limit), type), limit);
