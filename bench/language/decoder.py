@@ -9,7 +9,7 @@ import numpy as np
 from modelkit import Array
 
 DECODE = "decode"
-HIDDEN_SCORE = -0.7 * np.finfo(np.float32).max  # what LiteRT-LM puts in a float32 mask
+HIDING = -0.7  # times the largest float: what LiteRT-LM puts in a mask
 
 
 def prefill_signature(names: Sequence[str]) -> str:
@@ -29,7 +29,7 @@ def _input_value(name: str, detail: dict[str, Any], tokens: Array, positions: Ar
         value = positions
     elif "mask" in name:
         visible = np.arange(shape[-1]) <= positions[:, None]
-        value = visible if dtype.kind == "b" else np.where(visible, 0, HIDDEN_SCORE)
+        value = visible if dtype.kind == "b" else np.where(visible, 0, HIDING * np.finfo(dtype).max)
     elif name == "param_tensor":
         value = np.zeros(shape[-1])
         value[:3] = positions[0], positions[-1] + 1, positions[-1] + 1
@@ -59,7 +59,8 @@ class Step:
         self._written = list(inputs.values())
         self._logits = outputs.get("logits")
         if self._logits:
-            self._logit_count = math.prod(self._logits.get_tensor_details()["shape"])
+            detail = self._logits.get_tensor_details()
+            self._reading = math.prod(detail["shape"]), np.dtype(detail["dtype"])
         # The buffers of a call, by the bank that it reads.
         self._calls = {
             id(read): (
@@ -85,7 +86,7 @@ class Step:
         self._banks.reverse()
         if not self._logits:
             return np.empty(0, np.float32)
-        logits: Array = self._logits.read(self._logit_count, np.float32)
+        logits: Array = self._logits.read(*self._reading)
         return logits
 
 

@@ -48,7 +48,7 @@ def time_decoder(decoder: Any, seconds: float, start: float) -> Record:
         "prompt_tokens": length,
         "prefill_us": time_calls(_Call(decoder.prefill), [prompt], seconds / 2).median_us,
         "decode_us": time_calls(_Call(decoder.decode), steps, seconds / 2).median_us,
-        "logits": np.stack(logits),
+        "logits": np.stack(logits, dtype=np.float32),
     }
 
 
