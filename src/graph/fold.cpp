@@ -131,7 +131,9 @@ class Folder {
       start[axis] = position % node_.shape[axis];
     each_coordinate([&](const Shape& at) {
       const auto updated = read(1, [&](size_t axis) { return at[axis] - start[axis]; });
-      return updated ? *updated : read(0, [&](size_t axis) { return at[axis]; }).value_or(Scalar{});
+      return updated && inputs_[2][0].bits >= 0
+                 ? *updated
+                 : read(0, [&](size_t axis) { return at[axis]; }).value_or(Scalar{});
     });
   }
 

@@ -88,8 +88,8 @@ Tensor concat(const Tensors& parts, size_t axis);
 /// with `tensor`. Positions are clamped.
 Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes = 0);
 /// `tensor` with `part` written over it, from a vector of coordinates. Those are clamped so that it
-/// fits.
-Tensor update(Tensor tensor, Tensor part, Tensor start);
+/// fits. Nothing is written if `condition` is false.
+Tensor update(Tensor tensor, Tensor part, Tensor start, std::optional<Tensor> condition = {});
 
 // Sums of many elements
 

@@ -198,7 +198,7 @@ Tensor gather(Tensor tensor, Tensor positions, size_t axis, size_t batch_axes) {
   return reshape(tensor.graph().add(Gather{}, inputs, tensor.type(), canonical), shape);
 }
 
-Tensor update(Tensor tensor, Tensor part, Tensor start) {
+Tensor update(Tensor tensor, Tensor part, Tensor start, std::optional<Tensor> condition) {
   require(part.rank() == tensor.rank() && start.size() == std::ssize(tensor.shape()),
           "its operands have different ranks");
   if (part.size() == 0) return tensor;
@@ -213,7 +213,8 @@ Tensor update(Tensor tensor, Tensor part, Tensor start) {
         reshape(slice(reshape(start, {-1}), 0, static_cast<int64_t>(axis), 1), {});
     position = position + cast(clamp(coordinate, 0, room), Type::Int32);
   }
-  if (part.size() == tensor.size()) return part;
+  if (condition) position = select(*condition, position, -1);
+  if (!condition && part.size() == tensor.size()) return part;
   return tensor.graph().add(Update{}, {tensor, part, position}, tensor.type(), tensor.shape());
 }
 

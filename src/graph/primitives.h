@@ -56,7 +56,8 @@ struct Concat {
 struct Gather {};
 
 /// Inputs: a tensor, a part of the same rank to write over it, and the row-major position where
-/// that starts. The result takes the tensor's memory, so the work is the part's size.
+/// that starts, or -1 for nowhere. The result takes the tensor's memory, so the work is the part's
+/// size.
 struct Update {};
 
 /// [outer, n, inner] to [outer, 1, inner].

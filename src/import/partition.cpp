@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/caches.h"
 #include "import/limits.h"
 #include "import/scope.h"
 #include "import/shape_operands.h"
@@ -28,7 +29,12 @@ Partition::Partition(Ops ops, std::vector<int> outputs)
 const std::string& Partition::op_name(int origin) const { return ops_by_node_.at(origin)->name(); }
 
 graph::Graph Partition::lower(const std::vector<Argument>& arguments) const {
-  Lowered lowered;
+  graph::Graph graph = lower(arguments, false);
+  return has_caches(graph) ? lower(arguments, true) : std::move(graph);
+}
+
+graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_caches) const {
+  Lowered lowered{.has_caches = has_caches};
   graph::Graph& graph = lowered.graph;
   graph.set_origin(ops_.front()->index());
   for (size_t i = 0; i < inputs_.size(); ++i) {

@@ -37,6 +37,8 @@ class Partition {
   Hash fingerprint() const;
 
  private:
+  graph::Graph lower(const std::vector<Argument>& arguments, bool has_caches) const;
+
   Ops ops_;
   std::map<int, const Op*> ops_by_node_;
   std::vector<Input> inputs_;

@@ -19,6 +19,9 @@ struct Lowered {
   graph::Graph graph;
   std::map<int, Tensor> tensors;  ///< By the host's index
   std::vector<std::pair<Tensor, std::string>> checks;
+  bool has_caches = false;
+  /// Whether each update of a cache fits, by its start and its room. All layers share a few.
+  std::map<std::pair<graph::NodeId, Shape>, Tensor> cache_checks;
 };
 
 class Scope {
@@ -27,6 +30,7 @@ class Scope {
 
   const Op& op() const { return op_; }
   graph::Graph& graph() const { return lowered_.graph; }
+  Lowered& lowered() const { return lowered_; }
 
   /// The stored values. Halves are widened to float32.
   Tensor input(size_t i) const;

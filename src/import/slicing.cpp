@@ -162,10 +162,35 @@ Lowering import_unpack(Op& op) {
   };
 }
 
+/// The CPU moves an update back until it fits. In a decoder's cache that would overwrite earlier
+/// tokens in silence, so there the call fails.
+Tensor check_room(const Scope& scope) {
+  const Tensor start = scope.input(2);
+  Shape room = scope.input(0).shape();
+  require(scope.input(1).rank() == room.size() && start.size() == std::ssize(room),
+          "its operands have different ranks");
+  std::ranges::transform(room, scope.input(1).shape(), room.begin(), std::minus());
+  const auto [entry, is_new] = scope.lowered().cache_checks.try_emplace({start.id(), room});
+  if (is_new) {
+    const Tensor at = reshape(start, {-1});
+    const Tensor fits =
+        less_equal(0, at) & less_equal(at, integers(scope.graph(), room, at.type()));
+    entry->second = reshape(reduce(ScalarOp::And, fits, {0}), {});
+    scope.check(entry->second, text("a position lies outside the cache, whose shape is {}",
+                                    describe(scope.input(0).shape())));
+  }
+  return entry->second;
+}
+
 Lowering import_dynamic_update_slice(Op& op) {
   op.expect_same_type({0, 1});
   op.expect(2, kInteger);
-  return [](Scope& scope) { scope.set(update(scope.input(0), scope.input(1), scope.input(2))); };
+  return [](Scope& scope) {
+    const Tensor x = scope.input(0);
+    const bool is_cache = scope.lowered().has_caches && x.node().is<graph::Input>();
+    scope.set(update(x, scope.input(1), scope.input(2),
+                     is_cache ? std::optional(check_room(scope)) : std::nullopt));
+  };
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "kernels/attention.h"
 #include "kernels/chain_geometry.h"
 #include "kernels/fused_kernel.h"
 
@@ -209,6 +210,7 @@ Schedules chain_schedules(const std::vector<Link>& links) {
   const std::vector<LinkGeometry> geometry = chain_geometry(links);
   if (geometry.empty() || !has_buffers_for(links)) return {};
   Schedules schedules;
+  add_attention_schedules(links, schedules);
   const Shape& frame = geometry.back().frame;
   for (const auto& [rows, columns] : patch_sizes(frame)) {
     for (const int64_t threads : {128, 256, 512}) {

@@ -58,8 +58,6 @@ class MatrixKernel {
   }
 
  private:
-  using Vectors = std::vector<Values>;
-
   shader::Builder& builder() { return kernel_.builder(); }
 
   /// One more tile, of ones, sums the left operand for the weights' zero point.
@@ -67,21 +65,9 @@ class MatrixKernel {
     return tiling_.column_tiles + (sizes_.weight_zero != 0 ? 1 : 0);
   }
 
-  Values vector_at(const Index& chunk, const Index& part,
-                   const std::function<Value(const Index&)>& element) const {
-    Values elements;
-    for (int64_t i = 0; i < vector_depth(sizes_); ++i)
-      elements.push_back(element((chunk * kQuad + part) * vector_depth(sizes_) + i));
-    Values words;
-    for (size_t i = 0; i < elements.size(); i += elements.size() / kVectorWords) {
-      words.push_back(sizes_.of_bytes ? pack(std::span(elements).subspan(i, 4))
-                                      : pack_halves(elements[i], elements[i + 1]));
-    }
-    return words;
-  }
-
   Values left_vector(const Product::Row& row, const Index& chunk, const Index& part) const {
-    return vector_at(chunk, part, [&](const Index& depth) { return product_.left(row, depth); });
+    return vector_at(sizes_.of_bytes, chunk, part,
+                     [&](const Index& depth) { return product_.left(row, depth); });
   }
 
   /// `tile` counts within the work group.
@@ -89,24 +75,16 @@ class MatrixKernel {
                        const Index& part) const {
     const auto [subgroup, own_tile] = divmod(tile, tiling_.column_tiles);
     const Index column = group_[2] * tiling_.columns() +
-                         ((subgroup * kQuad + quad / 2) * tiling_.column_tiles + own_tile) * 2 +
-                         quad % 2;
-    return vector_at(chunk, part,
+                         subgroup * (tiling_.column_tiles * kTileColumns) +
+                         column_of(own_tile, tiling_.column_tiles, quad);
+    return vector_at(sizes_.of_bytes, chunk, part,
                      [&](const Index& depth) { return product_.weight(column, depth); });
   }
 
   void multiply(const Vectors& left, Vectors weights) {
     weights.resize(static_cast<size_t>(tiles_with_ones()),
                    Values(kVectorWords, builder().integer(0x01010101)));
-    for (size_t word = 0; word < kVectorWords; word += 2) {
-      for (size_t i = 0; i < sums_.size() / 4; ++i) {
-        const Values& upper = left[i / weights.size() * 2];
-        const Values& lower = left[i / weights.size() * 2 + 1];
-        matrix_fma(type_, std::span(sums_).subspan(i * 4, 4),
-                   std::array{upper[word], lower[word], upper[word + 1], lower[word + 1]},
-                   std::span(weights[i % weights.size()]).subspan(word, 2));
-      }
-    }
+    matrix::multiply(type_, sums_, left, weights);
   }
 
   void multiply_from_memory() {
@@ -243,6 +221,34 @@ class MatrixKernel {
 };
 
 }  // namespace
+
+Values vector_at(bool of_bytes, const Index& chunk, const Index& part,
+                 const std::function<Value(const Index&)>& element) {
+  const int64_t per_word = of_bytes ? 4 : 2;
+  const Index first = (chunk * kQuad + part) * (kVectorWords * per_word);
+  Values elements;
+  while (std::ssize(elements) < kVectorWords * per_word)
+    elements.push_back(element(first + std::ssize(elements)));
+  Values words;
+  for (size_t i = 0; i < elements.size(); i += static_cast<size_t>(per_word)) {
+    words.push_back(of_bytes ? pack(std::span(elements).subspan(i, 4))
+                             : pack_halves(elements[i], elements[i + 1]));
+  }
+  return words;
+}
+
+void multiply(shader::MatrixType type, std::span<const shader::Variable> sums, const Vectors& left,
+              const Vectors& weights) {
+  for (size_t word = 0; word < kVectorWords; word += 2) {
+    for (size_t i = 0; i < sums.size() / 4; ++i) {
+      const Values& upper = left[i / weights.size() * 2];
+      const Values& lower = left[i / weights.size() * 2 + 1];
+      matrix_fma(type, sums.subspan(i * 4, 4),
+                 std::array{upper[word], lower[word], upper[word + 1], lower[word + 1]},
+                 std::span(weights[i % weights.size()]).subspan(word, 2));
+    }
+  }
+}
 
 void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling) {
   MatrixKernel(kernel, worker, tiling).emit();

@@ -37,6 +37,19 @@ struct Tiling {
 
 inline int64_t vector_depth(const ProductSizes& sizes) { return sizes.of_bytes ? 16 : 8; }
 
+using Vectors = std::vector<Values>;
+
+/// The words of one thread's part of a chunk.
+Values vector_at(bool of_bytes, const Index& chunk, const Index& part,
+                 const std::function<Value(const Index&)>& element);
+/// The column whose weights a quad loads for one of a subgroup's tiles.
+inline Index column_of(const Index& tile, int64_t tiles, const Index& quad) {
+  return (quad / 2 * tiles + tile) * 2 + quad % 2;
+}
+/// Adds one chunk to the tiles' sums. `left` has two vectors for each row of tiles.
+void multiply(shader::MatrixType type, std::span<const shader::Variable> sums, const Vectors& left,
+              const Vectors& weights);
+
 void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling);
 
 }  // namespace litejet::kernels::matrix

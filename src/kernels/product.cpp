@@ -114,7 +114,6 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows,
                                                 const Index& first_column,
                                                 const Values& sums) const {
   const int64_t columns = std::ssize(sums) / std::ssize(rows);
-  // Pieces that exist whole or not at all.
   const int64_t width = power_of_two_factor(sizes_.columns, columns);
   std::vector<Piece> pieces;
   auto next = sums.begin();

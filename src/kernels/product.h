@@ -50,17 +50,17 @@ class Product {
   void prefetch_tail(const std::vector<Row>& rows, const Index& first_column,
                      int64_t columns) const;
 
- private:
+  /// Consecutive columns that exist whole or not at all.
   struct Piece {
     Index first;
     Value exists;
     Values sums;
     Values results;
   };
-
   std::vector<Piece> apply_tail(const std::vector<Row>& rows, const Index& first_column,
                                 const Values& sums) const;
 
+ private:
   const Task& task_;
   const graph::Node& node_;
   ProductSizes sizes_;

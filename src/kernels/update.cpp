@@ -13,19 +13,23 @@ void emit(FusedKernel& kernel, const Index& thread) {
   const auto [element, exists] = kernel.pixel(thread, element_count(part));
   const Coordinates at = unflatten(element, part);
   const Index within_part = flatten(at, node.shape);
+  const Value position = kernel.read(node.inputs[2], {});
   Coordinates last;
   for (const int64_t size : part) last.emplace_back(size - 1);
-  const Index start = Index::clamped(kernel.read(node.inputs[2], {}),
-                                     {0, node.size() - 1 - flatten(last, node.shape).constant()});
+  const Index start =
+      Index::clamped(position, {0, node.size() - 1 - flatten(last, node.shape).constant()});
   const Value value = kernel.read(node.inputs[1], at);
-  kernel.builder().when(exists, [&] { kernel.store(start + within_part, {value}); });
+  kernel.builder().when(exists & !less(position, 0),
+                        [&] { kernel.store(start + within_part, {value}); });
 }
 
 }  // namespace
 
 void add_update_schedules(const Task& task, Schedules& schedules) {
   const int64_t size = task.graph[task.root().inputs[1]].size();
-  Work work{.threads = task.thread_counts().front(), .instructions = 40, .round_trips = 2};
+  Work work{.threads = std::min<int64_t>(task.device.max_threads, task.thread_counts().back()),
+            .instructions = 40,
+            .round_trips = 2};
   work.groups = ceil_div(size, work.threads);
   schedules.push_back({"update", work, [=](FusedKernel& kernel, const Worker& worker) {
                          emit(kernel, worker.group * work.threads + worker.thread);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/parallel.h"
+#include "graph/merge.h"
 #include "plan/bundles.h"
 #include "plan/memory_layout.h"
 #include "plan/tuner.h"
@@ -19,9 +20,9 @@ Capabilities usable_capabilities(const Device& device, const DebugFlags& debug) 
 
 /// Its result is so small that a dispatch is a good part of its cost.
 bool is_small(const kernels::Task& task) {
-  constexpr int64_t kMaxElements = 1 << 15;
+  const int64_t most = task.group.anchors.empty() ? 1 << 17 : 1 << 15;
   const graph::Node& root = task.root();
-  return (root.is<graph::Update>() ? task.graph[root.inputs[1]] : root).size() <= kMaxElements;
+  return (root.is<graph::Update>() ? task.graph[root.inputs[1]] : root).size() <= most;
 }
 
 void describe_candidate(const Candidate& candidate, const std::vector<kernels::Task>& tasks,
@@ -44,7 +45,7 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
       settings.precision != Precision::F32 && device.max_buffers > graph::Limits().max_buffers;
   const graph::Limits limits{device.max_buffers - (allows_halves ? 1 : 0), device.compute_units,
                              shares_dispatches(device, settings)};
-  const graph::Graph legal = legalize(graph, limits);
+  const graph::Graph legal = legalize(merge_equal_nodes(graph), limits);
   const graph::Fusion fusion = fuse(legal, limits, allows_halves);
 
   std::vector<kernels::Task> tasks;

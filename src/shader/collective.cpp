@@ -10,12 +10,6 @@ namespace {
 /// A member reads this many others' values between barriers.
 constexpr int64_t kFanIn = 16;
 
-Value shuffle(Value value, int64_t mask) {
-  Values words = to_words(value);
-  for (Value& word : words) word = value.builder().emit(Opcode::Shuffle, word.type(), {word}, mask);
-  return from_words(words, value.type());
-}
-
 /// Each thread's values, in a shared buffer where neighbouring threads' blocks are adjacent.
 class Exchange {
  public:
@@ -80,6 +74,12 @@ int64_t reduce_in_subgroups(ScalarOp op, Values& values, Team team) {
 }
 
 }  // namespace
+
+Value shuffle(Value value, int64_t mask) {
+  Values words = to_words(value);
+  for (Value& word : words) word = value.builder().emit(Opcode::Shuffle, word.type(), {word}, mask);
+  return from_words(words, value.type());
+}
 
 Values reduce_over_team(ScalarOp op, Values values, Team team) {
   Builder& builder = values.front().builder();

@@ -12,6 +12,10 @@ struct Team {
   int64_t members = 1;
 };
 
+/// The value of the thread whose place in the subgroup differs by the bits of `mask`. Needs
+/// subgroups.
+Value shuffle(Value value, int64_t mask);
+
 /// Combines each of `values` over the members of a lane. Every member gets the results.
 Values reduce_over_team(ScalarOp op, Values values, Team team);
 
