@@ -1,0 +1,225 @@
+#include "kernel_interpreter.h"
+
+#include <array>
+#include <cstring>
+#include <deque>
+
+#include "base/error.h"
+#include "base/half.h"
+
+namespace litejet::shader {
+namespace {
+
+constexpr size_t kSubgroup = 32;
+
+/// A scalar's bits, or the words of a wide load.
+using Register = std::array<int64_t, 4>;
+
+int64_t field_of(int64_t word, int64_t first_bit, int64_t bits, bool is_signed) {
+  const int64_t size = int64_t{1} << bits;
+  const int64_t value = (word >> first_bit) & (size - 1);
+  return is_signed && value >= size / 2 ? value - size : value;
+}
+
+float half_of(int64_t word, int64_t which) {
+  return half_to_float(static_cast<uint16_t>(word >> (16 * which)));
+}
+
+int64_t halves(float low, float high) {
+  return static_cast<int32_t>(float_to_half(low) | (uint32_t{float_to_half(high)} << 16));
+}
+
+float as_float(int64_t bits) { return Scalar{ScalarType::Float, bits}.as_float(); }
+
+double dot(int64_t left, int64_t right, MatrixType type) {
+  if (type == MatrixType::Half)
+    return double{half_of(left, 0)} * half_of(right, 0) +
+           double{half_of(left, 1)} * half_of(right, 1);
+  int64_t sum = 0;
+  for (int64_t bit = 0; bit < 32; bit += 8)
+    sum += field_of(left, bit, 8, type == MatrixType::SignedBytes) * field_of(right, bit, 8, true);
+  return static_cast<double>(sum);
+}
+
+class Group {
+ public:
+  Group(const Kernel& kernel, std::span<Bytes* const> arguments)
+      : kernel_(kernel),
+        threads_(static_cast<size_t>(kernel.threads)),
+        registers_(kernel.instructions.size() * threads_) {
+    auto argument = arguments.begin();
+    for (const Buffer& buffer : kernel.buffers) {
+      buffers_.push_back(
+          buffer.kind == BufferKind::Shared
+              ? &shared_.emplace_back(static_cast<size_t>(buffer.bytes), std::byte{0xFF})
+              : *argument++);
+    }
+  }
+
+  void run(int64_t group) {
+    group_ = group;
+    std::vector<size_t> all(threads_);
+    for (size_t thread = 0; thread < threads_; ++thread) all[thread] = thread;
+    run_block(0, all);
+  }
+
+ private:
+  Register& at(size_t id, size_t thread) { return registers_[id * threads_ + thread]; }
+
+  /// Constants have no scope, so they are read where they stand.
+  int64_t operand(const Instruction& step, size_t position, size_t thread) {
+    const auto id = static_cast<size_t>(step.operands.at(position));
+    const Instruction& made = kernel_.instructions[id];
+    return made.opcode == Opcode::Constant ? made.a : at(id, thread)[0];
+  }
+
+  Scalar scalar(const Instruction& step, size_t position, size_t thread) {
+    return {kernel_.instructions[static_cast<size_t>(step.operands[position])].type,
+            operand(step, position, thread)};
+  }
+
+  std::byte* memory(int64_t buffer, int64_t index, int64_t bytes) {
+    Bytes& held = *buffers_.at(static_cast<size_t>(buffer));
+    require(index >= 0 && (index + 1) * bytes <= std::ssize(held), "{} overruns buffer {}",
+            kernel_.name, buffer);
+    return &held[static_cast<size_t>(index * bytes)];
+  }
+
+  /// Gives the position of the block's End.
+  size_t run_block(size_t id, const std::vector<size_t>& active) {
+    for (; id < kernel_.instructions.size(); ++id) {
+      const Instruction& step = kernel_.instructions[id];
+      if (step.opcode == Opcode::End) break;
+      if (step.opcode == Opcode::If) {
+        std::vector<size_t> taken = active;
+        std::erase_if(taken, [&](size_t thread) { return operand(step, 0, thread) == 0; });
+        id = run_block(id + 1, taken);
+      } else if (step.opcode == Opcode::Loop) {
+        const size_t counter = id;
+        for (int64_t i = 0; i < step.a; ++i) {
+          for (const size_t thread : active) at(counter, thread)[0] = i;
+          id = run_block(counter + 1, active);
+        }
+      } else {
+        require_company(step, active.size());
+        for (const size_t thread : active) execute(step, thread, at(id, thread));
+      }
+    }
+    return id;
+  }
+
+  void require_company(const Instruction& step, size_t active) const {
+    const bool is_shared = step.opcode == Opcode::Shuffle || step.opcode == Opcode::MatrixFma;
+    const size_t needed = step.opcode == Opcode::Barrier ? threads_ : (is_shared ? kSubgroup : 1);
+    require(active % needed == 0, "{} has only {} threads at a joint step", kernel_.name, active);
+  }
+
+  void multiply_matrices(const Instruction& step, size_t thread) {
+    const auto type = static_cast<MatrixType>(step.a);
+    const size_t first = thread / kSubgroup * kSubgroup;
+    for (size_t i = 0; i < 4; ++i) {
+      const size_t column = thread % 4 * 2 + i % 2;
+      double sum = 0;
+      for (size_t word = 0; word < 8; ++word) {
+        sum += dot(operand(step, 4 + word / 4 * 2 + i / 2, thread / 4 * 4 + word % 4),
+                   operand(step, 8 + word / 4, first + column * 4 + word % 4), type);
+      }
+      const Scalar total = scalar(step, i, thread);
+      at(static_cast<size_t>(step.operands[i]), thread)[0] =
+          Scalar::of(total.type, total.number() + sum).bits;
+    }
+  }
+
+  void access(const Instruction& step, size_t thread, Register& result) {
+    std::array<int32_t, 4> words{};
+    std::byte* place = memory(step.a, operand(step, 0, thread), step.b);
+    if (step.opcode != Opcode::Store) {
+      std::memcpy(words.data(), place, static_cast<size_t>(step.b));
+      std::ranges::copy(words, result.begin());
+      return;
+    }
+    for (size_t i = 1; i < step.operands.size(); ++i)
+      words.at(i - 1) = static_cast<int32_t>(operand(step, i, thread));
+    std::memcpy(place, words.data(), static_cast<size_t>(step.b));
+  }
+
+  void execute(const Instruction& step, size_t thread, Register& result) {
+    switch (step.opcode) {
+      case Opcode::Load:
+      case Opcode::LoadShared:
+      case Opcode::Store: access(step, thread, result); break;
+      case Opcode::CopyAsync: {
+        std::byte* to = memory(step.a, operand(step, 0, thread), kWidestAccess);
+        std::memset(to, 0, kWidestAccess);
+        if (operand(step, 2, thread) != 0)
+          std::memcpy(to, memory(step.b, operand(step, 1, thread), kWidestAccess), kWidestAccess);
+        break;
+      }
+      case Opcode::Assign:
+        at(static_cast<size_t>(step.operands[0]), thread)[0] = operand(step, 1, thread);
+        break;
+      case Opcode::MatrixFma: multiply_matrices(step, thread); break;
+      default:
+        if (!step.has_effect()) result[0] = value_of(step, thread);
+    }
+  }
+
+  int64_t value_of(const Instruction& step, size_t thread) {
+    const auto x = [&](size_t position) { return operand(step, position, thread); };
+    switch (step.opcode) {
+      case Opcode::Constant: return step.a;
+      case Opcode::Thread: return static_cast<int64_t>(thread);
+      case Opcode::Group: return group_;
+      case Opcode::Apply: {
+        std::array<Scalar, 3> operands;
+        for (size_t i = 0; i < step.operands.size(); ++i) operands.at(i) = scalar(step, i, thread);
+        return evaluate(static_cast<ScalarOp>(step.a),
+                        std::span(operands).first(step.operands.size()))
+            .bits;
+      }
+      case Opcode::Convert: return convert(scalar(step, 0, thread), step.type).bits;
+      case Opcode::Quotient: return static_cast<uint32_t>(x(0)) / step.a;
+      case Opcode::Field:
+      case Opcode::SignedField:
+        return field_of(x(0), step.a, step.b, step.opcode == Opcode::SignedField);
+      case Opcode::Pack: {
+        const int64_t bits = 32 / std::ssize(step.operands);
+        int64_t word = 0;
+        for (size_t i = step.operands.size(); i-- > 0;)
+          word = word << bits | field_of(x(i), 0, bits, false);
+        return static_cast<int32_t>(word);
+      }
+      case Opcode::UnpackHalf: return Scalar::of_float(half_of(x(0), step.a)).bits;
+      case Opcode::PackHalves: return halves(as_float(x(0)), as_float(x(1)));
+      case Opcode::HalfFma:
+        return halves(half_of(x(0), 0) * half_of(x(1), 0) + half_of(x(2), 0),
+                      half_of(x(0), 1) * half_of(x(1), 1) + half_of(x(2), 1));
+      case Opcode::ByteDot:
+        return x(2) +
+               static_cast<int64_t>(dot(
+                   x(0), x(1), step.a != 0 ? MatrixType::SignedBytes : MatrixType::UnsignedBytes));
+      case Opcode::JoinLong: return x(1) << 32 | static_cast<uint32_t>(x(0));
+      case Opcode::HighWord: return x(0) >> 32;
+      case Opcode::Component:
+        return at(static_cast<size_t>(step.operands[0]), thread).at(static_cast<size_t>(step.a));
+      case Opcode::Shuffle: return operand(step, 0, thread ^ static_cast<size_t>(step.a));
+      default: return x(0);
+    }
+  }
+
+  const Kernel& kernel_;
+  size_t threads_;
+  int64_t group_ = 0;
+  std::vector<Register> registers_;
+  std::deque<Bytes> shared_;
+  std::vector<Bytes*> buffers_;
+};
+
+}  // namespace
+
+void interpret(const Kernel& kernel, std::span<Bytes* const> arguments) {
+  Group group(kernel, arguments);
+  for (int64_t i = 0; i < kernel.groups; ++i) group.run(i);
+}
+
+}  // namespace litejet::shader
