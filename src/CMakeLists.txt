@@ -17,11 +17,13 @@ litejet_compile_schema(accelerator/configuration.fbs ${settings_folder} settings
                        --gen-object-api)
 set_source_files_properties(accelerator/gpu_plugin.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${generated}/include)
+litejet_compile_schema(cache/entry.fbs ${generated}/cache entry_header)
+set_source_files_properties(cache/stored_plan.cpp PROPERTIES INCLUDE_DIRECTORIES ${generated}/cache)
 string(REPLACE . , version_numbers ${PROJECT_VERSION})
 set_source_files_properties(accelerator/accelerator.cpp PROPERTIES
                             COMPILE_DEFINITIONS LITEJET_VERSION_NUMBERS=${version_numbers})
 
-add_library(litejet_core OBJECT ${sources} ${settings_header})
+add_library(litejet_core OBJECT ${sources} ${settings_header} ${entry_header})
 target_link_libraries(litejet_core PUBLIC litejet_base)
 target_precompile_headers(litejet_core PRIVATE <algorithm> <chrono> <deque> <functional> <map>
                           <memory> <mutex> <optional> <set> <span> <string> <unordered_map>

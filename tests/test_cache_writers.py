@@ -33,7 +33,7 @@ def small_driver_files(tmp_path):
 
 
 def partial_files(cache):
-    return list(cache.folder.glob("*.litejet.*"))
+    return list(cache.folder.glob("*.*.*"))
 
 
 def assert_warns_once(cache, graph, cause, **how):
@@ -67,7 +67,7 @@ def test_processes_starting_at_once(cache, draw, large_graph):
         starts = list(pool.map(start, range(PROCESSES)))
     assert [warning for one in starts for warning in one.warnings] == []
     assert all(one.is_hit or one.is_miss for one in starts)
-    assert len(cache.versions()) == 2  # the model's entry and the probe's
+    assert len(cache.versions()) == 3  # the model's entry, its weights, and the probe's entry
     assert cache.start(large_graph).is_hit
 
 

@@ -20,7 +20,8 @@ HEADERS = (
 PARTS_OF_THE_C_LIBRARY = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d")
 PUBLIC_SYMBOLS = {
     "liblitejet.so": """
-        LitejetAccelerator LitejetDelegateBind LitejetDelegateCreate LitejetDelegateReport
+        LitejetAccelerator LitejetDelegateBind LitejetDelegateBindInSubgraph
+        LitejetDelegateBindTensor LitejetDelegateCreate LitejetDelegateReport
         LitejetDelegateUseEglContext LitejetDelegateUseOpenClContext LitejetDevices LitejetFreeText
         LitejetLastError LitejetRecommendedDevice LitejetSetAcceleratorDelegate
         LitejetSetLogCallback TfLiteGpuDelegateOptionsV2Default TfLiteGpuDelegatePluginCApi

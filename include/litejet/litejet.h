@@ -21,8 +21,8 @@ LITEJET_EXPORT TfLiteDelegate* LitejetDelegateCreate(const TfLiteGpuDelegateOpti
 /* What the delegate has done so far, as a JSON object. Null if `delegate` is not Litejet's. */
 LITEJET_EXPORT char* LitejetDelegateReport(const TfLiteDelegate* delegate);
 
-/* Zero-copy input and output: see docs/zero-copy.md for ownership and ordering. These three return
- * false on failure, and change nothing then. */
+/* Zero-copy input and output: see docs/zero-copy.md for ownership and ordering. These functions
+ * return false on failure, and change nothing then. */
 
 /* Makes the delegate run on the first device of a cl_context, or share buffers with an OpenGL ES
  * EGLContext. Call one of them before the delegate is applied. CUDA needs neither. */
@@ -47,6 +47,15 @@ typedef struct {
  * The memory stays the caller's, and must last while it is bound. */
 LITEJET_EXPORT bool LitejetDelegateBind(TfLiteDelegate* delegate, int tensor,
                                         const LitejetBuffer* buffer);
+
+/* The same in any subgraph of that interpreter, such as a signature's: by their numbers, or by the
+ * tensor that TfLiteSignatureRunnerGetInputTensor or ...GetOutputTensor gives. */
+struct TfLiteTensor;
+LITEJET_EXPORT bool LitejetDelegateBindInSubgraph(TfLiteDelegate* delegate, int subgraph,
+                                                  int tensor, const LitejetBuffer* buffer);
+LITEJET_EXPORT bool LitejetDelegateBindTensor(TfLiteDelegate* delegate,
+                                              const struct TfLiteTensor* tensor,
+                                              const LitejetBuffer* buffer);
 
 /* Why the calling thread's latest Litejet function to fail returned null or false. The text is the
  * library's, and lasts until the thread's next failure. */

@@ -34,19 +34,22 @@ class Delegate:
             raise ValueError(b"".join(problems).decode(errors="replace"))
         finalizer = weakref.finalize(self, native().tflite_plugin_destroy_delegate, self._handle)
         finalizer.atexit = False  # an interpreter may still be using the delegate then
-        self._capsules: dict[int, object] = {}
+        self._capsules: dict[tuple[int, int], object] = {}
 
-    def bind(self, index: int, tensor: Any) -> None:
+    def bind(self, index: int, tensor: Any, signature: Any = None) -> None:
         """Makes later calls read or write `tensor` in place of the interpreter's tensor `index`.
 
         It is any contiguous DLPack tensor on the delegate's CUDA device, of the same type and
         shape, and is kept alive while it is bound. None undoes the binding. Raises ValueError,
         with the cause, if it cannot be bound.
+
+        With `signature`, a result of `get_signature_runner`, the index is from its details.
         """
+        subgraph: int = 0 if signature is None else signature._subgraph_index
         buffer, capsule = (None, None) if tensor is None else _dlpack.export(tensor)
-        if not native().LitejetDelegateBind(self._handle, index, buffer):
+        if not native().LitejetDelegateBindInSubgraph(self._handle, subgraph, index, buffer):
             raise ValueError(last_error())
-        self._capsules[index] = capsule
+        self._capsules[subgraph, index] = capsule
 
     def report(self) -> dict[str, Any]:
         """What the delegate has done so far: its device, the ops taken and declined, and more."""

@@ -53,7 +53,10 @@ def native() -> ctypes.CDLL:
             [pointer, pointer, ctypes.c_size_t, ErrorCallback],
         ),
         "tflite_plugin_destroy_delegate": (None, [pointer]),
-        "LitejetDelegateBind": (ctypes.c_bool, [pointer, ctypes.c_int, ctypes.POINTER(Buffer)]),
+        "LitejetDelegateBindInSubgraph": (
+            ctypes.c_bool,
+            [pointer, ctypes.c_int, ctypes.c_int, ctypes.POINTER(Buffer)],
+        ),
         "LitejetDelegateReport": (pointer, [pointer]),
         "LitejetAccelerator": (pointer, []),
         "LitejetDevices": (pointer, [ctypes.c_char_p]),

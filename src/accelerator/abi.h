@@ -33,16 +33,65 @@ bool is_known(const Table& table) {
   return table.header.major == kAbiMajor && table.header.size >= sizeof(Table);
 }
 
+/// Numbers from 100 to 199 are left to accelerators.
+enum class BufferType : int { HostMemory = 1, Managed = 176 };
+enum class LockMode : int { Read = 0, Write = 1, ReadWrite = 2 };
+
 /// The start of the table of functions that LiteRT lends an accelerator.
 struct RuntimeContext {
   AbiHeader header;
-  std::array<void*, 9> buffer_functions;
+  Status (*create_requirements)(int type_count, const BufferType* types, size_t bytes,
+                                int stride_count, const uint32_t* strides, Handle* requirements);
+  /// Adds a reference to the buffer.
+  Status (*get_buffer)(Handle buffers, const void* tensor, Handle* buffer);
+  std::array<void*, 3> registry_functions;
+  /// Takes over the requirements, and joins them with any that the tensor has.
+  Status (*register_requirements)(Handle buffers, const void* tensor, Handle requirements);
+  std::array<void*, 3> buffer_context_functions;
   Status (*get_opaque_options)(Handle options, Handle* opaque);
   Status (*find_opaque_data)(Handle opaque, const char* identifier, void** data);
   std::array<void*, 6> environment_functions;
   Status (*wrap_delegate)(TfLiteDelegate*, void (*destroy)(TfLiteDelegate*), Handle* wrapper);
+  std::array<void*, 3> creating_functions;
+  void (*destroy_buffer)(Handle buffer);
+  Status (*get_buffer_type)(Handle buffer, BufferType* type);
+  std::array<void*, 2> describing_functions;
+  Status (*get_packed_size)(Handle buffer, size_t* bytes);
+  void* get_offset;
+  Status (*lock_buffer)(Handle buffer, void** memory, LockMode mode);
+  Status (*unlock_buffer)(Handle buffer);
+  std::array<void*, 3> memory_functions;
+  Status (*get_custom_handle)(Handle buffer, void** handle);
 };
-static_assert(offsetof(RuntimeContext, wrap_delegate) == 144);
+static_assert(offsetof(RuntimeContext, register_requirements) == 48 &&
+              offsetof(RuntimeContext, wrap_delegate) == 144 &&
+              offsetof(RuntimeContext, destroy_buffer) == 176 &&
+              offsetof(RuntimeContext, get_packed_size) == 208 &&
+              offsetof(RuntimeContext, get_custom_handle) == 264);
+
+/// The start of what an accelerator keeps for a buffer of its own type.
+struct MemoryInfo {
+  void* handle = nullptr;
+  void* raw_handle = nullptr;
+};
+
+struct BufferHandlers {
+  static constexpr int kNoOption = 255;
+
+  AbiHeader header{sizeof(BufferHandlers)};
+  Status (*create)(void* device, void* queue, const void* tensor_type, BufferType, size_t bytes,
+                   size_t packed_bytes, MemoryInfo**);
+  Status (*destroy)(MemoryInfo*);
+  Status (*lock)(MemoryInfo*, LockMode, void** memory);
+  Status (*unlock)(MemoryInfo*);
+  Status (*clear)(MemoryInfo*);
+  void* import;
+  int device_option = kNoOption;
+  int queue_option = kNoOption;
+  size_t type_count;
+  std::array<BufferType, 16> types;
+};
+static_assert(sizeof(BufferHandlers) == 136 && offsetof(BufferHandlers, type_count) == 64);
 
 using CreateDelegate = Status(const RuntimeContext*, Handle environment, Handle accelerator,
                               Handle options, Handle* wrapper);
@@ -62,8 +111,7 @@ struct Accelerator {
   Status (*is_only_on_request)(Handle, bool*);
   CreateDelegate* create_delegate;
   std::array<void*, 2> metrics_functions;
-  AbiHeader buffer_handlers_header{136};
-  std::array<void*, 16> buffer_handlers;
+  BufferHandlers buffer_handlers;
 };
 static_assert(sizeof(Accelerator) == 200 && offsetof(Accelerator, create_delegate) == 40);
 

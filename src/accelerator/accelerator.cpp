@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "accelerator/abi.h"
+#include "accelerator/buffers.h"
 #include "base/boundary.h"
 #include "base/error.h"
 #include "delegate/delegate.h"
@@ -56,12 +56,18 @@ Status create_delegate(const litert::RuntimeContext* context, Handle /*environme
           context->header.major, context->header.minor, context->header.size, litert::kKnownAbi);
     return Status::WrongVersion;
   }
-  if (callers_delegate != nullptr) {
-    return context->wrap_delegate(callers_delegate, [](TfLiteDelegate*) {}, wrapper);
-  }
-  TfLiteDelegate* const own = or_null([&] { return make_delegate(*context, options); }, log_error);
-  return own != nullptr ? context->wrap_delegate(own, TfLiteGpuDelegateV2Delete, wrapper)
-                        : Status::RuntimeFailure;
+  const auto prepare = [&] {
+    std::unique_ptr<BufferHost> host = litert::make_buffer_host(*context);
+    TfLiteDelegate* const handle =
+        callers_delegate != nullptr ? callers_delegate : make_delegate(*context, options);
+    if (Delegate* const own = Delegate::from(handle)) own->engine().use_buffers_of(std::move(host));
+    return handle;
+  };
+  TfLiteDelegate* const delegate = or_null(prepare, log_error);
+  if (delegate == nullptr) return Status::RuntimeFailure;
+  const auto keep = [](TfLiteDelegate*) {};
+  return context->wrap_delegate(
+      delegate, delegate == callers_delegate ? +keep : TfLiteGpuDelegateV2Delete, wrapper);
 }
 
 constexpr char kName[] = "Litejet";
@@ -70,7 +76,8 @@ constexpr litert::Accelerator kAccelerator{
     .get_version = litert::answer<litert::Version{LITEJET_VERSION_NUMBERS}>,
     .get_hardware = litert::answer<litert::kGpu>,
     .is_only_on_request = litert::answer<true>,
-    .create_delegate = create_delegate};
+    .create_delegate = create_delegate,
+    .buffer_handlers = litert::kBufferHandlers};
 
 }  // namespace
 }  // namespace litejet

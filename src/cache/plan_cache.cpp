@@ -2,6 +2,8 @@
 
 #include <link.h>
 
+#include "base/error.h"
+#include "base/parallel.h"
 #include "cache/stored_plan.h"
 
 // The linker defines it as the start of this library's image.
@@ -28,29 +30,65 @@ Hash full_key(Hash key, const Device& device) {
       .add(device.capabilities().compute_units);
 }
 
+/// A key stands for the same bytes on any device, but only within one build.
+Hash file_key(const Slot& weights) {
+  Hash key = weights.key;
+  add_build(key);
+  return key;
+}
+
 }  // namespace
 
-std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device) const {
+std::set<Hash> PlanCache::use_weights(const Plan& plan) {
+  const std::lock_guard lock(using_);
+  for (const Slot& slot : plan.slots) {
+    if (is_stored_apart(slot)) weights_in_use_.insert(file_key(slot));
+  }
+  return weights_in_use_;
+}
+
+std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device,
+                                            const std::function<void(Executable&)>& start) {
   try {
-    const std::optional<SharedBytes> entry = store_.read(full_key(key, device));
+    const std::optional<SharedBytes> entry = store_.read(Store::Kind::Plan, full_key(key, device));
     if (!entry) return nullptr;
     StoredPlan stored = deserialize(*entry);
-    std::vector<ByteView> binaries;
-    for (const SharedBytes& binary : stored.binaries) binaries.push_back(binary.view);
-    Programs programs = device.load(stored.plan.sources, binaries);
-    return std::make_unique<Executable>(std::move(stored.plan), device, std::move(programs));
+    for (Slot& slot : stored.plan.slots) {
+      if (!is_stored_apart(slot)) continue;
+      slot.pack = [this, file = file_key(slot), bytes = static_cast<size_t>(slot.bytes)] {
+        const std::optional<SharedBytes> weights = store_.read(Store::Kind::Weights, file, bytes);
+        if (!weights) fail("its weights {} are missing or damaged", file.hex());
+        return *weights;
+      };
+    }
+    use_weights(stored.plan);
+    Programs programs = device.load(stored.plan.sources, stored.binaries);
+    auto executable =
+        std::make_unique<Executable>(std::move(stored.plan), device, std::move(programs));
+    start(*executable);
+    return executable;
   } catch (const std::exception& error) {
     log_(LogLevel::Info, "a cache entry is of no use, and will be replaced: {}", error.what());
     return nullptr;
   }
 }
 
+void PlanCache::store_weights(const Slot& slot) const {
+  const Hash file = file_key(slot);
+  if (!store_.read(Store::Kind::Weights, file, static_cast<size_t>(slot.bytes)))
+    store_.write(Store::Kind::Weights, file, slot.pack().view);
+}
+
 void PlanCache::store(const Hash& key, Device& device, const Plan& plan, const Programs& programs) {
   try {
-    StoredPlan stored{plan, {}};
-    for (Bytes& binary : device.save(programs))
-      stored.binaries.push_back(SharedBytes::take(std::move(binary)));
-    store_.write(full_key(key, device), serialize(std::move(stored)));
+    const std::vector<Bytes> binaries = device.save(programs);
+    const Bytes entry = serialize({plan, {binaries.begin(), binaries.end()}});
+    store_.make_room(entry.size(), use_weights(plan));
+    // The weights come first, so that whoever finds the entry finds them.
+    parallel_for(plan.slots.size(), [&](size_t i) {
+      if (is_stored_apart(plan.slots[i])) store_weights(plan.slots[i]);
+    });
+    store_.write(Store::Kind::Plan, full_key(key, device), entry);
   } catch (const std::exception& error) {
     if (!has_warned_.exchange(true))
       log_(LogLevel::Warning, "the start-up cache was not updated: {}", error.what());

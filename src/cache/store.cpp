@@ -17,7 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kSuffix = ".litejet";
+/// Of each kind. They are equally long.
+constexpr std::array<std::string_view, 2> kSuffixes{".litejet", ".weights"};
+constexpr size_t kSuffixLength = kSuffixes[0].size();
 constexpr std::string_view kPartialSuffix = ".XXXXXX";
 constexpr size_t kNameDigits = 32;
 /// A partial file older than this was left by a writer that died.
@@ -25,7 +27,7 @@ constexpr time_t kAbandonedSeconds = 600;
 
 struct Header {
   std::array<char, 8> magic{'L', 'I', 'T', 'E', 'J', 'E', 'T', '\0'};
-  uint64_t version = 1;
+  uint64_t version = 2;
   uint64_t payload_bytes = 0;
   Hash key;
   Hash checksum;
@@ -46,11 +48,11 @@ void check(bool succeeded, const char* action, const fs::path& path) {
 }
 
 bool is_own_name(std::string_view name) {
-  const size_t whole = kNameDigits + kSuffix.size();
+  const size_t whole = kNameDigits + kSuffixLength;
   const bool is_partial = name.size() == whole + kPartialSuffix.size() && name[whole] == '.';
   return (name.size() == whole || is_partial) &&
          name.find_first_not_of("0123456789abcdef") == kNameDigits &&
-         name.substr(kNameDigits).starts_with(kSuffix);
+         std::ranges::count(kSuffixes, name.substr(kNameDigits, kSuffixLength)) > 0;
 }
 
 void create_private_folder(const fs::path& folder) {
@@ -61,13 +63,14 @@ void create_private_folder(const fs::path& folder) {
 
 }  // namespace
 
-fs::path Store::path_of(const Hash& key) const {
-  return folder_ / (key.hex() + std::string(kSuffix));
+fs::path Store::path_of(Kind kind, const Hash& key) const {
+  return folder_ / (key.hex() + std::string(kSuffixes.at(static_cast<size_t>(kind))));
 }
 
-std::optional<SharedBytes> Store::read(const Hash& key) const {
+std::optional<SharedBytes> Store::read(Kind kind, const Hash& key, size_t max_bytes) const {
   // Without blocking, in case the name is a pipe's.
-  const int descriptor = open(path_of(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  const int descriptor =
+      open(path_of(kind, key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   const File file(descriptor < 0 ? nullptr : fdopen(descriptor, "rb"));
   struct stat status{};
   if (!file || fstat(descriptor, &status) != 0) return std::nullopt;
@@ -75,7 +78,8 @@ std::optional<SharedBytes> Store::read(const Hash& key) const {
   const bool is_trusted = S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
                           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
   const auto size = static_cast<size_t>(status.st_size);
-  if (!is_trusted || size < sizeof(Header) || size > capacity_) return std::nullopt;
+  if (!is_trusted || size < sizeof(Header) || size - sizeof(Header) > max_bytes)
+    return std::nullopt;
 
   const std::shared_ptr<std::byte[]> contents(new std::byte[size]);
   if (std::fread(contents.get(), 1, size, file.get()) != size) return std::nullopt;
@@ -89,15 +93,9 @@ std::optional<SharedBytes> Store::read(const Hash& key) const {
   return SharedBytes{payload, contents};
 }
 
-void Store::write(const Hash& key, ByteView payload) const {
+void Store::write(Kind kind, const Hash& key, ByteView payload) const {
   const Header header(key, payload);
-  const uintmax_t size = sizeof(header) + payload.size();
-  require(size <= capacity_, "an entry of {} bytes is larger than the cache, which holds {}", size,
-          capacity_);
-  create_private_folder(folder_);
-  make_room(size);
-
-  std::string partial = path_of(key).string() + std::string(kPartialSuffix);
+  std::string partial = path_of(kind, key).string() + std::string(kPartialSuffix);
   const int descriptor = mkostemp(partial.data(), O_CLOEXEC);
   check(descriptor >= 0, "write to", folder_);
   try {
@@ -107,29 +105,36 @@ void Store::write(const Hash& key, ByteView payload) const {
               std::fwrite(payload.data(), 1, payload.size(), file.get()) == payload.size() &&
               std::fflush(file.get()) == 0,
           "write to", folder_);
-    check(std::rename(partial.c_str(), path_of(key).c_str()) == 0, "replace", path_of(key));
+    check(std::rename(partial.c_str(), path_of(kind, key).c_str()) == 0, "replace",
+          path_of(kind, key));
   } catch (const Error&) {
     unlink(partial.c_str());
     throw;
   }
 }
 
-void Store::make_room(uintmax_t bytes) const {
+void Store::make_room(uintmax_t payload_bytes, const std::set<Hash>& spared) const {
+  uintmax_t total = sizeof(Header) + payload_bytes;
+  require(total <= kCapacity, "an entry of {} bytes is larger than the cache, which holds {}",
+          total, kCapacity);
+  create_private_folder(folder_);
+  std::set<fs::path> in_use;
+  for (const Hash& key : spared) in_use.insert(path_of(Kind::Weights, key).filename());
+
   struct Entry {
     std::pair<time_t, long> last_used;
     uintmax_t bytes;
     fs::path path;
   };
   std::vector<Entry> entries;
-  uintmax_t total = bytes;
   std::error_code ignored;  // other processes add and remove files meanwhile
   for (fs::directory_iterator file(folder_, ignored), end; file != end; file.increment(ignored)) {
     const fs::path& path = file->path();
     struct stat status{};
-    if (!is_own_name(path.filename().native()) || lstat(path.c_str(), &status) != 0 ||
-        !S_ISREG(status.st_mode))
+    if (!is_own_name(path.filename().native()) || in_use.contains(path.filename()) ||
+        lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
       continue;
-    if (path.extension() == kSuffix) {
+    if (path.filename().native().size() == kNameDigits + kSuffixLength) {
       entries.push_back({{status.st_atim.tv_sec, status.st_atim.tv_nsec},
                          static_cast<uintmax_t>(status.st_size),
                          path});
@@ -140,7 +145,7 @@ void Store::make_room(uintmax_t bytes) const {
   }
   std::ranges::sort(entries, {}, &Entry::last_used);
   for (const Entry& entry : entries) {
-    if (total <= capacity_) break;
+    if (total <= kCapacity) break;
     unlink(entry.path.c_str());
     total -= entry.bytes;
   }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 
 #include "base/bytes.h"
 #include "base/hash.h"
@@ -12,24 +13,25 @@ namespace litejet {
 
 class Store {
  public:
-  static constexpr uintmax_t kDefaultCapacity = uintmax_t{1} << 30;
+  enum class Kind : uint8_t { Plan, Weights };
 
-  explicit Store(std::filesystem::path folder, uintmax_t capacity = kDefaultCapacity)
-      : folder_(std::move(folder)), capacity_(capacity) {}
+  static constexpr uintmax_t kCapacity = uintmax_t{1} << 30;
 
-  /// Nothing, unless the entry is whole, of this version, and written by this user.
-  std::optional<SharedBytes> read(const Hash& key) const;
+  explicit Store(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Replaces the entry in one step, and evicts the least recently used beyond the capacity.
-  /// Throws the cause if it cannot.
-  void write(const Hash& key, ByteView payload) const;
+  /// Nothing, unless the file is whole, of this version, and written by this user.
+  std::optional<SharedBytes> read(Kind kind, const Hash& key, size_t max_bytes = kCapacity) const;
+
+  /// Creates the folder, and evicts the least recently used until a plan of this size fits. The
+  /// weights in `spared` neither go nor count. This and `write` throw the cause of a failure.
+  void make_room(uintmax_t payload_bytes, const std::set<Hash>& spared) const;
+  /// Replaces the file in one step.
+  void write(Kind kind, const Hash& key, ByteView payload) const;
 
  private:
-  std::filesystem::path path_of(const Hash& key) const;
-  void make_room(uintmax_t bytes) const;
+  std::filesystem::path path_of(Kind kind, const Hash& key) const;
 
   std::filesystem::path folder_;
-  uintmax_t capacity_;
 };
 
 }  // namespace litejet

@@ -1,153 +1,181 @@
 #include "cache/stored_plan.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/error.h"
+#include "cache/consistency.h"
+#include "entry_generated.h"
 
 namespace litejet {
 namespace {
 
-// Each struct's fields are listed once, for both directions.
-void fields(auto& visit, Source& source) {
-  visit(source.name, source.threads, source.shared_bytes);
-}
-void fields(auto& visit, Block& block) { visit(block.bytes, block.contents, block.is_write_only); }
-void fields(auto& visit, Region& region) { visit(region.block, region.offset, region.bytes); }
-void fields(auto& visit, Dispatch& dispatch) {
-  visit(dispatch.program, dispatch.groups, dispatch.arguments, dispatch.written);
-}
-void fields(auto& visit, Commands& commands) {
-  visit(commands.blocks, commands.dispatches, commands.uploads, commands.downloads, commands.inputs,
-        commands.outputs, commands.alarm);
-}
-void fields(auto& visit, Plan::Output& output) { visit(output.shape, output.constant); }
-void fields(auto& visit, Plan::Step& step) { visit(step.schedule, step.origins); }
-void fields(auto& visit, Plan& plan) {
-  visit(plan.sources, plan.commands, plan.steps, plan.inputs, plan.outputs, plan.checks);
-}
-void fields(auto& visit, StoredPlan& stored) { visit(stored.plan, stored.binaries); }
+constexpr int64_t kUnused = -1;
 
-/// Walks a value. `Stream` moves plain numbers, lengths and runs of bytes, in either direction.
-template <typename Stream>
-class Walker {
+template <typename Range, typename Convert>
+auto each(const Range& items, const Convert& convert) {
+  std::vector<decltype(convert(*items.begin()))> converted;
+  converted.reserve(items.size());
+  for (const auto& item : items) converted.push_back(convert(item));
+  return converted;
+}
+
+template <typename T>
+std::vector<T> numbers(const flatbuffers::Vector<T>* stored) {
+  return {stored->begin(), stored->end()};
+}
+
+ByteView view_of(const flatbuffers::Vector<uint8_t>* stored) {
+  return std::as_bytes(std::span(stored->data(), stored->size()));
+}
+
+class Writer {
  public:
-  explicit Walker(Stream& stream) : stream_(stream) {}
-
-  template <typename... Values>
-  void operator()(Values&... values) {
-    (walk(values), ...);
+  Bytes write(const StoredPlan& stored) {
+    const Plan& plan = stored.plan;
+    const auto tables = [&](const auto& items) {
+      return each(items, [&](const auto& item) { return write(item); });
+    };
+    auto binary = stored.binaries.begin();
+    const auto programs = each(plan.sources, [&](const Source& source) {
+      const auto name = builder_.CreateString(source.name);
+      return entry::CreateProgram(builder_, name, source.threads, source.shared_bytes,
+                                  write(*binary++));
+    });
+    const auto slots = tables(plan.slots);
+    const auto dispatches = tables(plan.dispatches);
+    const auto steps = tables(plan.steps);
+    const auto outputs = tables(plan.outputs);
+    const auto copies = tables(plan.copies);
+    const auto checks =
+        each(plan.checks, [&](const std::string& check) { return builder_.CreateString(check); });
+    const auto inputs = each(plan.inputs, [](const std::optional<size_t>& slot) {
+      return slot ? static_cast<int64_t>(*slot) : kUnused;
+    });
+    const auto updates = each(plan.updates, [](const Plan::Update& update) {
+      return entry::Update(update.input, update.output);
+    });
+    const MemoryRules& given = plan.rules;
+    const entry::Rules rules(given.alignment, given.max_block_bytes,
+                             given.max_separate_upload_bytes, given.max_separate_download_bytes,
+                             given.isolates_slots, given.poisons_scratch);
+    entry::FinishPlanBuffer(
+        builder_, entry::CreatePlanDirect(builder_, &programs, &slots, &rules, &dispatches, &steps,
+                                          &inputs, &outputs, &updates, &copies, &checks));
+    const ByteView whole =
+        std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
+    return {whole.begin(), whole.end()};
   }
 
  private:
-  void walk(SharedBytes& bytes) { stream_.run(bytes); }
+  using Run = flatbuffers::Offset<flatbuffers::Vector<uint8_t>>;
 
-  void walk(bool& flag) {
-    uint8_t byte = flag ? 1 : 0;
-    walk(byte);
-    flag = byte != 0;
+  Run write(ByteView bytes) {
+    // FlatBuffers aborts at its limit of 2 GiB.
+    require(builder_.GetSize() + bytes.size() < size_t{1} << 30, "the plan is too large to store");
+    return builder_.CreateVector(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
   }
 
-  template <typename T>
-  void walk(std::optional<T>& value) {
-    if (stream_.length(value ? 1 : 0) != 0) walk(value ? *value : value.emplace());
+  flatbuffers::Offset<entry::Slot> write(const Slot& slot) {
+    const bool is_weights = slot.kind == Slot::Kind::Weights;
+    const entry::Key key(slot.key.low, slot.key.high);
+    return entry::CreateSlot(
+        builder_, static_cast<uint8_t>(slot.kind), slot.bytes, is_weights ? &key : nullptr,
+        is_weights && !is_stored_apart(slot) ? write(slot.pack().view) : Run());
   }
 
-  template <typename T>
-  void walk(T& value) {
-    if constexpr (std::is_scalar_v<T>) {
-      stream_.number(std::as_writable_bytes(std::span(&value, 1)));
-    } else if constexpr (requires { value.resize(0); }) {
-      value.resize(stream_.length(value.size()));
-      for (auto& item : value) walk(item);
-    } else {
-      fields(*this, value);
-    }
+  flatbuffers::Offset<entry::Dispatch> write(const Dispatch& dispatch) {
+    const auto slots = each(dispatch.arguments, [](const Region& slot) { return slot.block; });
+    return entry::CreateDispatchDirect(builder_, dispatch.program, dispatch.groups, &slots,
+                                       &dispatch.written);
   }
 
-  Stream& stream_;
+  flatbuffers::Offset<entry::Step> write(const Plan::Step& step) {
+    const auto schedule = builder_.CreateString(step.schedule);
+    return entry::CreateStep(builder_, schedule, builder_.CreateVector(step.origins));
+  }
+
+  flatbuffers::Offset<entry::Output> write(const Plan::Output& output) {
+    const auto shape = builder_.CreateVector(output.shape);
+    return entry::CreateOutput(builder_, shape,
+                               output.constant ? write(output.constant->view) : Run(), output.slot);
+  }
+
+  flatbuffers::FlatBufferBuilder builder_;
 };
 
-struct Writer {
-  Bytes bytes;
-
-  void number(ByteView value) { bytes.insert(bytes.end(), value.begin(), value.end()); }
-  uint64_t length(uint64_t value) {
-    number(std::as_bytes(std::span(&value, 1)));
-    return value;
-  }
-  void run(const SharedBytes& value) { number(value.view.first(length(value.view.size()))); }
-};
-
-struct Reader {
-  SharedBytes rest;
-
-  ByteView take(size_t count) {
-    require(count <= rest.view.size(), "a stored plan ends early");
-    return std::exchange(rest.view, rest.view.subspan(count)).first(count);
-  }
-  void number(std::span<std::byte> value) { std::ranges::copy(take(value.size()), value.begin()); }
-  uint64_t length(uint64_t value) {
-    number(std::as_writable_bytes(std::span(&value, 1)));
-    require(value <= rest.view.size(), "a stored plan ends early");
-    return value;
-  }
-  void run(SharedBytes& value) {
-    const ByteView view = take(length(0));
-    value = view.empty() ? SharedBytes() : SharedBytes{view, rest.owner};
-  }
-};
-
-bool is_consistent(const StoredPlan& stored) {
-  const Plan& plan = stored.plan;
-  const Commands& commands = plan.commands;
-  const auto in_block = [&](const Region& region) {
-    return region.block < commands.blocks.size() && region.offset >= 0 && region.bytes >= 0 &&
-           region.bytes <= commands.blocks[region.block].bytes &&
-           region.offset <= commands.blocks[region.block].bytes - region.bytes;
-  };
-  const auto is_runnable = [&](const Dispatch& dispatch) {
-    return dispatch.program < plan.sources.size() &&
-           std::ranges::all_of(
-               dispatch.written, [&](size_t i) { return i < dispatch.arguments.size(); }) &&
-           std::ranges::all_of(dispatch.arguments, in_block);
-  };
-  const auto is_whole = [](const Block& block) {
-    constexpr int64_t kMoreThanAnyDevice = int64_t{1} << 40;
-    return block.bytes >= 0 && block.bytes < kMoreThanAnyDevice &&
-           (block.contents.view.empty() || std::ssize(block.contents.view) == block.bytes);
-  };
-  const auto computed = std::ranges::count_if(
-      plan.outputs, [](const Plan::Output& output) { return !output.constant; });
-  const bool has_sound_alarm = !commands.alarm || (in_block({*commands.alarm, 0, kAlarmBytes}) &&
-                                                   commands.blocks[*commands.alarm].is_write_only);
-  return has_sound_alarm && stored.binaries.size() == plan.sources.size() &&
-         plan.inputs.size() == commands.inputs.size() && computed == std::ssize(commands.outputs) &&
-         plan.checks.size() <= plan.outputs.size() &&
-         std::ranges::all_of(commands.blocks, is_whole) &&
-         std::ranges::all_of(commands.dispatches, is_runnable) &&
-         std::ranges::all_of(commands.inputs, in_block) &&
-         std::ranges::all_of(commands.outputs, in_block) &&
-         std::ranges::all_of(commands.uploads, in_block) &&
-         std::ranges::all_of(commands.downloads, in_block);
+Slot read_slot(const entry::Slot& stored, const SharedBytes& whole) {
+  constexpr int64_t kMoreThanAnyDevice = int64_t{1} << 40;
+  Slot slot{static_cast<Slot::Kind>(stored.kind()), stored.bytes()};
+  require(slot.kind <= Slot::Kind::Alarm && slot.bytes > 0 && slot.bytes < kMoreThanAnyDevice,
+          "a stored plan has a slot that cannot be");
+  if (slot.kind != Slot::Kind::Weights) return slot;
+  require(stored.key() != nullptr && (is_stored_apart(slot) || stored.contents() != nullptr),
+          "a stored plan lacks some weights");
+  slot.key = {stored.key()->low(), stored.key()->high()};
+  if (!is_stored_apart(slot))
+    slot.pack = [contents = SharedBytes{view_of(stored.contents()), whole.owner}] {
+      return contents;
+    };
+  return slot;
 }
 
 }  // namespace
 
-Bytes serialize(StoredPlan stored) {
-  Writer writer;
-  Walker walker(writer);
-  walker(stored);
-  return std::move(writer.bytes);
-}
+Bytes serialize(const StoredPlan& stored) { return Writer().write(stored); }
 
 StoredPlan deserialize(const SharedBytes& bytes) {
-  Reader reader{bytes};
+  constexpr flatbuffers::uoffset_t kMaxDepth = 8;
+  constexpr flatbuffers::uoffset_t kMaxTables = 1 << 26;
+  const auto* const data = reinterpret_cast<const uint8_t*>(bytes.view.data());
+  require(bytes.view.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "a stored plan is too large");
+  flatbuffers::Verifier verifier(data, bytes.view.size(), kMaxDepth, kMaxTables);
+  require(entry::VerifyPlanBuffer(verifier), "a stored plan is malformed");
+  const entry::Plan& root = *entry::GetPlan(data);
+
   StoredPlan stored;
-  Walker walker(reader);
-  walker(stored);
-  require(reader.rest.view.empty() && is_consistent(stored),
-          "a stored plan's parts do not fit together");
+  Plan& plan = stored.plan;
+  for (const entry::Program* program : *root.programs()) {
+    plan.sources.push_back(
+        {program->name()->str(), "", program->threads(), program->shared_bytes()});
+    stored.binaries.push_back(view_of(program->binary()));
+  }
+  plan.slots =
+      each(*root.slots(), [&](const entry::Slot* slot) { return read_slot(*slot, bytes); });
+  const entry::Rules& rules = *root.rules();
+  plan.rules = {rules.alignment(),
+                rules.max_block_bytes(),
+                rules.max_separate_upload_bytes(),
+                rules.max_separate_download_bytes(),
+                rules.isolates_slots(),
+                rules.poisons_scratch()};
+  const auto read_dispatch = [&](const entry::Dispatch* dispatch) {
+    const auto region = [&](size_t slot) {
+      require(slot < plan.slots.size(), "a stored plan lacks a slot");
+      return Region{slot, 0, plan.slots[slot].padded_bytes()};
+    };
+    return Dispatch{dispatch->program(), dispatch->groups(), each(*dispatch->slots(), region),
+                    numbers(dispatch->written())};
+  };
+  plan.dispatches = each(*root.dispatches(), read_dispatch);
+  plan.copies = each(*root.copies(), read_dispatch);
+  plan.steps = each(*root.steps(), [](const entry::Step* step) {
+    return Plan::Step{step->schedule()->str(), numbers(step->origins())};
+  });
+  plan.inputs = each(*root.inputs(), [](int64_t slot) {
+    return slot == kUnused ? std::nullopt : std::optional(static_cast<size_t>(slot));
+  });
+  for (const entry::Output* output : *root.outputs()) {
+    plan.outputs.push_back({.shape = numbers(output->shape()), .slot = output->slot()});
+    if (output->constant() == nullptr) continue;
+    // A copy, or the plan would keep its whole entry in memory.
+    const ByteView constant = view_of(output->constant());
+    plan.outputs.back().constant = SharedBytes::take({constant.begin(), constant.end()});
+  }
+  plan.updates = each(*root.updates(), [](const entry::Update* update) {
+    return Plan::Update{update->input(), update->output()};
+  });
+  plan.checks = each(*root.checks(), [](const flatbuffers::String* check) { return check->str(); });
+  require(is_consistent(plan), "a stored plan's parts do not fit together");
   return stored;
 }
 

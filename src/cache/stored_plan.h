@@ -6,11 +6,18 @@
 namespace litejet {
 
 struct StoredPlan {
-  Plan plan;  ///< Its sources come back without their code
-  std::vector<SharedBytes> binaries;
+  /// Its sources come back without their code, and the weights that are stored apart with no
+  /// `pack`.
+  Plan plan;
+  std::vector<ByteView> binaries;
 };
 
-Bytes serialize(StoredPlan stored);
+/// Weights that take more than one page of a disk.
+inline bool is_stored_apart(const Slot& slot) {
+  return slot.kind == Slot::Kind::Weights && slot.bytes > 4096;
+}
+
+Bytes serialize(const StoredPlan& stored);
 
 /// The result shares `bytes`. Throws if they do not hold a plan whose parts fit together.
 StoredPlan deserialize(const SharedBytes& bytes);

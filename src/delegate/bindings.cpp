@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "device/discovery.h"
 #include "host/int_array.h"
+#include "host/subgraphs.h"
 
 namespace litejet {
 namespace {
@@ -41,53 +42,67 @@ bool share_memory(const Buffer& a, const Buffer& b) {
          b.handle < a.handle + static_cast<uint64_t>(a.bytes);
 }
 
+bool reads(const import::Partition& partition, int tensor) {
+  return std::ranges::count(partition.inputs(), tensor, &import::Partition::Input::tensor) > 0;
+}
+
 }  // namespace
 
 void Bindings::note_claim(host::Context& context, const std::vector<int>& taken, Device& device) {
   const std::lock_guard lock(mutex_);
-  if (context_ != nullptr && context_ != &context) return;
-  context_ = &context;
+  const host::Context* const main = host::sibling(context, 0);
+  if (main_ != nullptr && main_ != main) return;
+  main_ = main;
   device_ = &device;
-  outside_users_.clear();
-  const host::IntArray* plan = nullptr;
-  require(context.get_execution_plan(&context, &plan) == host::Status::Ok,
-          "the host gave no execution plan");
+  int number = 0;
+  while (host::sibling(context, number) != &context) ++number;
+  Subgraph& subgraph = subgraphs_[number];
+  subgraph.context = &context;
+  subgraph.outside_users.clear();
   const std::set<int> inside(taken.begin(), taken.end());
-  for (const int index : plan->items()) {
-    host::Node* node = nullptr;
-    host::Registration* registration = nullptr;
-    if (inside.contains(index)) continue;
-    require(context.get_node(&context, index, &node, &registration) == host::Status::Ok,
-            "the host has no node {}", index);
-    const std::string user = text("{} (node {})", import::op_name(*node, *registration), index);
-    for (const host::IntArray* tensors : {node->inputs, node->outputs}) {
-      for (const int tensor : host::to_vector(tensors)) outside_users_.try_emplace(tensor, user);
+  host::for_each_node(context, [&](int index, const host::Node& node, const auto& registration) {
+    if (inside.contains(index)) return;
+    const std::string user = text("{} (node {})", import::op_name(node, registration), index);
+    for (const host::IntArray* tensors : {node.inputs, node.outputs}) {
+      for (const int tensor : host::to_vector(tensors))
+        subgraph.outside_users.try_emplace(tensor, user);
     }
-  }
+  });
 }
 
 void Bindings::add_partition(const host::Context& context, const import::Partition& partition) {
   const std::lock_guard lock(mutex_);
-  if (&context == context_) partitions_.insert(&partition);
+  for (auto& [number, subgraph] : subgraphs_) {
+    if (subgraph.context == &context) subgraph.partitions.insert(&partition);
+  }
 }
 
 void Bindings::remove_partition(const import::Partition& partition) {
   const std::lock_guard lock(mutex_);
-  partitions_.erase(&partition);
+  for (auto& [number, subgraph] : subgraphs_) subgraph.partitions.erase(&partition);
 }
 
-bool Bindings::check_bindable(int tensor) const {
-  require(!partitions_.empty(),
-          "no op runs on the delegate; apply it to an interpreter and allocate the tensors first");
-  require(tensor >= 0 && std::cmp_less(tensor, context_->tensor_count), "there is no tensor {}",
+TensorId Bindings::identify(const host::Tensor* tensor) const {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [number, subgraph] : subgraphs_) {
+    if (subgraph.partitions.empty()) continue;
+    const host::Tensor* const first = subgraph.context->tensors;
+    if (!std::less()(tensor, first) && std::less()(tensor, first + subgraph.context->tensor_count))
+      return {number, static_cast<int>(tensor - first)};
+  }
+  fail("the tensor is of no subgraph that runs on the delegate");
+}
+
+bool Bindings::Subgraph::check_bindable(int tensor) const {
+  require(tensor >= 0 && std::cmp_less(tensor, context->tensor_count), "there is no tensor {}",
           tensor);
-  if (const auto user = outside_users_.find(tensor); user != outside_users_.end())
+  if (const auto user = outside_users.find(tensor); user != outside_users.end())
     fail("tensor {} is also used by {}, which runs on the CPU", tensor, user->second);
-  require(!context_->tensors[tensor].is_variable, "tensor {} holds state, which the host keeps",
+  require(!context->tensors[tensor].is_variable, "tensor {} holds state, which the host keeps",
           tensor);
   bool is_read = false;
   bool is_written = false;
-  for (const import::Partition* partition : partitions_) {
+  for (const import::Partition* partition : partitions) {
     is_written = is_written || std::ranges::count(partition->outputs(), tensor) > 0;
     for (const import::Partition::Input& input : partition->inputs()) {
       if (input.tensor != tensor) continue;
@@ -100,52 +115,71 @@ bool Bindings::check_bindable(int tensor) const {
   return is_written;
 }
 
-void Bindings::bind(int tensor, const Binding& binding) {
+void Bindings::bind(TensorId tensor, const Binding& binding) {
   const std::lock_guard lock(mutex_);
-  const bool is_written = check_bindable(tensor);
+  const auto found = subgraphs_.find(tensor.subgraph);
+  require(found != subgraphs_.end() && !found->second.partitions.empty(),
+          "no op of subgraph {} runs on the delegate; apply it to an interpreter and allocate the "
+          "tensors first",
+          tensor.subgraph);
+  Subgraph& subgraph = found->second;
+  const bool is_written = subgraph.check_bindable(tensor.index);
   const Backend backend = device_->info().backend;
   require(binding.buffer.backend == backend, "the buffer is for {}, and the delegate runs on {}",
           name_of(binding.buffer.backend), name_of(backend));
-  const host::Tensor& own = context_->tensors[tensor];
-  require(binding.type.value_or(own.type) == own.type, "tensor {} is {}, and its buffer {}", tensor,
-          describe_type(own.type), describe_type(binding.type.value_or(own.type)));
+  const host::Tensor& own = subgraph.context->tensors[tensor.index];
+  require(binding.type.value_or(own.type) == own.type, "tensor {} is {}, and its buffer {}",
+          tensor.index, describe_type(own.type), describe_type(binding.type.value_or(own.type)));
   // Only a call tells the size of a dynamic tensor.
-  if (own.allocation != host::Allocation::Dynamic) check_size(tensor, own, binding);
+  if (own.allocation != host::Allocation::Dynamic) check_size(tensor.index, own, binding);
   require(binding.buffer.handle != 0, "the buffer is null");
   device_->check(binding.buffer, is_written);
-  bound_.insert_or_assign(tensor, binding);
+  (subgraph.bound[tensor.index] = binding).buffer.serial = next_serial();
   ++version_;
 }
 
-void Bindings::unbind(int tensor) {
+void Bindings::unbind(TensorId tensor) {
   const std::lock_guard lock(mutex_);
-  version_ += bound_.erase(tensor);
+  if (const auto found = subgraphs_.find(tensor.subgraph); found != subgraphs_.end())
+    version_ += found->second.bound.erase(tensor.index);
 }
 
-void Bindings::check_unshared(int output, const Buffer& buffer) const {
-  for (const auto& [tensor, binding] : bound_) {
-    require(tensor == output || !share_memory(buffer, binding.buffer),
+void Bindings::Subgraph::check_unshared(int output, std::optional<int> updated) const {
+  const Buffer& buffer = bound.at(output).buffer;
+  for (const auto& [tensor, binding] : bound) {
+    const auto is_reader = [&](const import::Partition* one) { return reads(*one, tensor); };
+    const bool is_in_place = tensor == updated && binding.buffer.handle == buffer.handle &&
+                             std::ranges::count_if(partitions, is_reader) == 1;
+    require(tensor == output || is_in_place || !share_memory(buffer, binding.buffer),
             "the buffer of tensor {}, which is written, overlaps that of tensor {}", output,
             tensor);
   }
 }
 
-BoundBuffers Bindings::buffers_for(const host::Context& context,
-                                   const import::Partition& partition) const {
+BoundBuffers Bindings::buffers_for(const host::Context& context, const import::Partition& partition,
+                                   std::span<const Plan::Update> updates) const {
   const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(
+      subgraphs_, [&](const auto& entry) { return entry.second.partitions.contains(&partition); });
   BoundBuffers buffers;
   const auto add = [&](int tensor) {
     std::optional<Buffer>& buffer = buffers.emplace_back();
-    const auto found = bound_.find(tensor);
-    if (&context != context_ || found == bound_.end()) return;
+    if (found == subgraphs_.end() || !found->second.bound.contains(tensor)) return false;
     // After a resize the host may have partitioned the graph differently.
-    const bool is_written = check_bindable(tensor);
-    check_size(tensor, context.tensors[tensor], found->second);
-    buffer = found->second.buffer;
-    if (is_written) check_unshared(tensor, *buffer);
+    found->second.check_bindable(tensor);
+    check_size(tensor, context.tensors[tensor], found->second.bound.at(tensor));
+    buffer = found->second.bound.at(tensor).buffer;
+    return true;
   };
   for (const import::Partition::Input& input : partition.inputs()) add(input.tensor);
-  for (const int output : partition.outputs()) add(output);
+  for (size_t i = 0; i < partition.outputs().size(); ++i) {
+    if (!add(partition.outputs()[i])) continue;
+    const auto update = std::ranges::find(updates, i, &Plan::Update::output);
+    found->second.check_unshared(partition.outputs()[i],
+                                 update != updates.end()
+                                     ? std::optional(partition.inputs()[update->input].tensor)
+                                     : std::nullopt);
+  }
   return buffers;
 }
 

@@ -37,6 +37,11 @@ litejet::Binding to_binding(const LitejetBuffer& buffer) {
   return binding;
 }
 
+void bind(litejet::Bindings& bindings, litejet::TensorId tensor, const LitejetBuffer* buffer) {
+  if (buffer == nullptr) return bindings.unbind(tensor);
+  bindings.bind(tensor, to_binding(*buffer));
+}
+
 }  // namespace
 
 extern "C" {
@@ -82,10 +87,20 @@ bool LitejetDelegateUseEglContext(TfLiteDelegate* delegate, void* display, void*
 }
 
 bool LitejetDelegateBind(TfLiteDelegate* delegate, int tensor, const LitejetBuffer* buffer) {
+  return LitejetDelegateBindInSubgraph(delegate, 0, tensor, buffer);
+}
+
+bool LitejetDelegateBindInSubgraph(TfLiteDelegate* delegate, int subgraph, int tensor,
+                                   const LitejetBuffer* buffer) {
+  return succeeds([&] { bind(engine_of(delegate).bindings(), {subgraph, tensor}, buffer); });
+}
+
+bool LitejetDelegateBindTensor(TfLiteDelegate* delegate, const struct TfLiteTensor* tensor,
+                               const LitejetBuffer* buffer) {
   return succeeds([&] {
     litejet::Bindings& bindings = engine_of(delegate).bindings();
-    if (buffer == nullptr) return bindings.unbind(tensor);
-    bindings.bind(tensor, to_binding(*buffer));
+    bind(bindings, bindings.identify(reinterpret_cast<const litejet::host::Tensor*>(tensor)),
+         buffer);
   });
 }
 

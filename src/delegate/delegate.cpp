@@ -15,8 +15,9 @@ struct Replacement {
   const Claim& claim;
   const std::shared_ptr<Engine>& engine;
   std::function<void()> on_waking;  ///< Set if the kernel is dormant
+  std::vector<PartitionKernel*> kernels;
 };
-thread_local const Replacement* replacement = nullptr;
+thread_local Replacement* replacement = nullptr;
 
 template <typename Body>
 host::Status guarded(host::Context* context, const Body& body) noexcept {
@@ -39,6 +40,7 @@ void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/)
                                 host::to_vector(params.outputs));
     kernel = new PartitionKernel(replacement->engine, *context, std::move(partition),
                                  replacement->on_waking);
+    replacement->kernels.push_back(kernel);
   });
   return kernel;
 }
@@ -50,8 +52,15 @@ void free_kernel(host::Context* /*context*/, void* kernel) {
 template <void (PartitionKernel::*step)(host::Context&)>
 host::Status call_kernel(host::Context* context, host::Node* node) {
   if (node->user_data == nullptr) return host::Status::Error;
-  return guarded(context,
-                 [&] { (static_cast<PartitionKernel*>(node->user_data)->*step)(*context); });
+  PartitionKernel& kernel = *static_cast<PartitionKernel*>(node->user_data);
+  return guarded(context, [&] {
+    try {
+      (kernel.*step)(*context);
+    } catch (const std::exception& error) {
+      kernel.engine().note_failure(error.what());
+      throw;
+    }
+  });
 }
 
 constexpr host::Registration kRegistration{.init = init_kernel,
@@ -117,6 +126,9 @@ host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
     const host::Status status = context->replace_nodes(context, kRegistration, nodes.get(), handle);
     replacement = nullptr;
     require(status == host::Status::Ok, "the host could not replace the nodes");
+    if (current.on_waking || engine.buffer_host() == nullptr) return;
+    const std::map<int, int> users = count_users(*context);
+    for (PartitionKernel* kernel : current.kernels) kernel->places().offer_buffers(*context, users);
   });
 }
 

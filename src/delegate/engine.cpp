@@ -18,6 +18,13 @@ std::vector<std::string> op_names(const Plan::Step& step, const import::Partitio
   return ops;
 }
 
+template <typename Key>
+int64_t total_bytes(const std::map<Key, int64_t>& sizes) {
+  int64_t total = 0;
+  for (const auto& [key, bytes] : sizes) total += bytes;
+  return total;
+}
+
 void log_plan(const Log& log, const Plan& plan, const import::Partition& partition) {
   for (const Plan::Step& step : plan.steps) {
     log(LogLevel::Debug, "dispatch {}: {} ({})", &step - plan.steps.data(), step.schedule,
@@ -40,6 +47,12 @@ void Engine::adopt(Backend backend, void* context, void* display) {
   require(wanted == backend, "the context is for {}, and the options ask for {}", name_of(backend),
           name_of(wanted));
   adopted_ = adopt_context(backend, context, display, [this](Device& device) { probe(device); });
+}
+
+void Engine::use_buffers_of(std::unique_ptr<BufferHost> host) {
+  const std::lock_guard lock(opening_);
+  if (!own_buffer_host_) own_buffer_host_ = std::move(host);
+  buffer_host_ = own_buffer_host_.get();
 }
 
 Device& Engine::find_device() {
@@ -72,24 +85,37 @@ Device& Engine::device() {
   return *device_;
 }
 
+std::shared_ptr<Device> Engine::shared_device() {
+  Device& open = device();
+  return {adopted_, &open};
+}
+
 void Engine::probe(Device& device) {
   ProgramPool pool(device);
   bool was_cached = false;
-  run_probe(*obtain(pool, Hash().add("probe"), [&] { return make_probe_plan(pool); }, was_cached));
+  run_probe(
+      *obtain(pool, Hash().add("probe"), [&] { return make_probe_plan(pool); }, true, was_cached));
   const std::lock_guard lock(tallies_);
   totals_.compilations += pool.compilations();
 }
 
 std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
-                                           const std::function<Plan()>& make, bool& was_cached) {
-  if (std::unique_ptr<Executable> cached = cache_ ? cache_->load(key, pool.device()) : nullptr) {
+                                           const std::function<Plan()>& make,
+                                           bool expects_host_memory, bool& was_cached) {
+  const auto start = [&](Executable& executable) {
+    if (expects_host_memory) executable.expect_host_memory();
+  };
+  if (auto cached = cache_ ? cache_->load(key, pool.device(), start) : nullptr) {
     was_cached = true;
     return cached;
   }
   Plan plan = make();
   const Programs programs = pool.compile(plan.sources);
   auto executable = std::make_unique<Executable>(plan, pool.device(), programs);
+  start(*executable);
   if (cache_) {
+    // Drivers finish compiling when a kernel is recorded.
+    executable->expect_host_memory();
     // A compiler for the CPU specialises a kernel at its first launch, and saves only what it has.
     if (pool.device().info().is_software) executable->rehearse();
     cache_->store(key, pool.device(), plan, programs);
@@ -97,28 +123,33 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
   return executable;
 }
 
-std::unique_ptr<Executable> Engine::build(const import::Partition& partition,
+std::shared_ptr<Executable> Engine::build(const import::Partition& partition,
                                           const std::vector<import::Argument>& arguments,
-                                          Precision precision, const Hash& key) {
-  if (std::unique_ptr<Executable> retired = take_retired(key)) return retired;
+                                          Precision precision, const Hash& key,
+                                          bool expects_host_memory) {
+  if (std::shared_ptr<Executable> retired = take_retired(key)) return retired;
   ProgramPool pool(device());
   PlanSettings settings = options_.plan;
   settings.precision = precision;
   Hash cache_key = key;
   if (options_.cache) cache_key.add(options_.cache->token).add(settings);
   bool was_cached = false;
-  auto executable = obtain(
+  std::shared_ptr<Executable> executable = obtain(
       pool, cache_key, [&] { return make_plan(partition.lower(arguments), settings, pool, log_); },
-      was_cached);
+      expects_host_memory, was_cached);
   if (options_.log_level == LogLevel::Debug) log_plan(log_, executable->plan(), partition);
+  Holdings held;
+  executable->add_to(held);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
-       executable->plan().steps.size(), executable->plan().device_bytes());
+       executable->plan().steps.size(), total_bytes(held.allocations));
   const auto times = options_.plan.debug.profile ? executable->profile() : std::vector<double>();
   const std::lock_guard lock(tallies_);
   for (size_t i = 0; i < times.size(); ++i) {
     const Plan::Step& step = executable->plan().steps[i];
     totals_.profile.push_back({step.schedule, op_names(step, partition), step.origins, times[i]});
   }
+  std::erase_if(executables_, [](const auto& known) { return known.expired(); });
+  executables_.push_back(executable);
   ++(was_cached ? totals_.cache_hits : totals_.plans_built);
   totals_.compilations += pool.compilations();
   return executable;
@@ -138,11 +169,11 @@ void Engine::retire(std::list<Specialization> plans) {
   retired_.resize(std::min(retired_.size(), kPlansKept * options_.max_partitions));
 }
 
-std::unique_ptr<Executable> Engine::take_retired(const Hash& key) {
+std::shared_ptr<Executable> Engine::take_retired(const Hash& key) {
   const std::lock_guard lock(retiring_);
   const auto found = std::ranges::find(retired_, key, &Specialization::key);
   if (found == retired_.end()) return nullptr;
-  std::unique_ptr<Executable> executable = std::move(found->executable);
+  std::shared_ptr<Executable> executable = std::move(found->executable);
   retired_.erase(found);
   return executable;
 }
@@ -160,9 +191,23 @@ void Engine::note_plan(const void* kernel, const Plan* plan) {
   const std::lock_guard lock(tallies_);
   if (plan == nullptr) {
     parts_.erase(kernel);
+    traffic_.erase(kernel);
   } else {
-    parts_[kernel] = {.kernels = std::ssize(plan->steps), .device_bytes = plan->device_bytes()};
+    parts_[kernel] = {.kernels = std::ssize(plan->steps)};
+    traffic_.try_emplace(kernel);
   }
+}
+
+void Engine::note_failure(const char* cause) {
+  const std::lock_guard lock(tallies_);
+  totals_.error = cause;
+}
+
+void Engine::note_traffic(const void* kernel, const void* subgraph, const Traffic& traffic) {
+  const std::lock_guard lock(tallies_);
+  traffic_[kernel] = {subgraph, traffic};
+  last_subgraph_ = subgraph;
+  totals_.error.reset();
 }
 
 Report Engine::report() const {
@@ -176,8 +221,18 @@ Report Engine::report() const {
                                part.ops_declined.end());
     report.partitions += part.partitions;
     report.kernels += part.kernels;
-    report.device_bytes += part.device_bytes;
   }
+  for (const auto& [kernel, latest] : traffic_) {
+    if (latest.first != last_subgraph_) continue;
+    report.bytes_to_device += latest.second.to_device;
+    report.bytes_to_host += latest.second.to_host;
+  }
+  Holdings held;
+  for (const auto& known : executables_) {
+    if (const auto executable = known.lock()) executable->add_to(held);
+  }
+  report.device_bytes = total_bytes(held.allocations);
+  report.weight_bytes = total_bytes(held.weights);
   return report;
 }
 

@@ -8,6 +8,7 @@
 
 #include "cache/plan_cache.h"
 #include "delegate/bindings.h"
+#include "delegate/buffer_host.h"
 #include "delegate/options.h"
 #include "delegate/report.h"
 #include "import/partition.h"
@@ -22,8 +23,7 @@ inline constexpr size_t kPlansKept = 8;
 /// A plan for one partition and one set of its inputs' shapes.
 struct Specialization {
   Hash key;
-  std::unique_ptr<Executable> executable;
-  uint64_t bindings_version = 0;  ///< That the executable has been told of
+  std::shared_ptr<Executable> executable;
 };
 
 class Engine {
@@ -34,20 +34,26 @@ class Engine {
   const Log& log() const { return log_; }
 
   Bindings& bindings() { return bindings_; }
+  /// Only the first counts: every model of one process has the same.
+  void use_buffers_of(std::unique_ptr<BufferHost> host);
+  /// Null if there is none.
+  const BufferHost* buffer_host() const { return buffer_host_; }
 
   /// Makes `device` one on the caller's context.
   void adopt(Backend backend, void* context, void* display);
   /// Opens the device on first use. Throws if there is none.
   Device& device();
+  /// The same, for memory that may outlive the delegate.
+  std::shared_ptr<Device> shared_device();
 
   /// That of the options, until a 16-bit float has overflowed.
   Precision precision() const { return has_overflowed_ ? Precision::F32 : options_.plan.precision; }
   void note_overflow();
 
-  /// From the cache if it is there. `key` is a hash of the other three.
-  std::unique_ptr<Executable> build(const import::Partition& partition,
+  /// From the cache if it is there. `key` is a hash of the first three.
+  std::shared_ptr<Executable> build(const import::Partition& partition,
                                     const std::vector<import::Argument>& arguments,
-                                    Precision precision, const Hash& key);
+                                    Precision precision, const Hash& key, bool expects_host_memory);
 
   /// Keeps the plans of a kernel that the host has freed, for `build` to find. With static shapes
   /// the host frees every kernel at each resize.
@@ -57,15 +63,20 @@ class Engine {
   void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,
                   int64_t partitions);
   void note_plan(const void* kernel, const Plan* plan);
+  void note_failure(const char* cause);
+  /// Call after a success. Those of the kernels of the subgraph that ran last add up to the last
+  /// call's.
+  void note_traffic(const void* kernel, const void* subgraph, const Traffic& traffic);
   Report report() const;
 
  private:
-  std::unique_ptr<Executable> take_retired(const Hash& key);
+  std::shared_ptr<Executable> take_retired(const Hash& key);
   Device& find_device();
   void probe(Device& device);
   /// Gets an executable from the cache, or else makes one and stores it there.
   std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key,
-                                     const std::function<Plan()>& make, bool& was_cached);
+                                     const std::function<Plan()>& make, bool expects_host_memory,
+                                     bool& was_cached);
 
   Options options_;
   Log log_;
@@ -76,6 +87,8 @@ class Engine {
   std::shared_ptr<Device> adopted_;  ///< Declared before the plans, so that it outlasts them
   Device* device_ = nullptr;
   Bindings bindings_;
+  std::unique_ptr<BufferHost> own_buffer_host_;
+  std::atomic<const BufferHost*> buffer_host_ = nullptr;
 
   std::mutex retiring_;
   std::list<Specialization> retired_;  ///< The latest first
@@ -83,6 +96,9 @@ class Engine {
   mutable std::mutex tallies_;
   Report totals_;
   std::map<const void*, Report> parts_;
+  std::map<const void*, std::pair<const void*, Traffic>> traffic_;  ///< With each kernel's subgraph
+  const void* last_subgraph_ = nullptr;
+  std::vector<std::weak_ptr<const Executable>> executables_;
 };
 
 }  // namespace litejet

@@ -26,8 +26,7 @@ PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Con
       partition_(std::move(partition)),
       on_waking_(std::move(on_waking)),
       precision_(engine_->precision()),
-      inputs_(partition_.inputs().size()),
-      outputs_(partition_.outputs().size()) {
+      places_(*engine_, partition_) {
   const Options& options = engine_->options();
   if (options.cache || !options.is_dynamic) fingerprint_ = partition_.fingerprint();
   engine_->bindings().add_partition(context, partition_);
@@ -71,11 +70,13 @@ void PartitionKernel::specialize(host::Context& context) {
     plans_.splice(plans_.begin(), plans_, known);
   } else {
     if (plans_.size() == kPlansKept) plans_.pop_back();
-    plans_.push_front({key, engine_->build(partition_, arguments(context), precision_, key)});
+    plans_.push_front({key, engine_->build(partition_, arguments(context), precision_, key,
+                                           places_.expects_host_memory())});
   }
   const Plan& plan = plans_.front().executable->plan();
   engine_->note_plan(this, &plan);
   resize_outputs(context, plan);
+  places_.note_plan(context);
 }
 
 void PartitionKernel::resize_output(host::Context& context, size_t i, const Shape& shape) const {
@@ -94,9 +95,9 @@ void PartitionKernel::resize_output(host::Context& context, size_t i, const Shap
 }
 
 void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) const {
-  for (size_t i = 0; i < outputs_.size(); ++i) {
+  for (size_t i = 0; i < partition_.outputs().size(); ++i) {
     const host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
-    const auto& [shape, constant] = plan.outputs[i];
+    const auto& [shape, constant, slot] = plan.outputs[i];
     resize_output(context, i, shape);
     // CPU ops read such a tensor while they prepare, before any call.
     if (constant && tensor.allocation == host::Allocation::KnownAtPrepare) {
@@ -113,7 +114,7 @@ void PartitionKernel::prepare(host::Context& context) {
       });
   if (!specializes_late_ && on_waking_) {
     const graph::Graph graph = partition_.lower(arguments(context));
-    for (size_t i = 0; i < outputs_.size(); ++i)
+    for (size_t i = 0; i < partition_.outputs().size(); ++i)
       resize_output(context, i, graph[graph.outputs()[i]].shape);
     return;
   }
@@ -130,35 +131,26 @@ void PartitionKernel::prepare(host::Context& context) {
   }
 }
 
-void PartitionKernel::update_bindings(const host::Context& context) {
-  const Bindings& bindings = engine_->bindings();
-  Specialization& current = plans_.front();
-  const uint64_t version = bindings.version();
-  if (current.bindings_version == version) return;
-  current.executable->bind(bindings.buffers_for(context, partition_));
-  current.bindings_version = version;
-}
-
 void PartitionKernel::invoke(host::Context& context) {
   if (on_waking_) std::exchange(on_waking_, nullptr)();
   // There is no plan if making the float32 one failed in an earlier call.
   require(specializes_late_ || plans_.empty() || plans_.front().key == key_for(context),
           "an input was resized; allocate the tensors again");
-  while (!try_run(context)) {
+  Traffic traffic;
+  while (!try_run(context, traffic)) {
     require(precision_ != Precision::F32, "a float32 plan raised the alarm for 16-bit floats");
     engine_->note_overflow();
   }
+  places_.note_written();
+  engine_->note_traffic(this, &context, traffic);
 }
 
-bool PartitionKernel::try_run(host::Context& context) {
+bool PartitionKernel::try_run(host::Context& context, Traffic& traffic) {
   if (specializes_late_ || plans_.empty() || precision_ != engine_->precision())
     specialize(context);
-  update_bindings(context);
-  for (size_t i = 0; i < inputs_.size(); ++i)
-    inputs_[i] = context.tensors[partition_.inputs()[i].tensor].data;
-  for (size_t i = 0; i < outputs_.size(); ++i)
-    outputs_[i] = context.tensors[partition_.outputs()[i]].data;
-  return plans_.front().executable->run(inputs_, outputs_, engine_->options().wait);
+  Executable& executable = *plans_.front().executable;
+  return executable.run(places_.find(context, executable.plan(), traffic), engine_->options().wait,
+                        traffic);
 }
 
 }  // namespace litejet

@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "delegate/engine.h"
+#include "delegate/places.h"
 
 namespace litejet {
 
@@ -15,6 +15,9 @@ class PartitionKernel {
   PartitionKernel(const PartitionKernel&) = delete;
   PartitionKernel& operator=(const PartitionKernel&) = delete;
   ~PartitionKernel();
+
+  Engine& engine() const { return *engine_; }
+  Places& places() { return places_; }
 
   void prepare(host::Context& context);
   void invoke(host::Context& context);
@@ -28,10 +31,8 @@ class PartitionKernel {
   std::vector<import::Argument> arguments(const host::Context& context) const;
   void resize_output(host::Context& context, size_t i, const Shape& shape) const;
   void resize_outputs(host::Context& context, const Plan& plan) const;
-  /// Tells the first plan of the bound buffers, if they or the plan have changed.
-  void update_bindings(const host::Context& context);
   /// False if a 16-bit float overflowed.
-  bool try_run(host::Context& context);
+  bool try_run(host::Context& context, Traffic& traffic);
 
   std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
   import::Partition partition_;
@@ -40,8 +41,7 @@ class PartitionKernel {
   std::list<Specialization> plans_;  ///< The most recently used first
   Precision precision_;              ///< Of those plans
   bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
-  std::vector<const void*> inputs_;
-  std::vector<void*> outputs_;
+  Places places_;
 };
 
 }  // namespace litejet

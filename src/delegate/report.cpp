@@ -19,9 +19,13 @@ std::string to_json(const Report& report) {
              {"partitions", report.partitions},
              {"kernels", report.kernels},
              {"device_bytes", report.device_bytes},
+             {"weight_bytes", report.weight_bytes},
+             {"bytes_to_device", report.bytes_to_device},
+             {"bytes_to_host", report.bytes_to_host},
              {"plans_built", report.plans_built},
              {"compilations", report.compilations},
-             {"cache_hits", report.cache_hits}});
+             {"cache_hits", report.cache_hits},
+             {"error", report.error ? Json(*report.error) : Json()}});
   for (const auto& [kernel, ops, nodes, microseconds] : report.profile) {
     json["profile"].push_back(
         {{"kernel", kernel}, {"ops", ops}, {"nodes", nodes}, {"microseconds", microseconds}});

@@ -29,9 +29,13 @@ struct Report {
   int64_t partitions = 0;
   int64_t kernels = 0;
   int64_t device_bytes = 0;
+  int64_t weight_bytes = 0;
+  int64_t bytes_to_device = 0;
+  int64_t bytes_to_host = 0;
   int64_t plans_built = 0;
   int64_t compilations = 0;
   int64_t cache_hits = 0;
+  std::optional<std::string> error;  ///< Of the last failure, until a call succeeds
   std::vector<TimedKernel> profile;  ///< Under the debug flag, of every plan so far
 };
 

@@ -25,26 +25,20 @@ struct DeviceInfo {
   bool is_software = false;
 };
 
-/// The caller's memory on a device: a CUDA pointer, a cl_mem or the name of a GL buffer.
+/// Memory on a device, Litejet's or the caller's: a CUDA pointer, a cl_mem or a GL buffer's name.
 struct Buffer {
   Backend backend = Backend::Cuda;
   uint64_t handle = 0;
   int64_t bytes = 0;
+  uint64_t serial = 0;  ///< Tells it from a freed buffer that had the same handle
 
   bool is_address() const { return backend == Backend::Cuda; }
 };
 
+uint64_t next_serial();
+
 /// Throws if the caller's buffer is smaller than the caller says.
 void require_holds(int64_t actual_bytes, const Buffer& buffer);
-
-/// One allocation.
-struct Block {
-  int64_t bytes = 0;
-  SharedBytes contents;  ///< All of its first contents, or none
-  /// It is downloaded whole and no kernel reads it, so it may lie in host memory.
-  bool is_write_only = false;
-  uint64_t borrowed = 0;  ///< Unless zero, the handle of memory to use in place of allocating
-};
 
 struct Region {
   size_t block = 0;
@@ -75,7 +69,10 @@ inline constexpr int64_t kAlarmBytes = 16;
 
 /// One inference: copy the inputs in, run the dispatches in order, copy the outputs out.
 struct Commands {
-  std::vector<Block> blocks;
+  /// Whoever records them keeps these alive. One with no handle is the recording's own, in host
+  /// memory: the alarm or one whole download, within `Capabilities::max_host_write_bytes`.
+  std::vector<Buffer> blocks;
+  size_t bound_blocks = 0;  ///< The first blocks, which each run names anew
   std::vector<Dispatch> dispatches;
   std::vector<Region> uploads;  ///< Each is one copy
   std::vector<Region> downloads;
@@ -85,9 +82,6 @@ struct Commands {
   std::vector<Copy> copies_out;
   /// A block whose first word any dispatch may set, to say that the results are no good.
   std::optional<size_t> alarm;
-
-  /// The caller's buffers come last.
-  bool is_bound() const { return !blocks.empty() && blocks.back().borrowed != 0; }
 };
 
 /// Interfaces are held by pointer, and never copied.
@@ -104,17 +98,36 @@ class Program : public Interface {};
 
 using Programs = std::vector<std::shared_ptr<Program>>;
 
-/// Commands with their memory, ready to replay. One thread at a time may use it.
+/// One allocation. Its device must outlive it.
+class Memory : public Interface {
+ public:
+  const Buffer& buffer() const { return buffer_; }
+  /// Both start at its first byte, and have finished when they return.
+  virtual void write(ByteView bytes) = 0;
+  virtual void read(std::span<std::byte> bytes) = 0;
+
+ protected:
+  Memory(Backend backend, int64_t bytes) : buffer_{backend, 0, bytes, next_serial()} {}
+  void set_handle(uint64_t handle) { buffer_.handle = handle; }
+
+ private:
+  Buffer buffer_;
+};
+
+/// What one run of a recording works on.
+struct Call {
+  std::span<const void* const> inputs;
+  std::span<void* const> outputs;
+  std::span<const Buffer> bound;
+  Wait wait = Wait::Block;
+};
+
+/// Commands, ready to replay. One thread at a time may use it.
 class Recording : public Interface {
  public:
   /// The device has stopped using every buffer when it returns or throws.
   /// False if the alarm was raised, and then the host's outputs are left as they were.
-  virtual bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
-                   Wait wait) = 0;
-  /// The handle by which another recording can borrow a block.
-  virtual uint64_t lend(size_t block) const = 0;
-  /// Replaces the memory of a borrowed block.
-  virtual void borrow(size_t block, uint64_t handle) = 0;
+  virtual bool run(const Call& call) = 0;
 };
 
 /// Any thread may call. Failures are thrown as Error.
@@ -130,8 +143,10 @@ class Device : public Interface {
   virtual std::vector<Bytes> save(const Programs& programs) = 0;
   /// The sources' code is not used.
   virtual Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) = 0;
+  /// `contents` are all of its first bytes, or null.
+  virtual std::shared_ptr<Memory> allocate(int64_t bytes, const void* contents) = 0;
   virtual std::unique_ptr<Recording> record(const Commands& commands, Programs programs) = 0;
-  /// Throws unless its recordings can borrow `buffer`, which is of its back end.
+  /// Throws unless its recordings can use `buffer`, which is of its back end.
   virtual void check(const Buffer& buffer, bool is_written) = 0;
 };
 

@@ -11,7 +11,6 @@
 namespace litejet::graph {
 namespace {
 
-constexpr bool kUpdatesInputsInPlace = false;
 /// A joining kernel reads every part for every element, so few parts are best on any device.
 constexpr int kMaxConcatParts = 8;
 /// Longer lines are always split, which bounds the loops of one thread.
@@ -66,7 +65,7 @@ std::set<NodeId> find_overwritable(const Graph& graph, const std::vector<int>& r
   for (NodeId id = graph.size(); id-- > 0;) {
     if (!graph[id].is<Update>() || readers[id] == 0) continue;
     const NodeId old = graph[id].inputs[0];
-    const bool becomes_output = kUpdatesInputsInPlace && outputs.contains(id);
+    const bool becomes_output = outputs.contains(id);
     if (readers[old] > 1 ||
         !(graph[old].is<Update>() || (graph[old].is<Input>() && becomes_output)))
       continue;

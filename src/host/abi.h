@@ -139,7 +139,8 @@ struct Context {
   Status (*get_node)(Context*, int index, Node**, Registration**);
   Status (*replace_nodes)(Context*, Registration, const IntArray* nodes, TfLiteDelegate*);
   int cpu_threads;
-  std::array<void*, 9> unused;
+  void* (*get_external_context)(Context*, int kind);
+  std::array<void*, 8> unused;
   Status (*preview_partitions)(Context*, const IntArray* nodes, DelegateParams** partitions,
                                int* count);
   std::array<void*, 3> accessors;
@@ -152,6 +153,7 @@ static_assert(offsetof(Context, replace_nodes) == 64 &&
               offsetof(Context, acquire_subgraph) == 184);
 
 inline constexpr int64_t kAllowDynamicTensors = 1;
+inline constexpr int kLiteRtBufferContext = 4;
 
 /// What a delegate that was made through the opaque API has in place of its own fields.
 struct OpaqueBuilder {

@@ -6,73 +6,167 @@
 #include "plan/timing.h"
 
 namespace litejet {
+namespace {
+
+constexpr size_t kVariantsKept = 4;
+
+}  // namespace
 
 Executable::Executable(Plan plan, Device& device, Programs programs)
     : plan_(std::move(plan)),
       device_(device),
       programs_(std::move(programs)),
+      shares_(share_weights(plan_, device)),
+      output_counts_(plan_.slots.size()),
       check_results_(plan_.checks.size()),
-      device_inputs_(plan_.commands.inputs.size()),
-      device_outputs_(plan_.commands.outputs.size()) {
-  if (!plan_.commands.dispatches.empty()) recording_ = device.record(plan_.commands, programs_);
-  for (Block& block : plan_.commands.blocks) block.contents = {};
+      routes_(plan_.positions()) {
   plan_.sources.clear();
+  for (size_t i = 0; i < plan_.slots.size(); ++i) {
+    plan_.slots[i].pack = nullptr;
+    if (plan_.slots[i].kind == Slot::Kind::Alarm &&
+        device.capabilities().max_host_write_bytes < kAlarmBytes)
+      shares_[i].memory = device.allocate(kAlarmBytes, nullptr);
+  }
+  for (const Plan::Output& output : plan_.outputs) {
+    if (!output.constant) ++output_counts_[output.slot];
+  }
+}
+
+Route Executable::route_of(size_t position, const Place& place) const {
+  const std::optional<size_t> slot = plan_.slot_at(position);
+  if (!slot) {
+    require(position < plan_.inputs.size() || !place.buffer,
+            "a bound output is known before the call, so the device never computes it");
+    return Route::None;
+  }
+  if (!place.buffer) return Route::Host;
+  const bool is_whole = place.is_padded || plan_.slots[*slot].bytes % shader::kWidestAccess == 0;
+  const bool is_aligned =
+      !place.buffer->is_address() || place.buffer->handle % shader::kWidestAccess == 0;
+  // Outputs that are always equal are computed once.
+  return is_whole && is_aligned && output_counts_[*slot] <= 1 ? Route::Direct : Route::Copied;
+}
+
+Traffic Executable::route(std::span<const Place> places) {
+  const size_t inputs = plan_.inputs.size();
+  require(places.size() + check_results_.size() == routes_.size(), "a plan is for other tensors");
+  for (size_t i = 0; i < routes_.size(); ++i)
+    routes_[i] = route_of(i, i < places.size() ? places[i] : Place());
+  for (const auto& [input, output] : plan_.updates) {
+    if (routes_[input] == Route::Direct && routes_[inputs + output] == Route::Direct &&
+        places[input].buffer.value().handle == places[inputs + output].buffer.value().handle)
+      routes_[input] = Route::None;
+  }
+  inputs_.clear();
+  outputs_.clear();
+  bound_.clear();
+  Traffic traffic;
+  for (size_t i = 0; i < routes_.size(); ++i) {
+    if (routes_[i] == Route::None) continue;
+    const int64_t bytes = plan_.slots[plan_.slot_at(i).value()].bytes;
+    if (routes_[i] != Route::Host) {
+      bound_.push_back(places[i].buffer.value());
+    } else if (i < inputs) {
+      inputs_.push_back(places[i].host);
+      traffic.to_device += bytes;
+    } else if (i < places.size()) {
+      outputs_.push_back(places[i].host);
+      traffic.to_host += bytes;
+    } else {
+      outputs_.push_back(&check_results_[i - places.size()]);
+    }
+  }
+  return traffic;
+}
+
+std::shared_ptr<Memory> Executable::get_scratch(int64_t bytes, const Allocations& taken) const {
+  if (plan_.rules.poisons_scratch)
+    return device_.allocate(bytes, Bytes(static_cast<size_t>(bytes), std::byte{0xFF}).data());
+  std::shared_ptr<Memory> best;
+  for (const Variant& other : variants_) {
+    for (const std::shared_ptr<Memory>& memory : other.scratch) {
+      const int64_t size = memory->buffer().bytes;
+      if (size >= bytes && size <= 2 * bytes && (!best || size < best->buffer().bytes) &&
+          std::ranges::count(taken, memory) == 0)
+        best = memory;
+    }
+  }
+  return best && !plan_.rules.isolates_slots ? best : device_.allocate(bytes, nullptr);
+}
+
+Executable::Variant& Executable::variant() {
+  const std::lock_guard lock(listing_);
+  const auto known = std::ranges::find(variants_, routes_, &Variant::routes);
+  if (known != variants_.end()) {
+    variants_.splice(variants_.begin(), variants_, known);
+    return variants_.front();
+  }
+  // One that was expected and never came may hold a copy of every tensor.
+  variants_.remove_if([](const Variant& other) { return !other.has_run; });
+  if (variants_.size() == kVariantsKept) variants_.pop_back();
+  Variant made{routes_};
+  const auto add_scratch = [&](int64_t bytes) {
+    return made.scratch.emplace_back(get_scratch(bytes, made.scratch))->buffer();
+  };
+  const Commands commands = lay_out_memory(
+      plan_, {routes_, bound_, shares_, device_.capabilities().max_host_write_bytes, add_scratch});
+  if (!commands.dispatches.empty()) made.recording = device_.record(commands, programs_);
+  return variants_.emplace_front(std::move(made));
+}
+
+void Executable::expect_host_memory() {
+  route(std::vector<Place>(routes_.size() - check_results_.size()));
+  variant();
 }
 
 void Executable::rehearse() {
-  if (!recording_) return;
   int64_t largest = 0;
-  for (const Region& region : plan_.commands.inputs) largest = std::max(largest, region.bytes);
-  for (const Region& region : plan_.commands.outputs) largest = std::max(largest, region.bytes);
+  for (size_t i = 0; i < routes_.size(); ++i) {
+    if (const auto slot = plan_.slot_at(i)) largest = std::max(largest, plan_.slots[*slot].bytes);
+  }
   Bytes zeros(static_cast<size_t>(largest));
-  std::ranges::fill(device_inputs_, zeros.data());
-  std::ranges::fill(device_outputs_, zeros.data());
-  recording_->run(device_inputs_, device_outputs_, Wait::Block);
+  route(std::vector(routes_.size() - check_results_.size(), Place{zeros.data()}));
+  if (const auto& recording = variant().recording) recording->run({inputs_, outputs_});
 }
 
-std::vector<double> Executable::profile() const {
-  std::vector<double> times;
-  for (const Dispatch& dispatch : plan_.commands.dispatches)
-    times.push_back(time_dispatch(device_, dispatch, programs_[dispatch.program]));
-  return times;
-}
-
-void Executable::bind(const BoundBuffers& buffers) {
-  BoundBuffers used;
-  for (const size_t input : plan_.inputs) used.push_back(buffers[input]);
-  const size_t outputs = plan_.outputs.size() - check_results_.size();
+bool Executable::run(std::span<const Place> places, Wait wait, Traffic& traffic) {
+  const Traffic crossing = route(places);
+  Variant& current = variant();
+  current.has_run = true;
+  traffic.to_device += crossing.to_device;
+  if (current.recording && !current.recording->run({inputs_, outputs_, bound_, wait})) return false;
+  traffic.to_host += crossing.to_host;
   for (size_t i = 0; i < plan_.outputs.size(); ++i) {
-    const auto buffer = i < outputs ? buffers[buffers.size() - outputs + i] : std::nullopt;
-    if (!plan_.outputs[i].constant) used.push_back(buffer);
-    require(!plan_.outputs[i].constant || !buffer,
-            "a bound output is known before the call, so the device never computes it");
-  }
-  if (bound_ && bound_->try_rebind(used)) return;
-  bound_.reset();
-  if (recording_ && std::ranges::any_of(used, [](const auto& entry) { return entry.has_value(); }))
-    bound_.emplace(device_, plan_.commands, programs_, *recording_, used);
-}
-
-bool Executable::run(std::span<const void* const> inputs, std::span<void* const> outputs,
-                     Wait wait) {
-  for (size_t i = 0; i < device_inputs_.size(); ++i) device_inputs_[i] = inputs[plan_.inputs[i]];
-  const auto target = [&](size_t i) -> void* {
-    return i < outputs.size() ? outputs[i] : &check_results_[i - outputs.size()];
-  };
-  auto next = device_outputs_.begin();
-  for (size_t i = 0; i < plan_.outputs.size(); ++i) {
-    if (!plan_.outputs[i].constant) *next++ = target(i);
-  }
-  if (recording_ && !(bound_ ? bound_->run(device_inputs_, device_outputs_, wait)
-                             : recording_->run(device_inputs_, device_outputs_, wait)))
-    return false;
-  for (size_t i = 0; i < plan_.outputs.size(); ++i) {
-    if (const std::optional<SharedBytes>& constant = plan_.outputs[i].constant)
-      std::ranges::copy(constant->view, static_cast<std::byte*>(target(i)));
+    const std::optional<SharedBytes>& constant = plan_.outputs[i].constant;
+    if (!constant) continue;
+    const size_t position = plan_.inputs.size() + i;
+    void* const target = position < places.size() ? places[position].host
+                                                  : &check_results_[position - places.size()];
+    std::ranges::copy(constant->view, static_cast<std::byte*>(target));
   }
   for (size_t i = 0; i < check_results_.size(); ++i)
     require(check_results_[i] != 0, "{}", plan_.checks[i]);
   return true;
+}
+
+std::vector<double> Executable::profile() const {
+  std::vector<double> times;
+  for (const Dispatch& dispatch : plan_.dispatches)
+    times.push_back(time_dispatch(device_, dispatch, programs_[dispatch.program]));
+  return times;
+}
+
+void Executable::add_to(Holdings& holdings) const {
+  const auto add = [&](const std::shared_ptr<Memory>& memory) {
+    if (memory) holdings.allocations[memory->buffer().serial] = memory->buffer().bytes;
+  };
+  for (size_t i = 0; i < shares_.size(); ++i) {
+    const Slot& slot = plan_.slots[i];
+    if (slot.kind == Slot::Kind::Weights) holdings.weights[slot.key] = slot.bytes;
+    add(shares_[i].memory);
+  }
+  const std::lock_guard lock(listing_);
+  for (const Variant& one : variants_) std::ranges::for_each(one.scratch, add);
 }
 
 }  // namespace litejet

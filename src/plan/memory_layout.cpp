@@ -1,228 +1,238 @@
 #include "plan/memory_layout.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <numeric>
 
-#include "base/error.h"
-#include "base/integers.h"
 #include "plan/arena.h"
 
 namespace litejet {
 namespace {
 
-using graph::NodeId;
+/// A copy starts this many dispatches before it is needed, and runs beside them.
+constexpr size_t kCopyLead = 12;
 
-/// A transfer up to this size may have a block of its own, which a back end can put in host memory.
-/// Larger ones, and all of them where memory comes first, share the arena.
-constexpr int64_t kMaxSeparateTransferBytes = int64_t{1} << 20;
+/// The tensors of one kind can move in one transfer.
+struct Crossing {
+  bool is_uploaded = false;
+  bool is_downloaded = false;
+  bool is_updated = false;
 
-/// Tensors that lie side by side, so that one copy moves them all.
+  auto operator<=>(const Crossing&) const = default;
+};
+
+/// What is known of a slot, on the way to its region.
+struct Use {
+  std::optional<Lifetime> lifetime;
+  Crossing crossing;
+  bool is_read = false;
+  std::optional<Region> region;
+};
+
+/// Tensors that lie side by side.
 struct Bundle {
   Lifetime lifetime;
-  std::vector<std::pair<NodeId, int64_t>> offsets;
-  std::vector<Region>* transfers = nullptr;  ///< The list that it belongs in, if it crosses over
-  bool is_write_only = false;
+  Crossing crossing;
+  std::vector<std::pair<size_t, int64_t>> offsets;
+  bool is_read = false;
 };
 
 class MemoryLayout {
  public:
-  MemoryLayout(const graph::Graph& graph, const graph::Fusion& fusion,
-               const std::vector<ChosenKernel>& kernels, const Capabilities& device,
-               const PlanSettings& settings, Plan& plan)
-      : graph_(graph),
-        fusion_(fusion),
-        kernels_(kernels),
-        device_(device),
-        settings_(settings),
-        plan_(plan),
-        commands_(plan.commands) {
-    for (size_t step = 0; step < kernels.size(); ++step) {
-      const ChosenKernel& kernel = kernels[step];
-      for (size_t i = 0; i < kernel.arguments.size(); ++i) {
-        has_alarm_ = has_alarm_ || std::holds_alternative<kernels::Alarm>(kernel.arguments[i]);
-        const auto* tensor = std::get_if<NodeId>(&kernel.arguments[i]);
-        if (tensor == nullptr) continue;
-        lifetimes_.try_emplace(*tensor, Lifetime{padded_bytes(*tensor), step, step})
-            .first->second.last = step;
-        if (std::ranges::count(kernel.written, i) == 0) is_read_.insert(*tensor);
-      }
+  MemoryLayout(const Plan& plan, const Filling& filling)
+      : plan_(plan),
+        filling_(filling),
+        rules_(plan.rules),
+        commands_{.blocks = {filling.bound.begin(), filling.bound.end()},
+                  .bound_blocks = filling.bound.size()},
+        homes_(plan.slots.size()),
+        uses_(plan.slots.size()) {
+    std::iota(homes_.begin(), homes_.end(), 0);
+    for (const auto& [input, output] : plan.updates) {
+      const size_t slot = plan.outputs[output].slot;
+      uses_[slot].crossing.is_updated = uses_[slot].is_read = true;
+      if (filling.routes[input] != Route::Direct) homes_[plan.inputs[input].value()] = slot;
     }
   }
 
-  void run() {
-    bundle_tensors();
-    place_bundles();
-    if (has_alarm_) place_alarm();
-    describe_boundary();
-    place_constants();
-    for (size_t step = 0; step < kernels_.size(); ++step) {
-      for (const kernels::Argument& argument : kernels_[step].arguments)
-        commands_.dispatches[step].arguments.push_back(region_of(argument));
+  Commands run() {
+    order_dispatches();
+    find_lifetimes();
+    place_shares();
+    for_each_routed([&](size_t slot, bool is_input, Route route, size_t block) {
+      note_route(slot, is_input, route, block);
+    });
+    place_bundles(bundle_slots());
+    for_each_routed([&](size_t slot, bool is_input, Route route, size_t block) {
+      add_transfer(slot, is_input, route, block);
+    });
+    for (Dispatch& dispatch : commands_.dispatches) {
+      for (Region& argument : dispatch.arguments) argument = uses_[argument.block].region.value();
     }
+    return std::move(commands_);
   }
 
  private:
-  Region region_of(const kernels::Argument& argument) const {
-    if (const auto* tensor = std::get_if<NodeId>(&argument)) return tensors_.at(*tensor);
-    if (const auto* weights = std::get_if<kernels::Weights>(&argument))
-      return constants_.at(weights->key);
-    return {commands_.alarm.value_or(0), 0, kAlarmBytes};
-  }
-
-  int64_t exact_bytes(NodeId id) const {
-    return byte_count(fusion_.storage[id], graph_[id].size());
-  }
-  int64_t padded_bytes(NodeId id) const { return round_up(exact_bytes(id), shader::kWidestAccess); }
-  int64_t max_block_bytes() const {
-    return settings_.debug.isolate_buffers ? 0 : device_.max_buffer_bytes;
-  }
-
-  /// Where `bytes` more would go after `used` bytes. Nothing if they need a new block.
-  std::optional<int64_t> next_offset(int64_t used, int64_t bytes) const {
-    require(bytes <= device_.max_buffer_bytes,
-            "a tensor of {} bytes exceeds the device's limit of {}", bytes,
-            device_.max_buffer_bytes);
-    const int64_t offset = round_up(used, device_.buffer_alignment);
-    return used > 0 && offset + bytes <= max_block_bytes() ? std::optional(offset) : std::nullopt;
-  }
-
-  void add_to_bundle(NodeId id, const Lifetime& lifetime, std::vector<Region>* transfers) {
-    const bool can_join =
-        transfers != nullptr && !bundles_.empty() && bundles_.back().transfers == transfers;
-    const std::optional<int64_t> offset =
-        next_offset(can_join ? bundles_.back().lifetime.bytes : 0, lifetime.bytes);
-    if (!offset)
-      bundles_.push_back({.lifetime = lifetime, .transfers = transfers, .is_write_only = true});
-    Bundle& bundle = bundles_.back();
-    bundle.offsets.emplace_back(id, offset.value_or(0));
-    bundle.lifetime = {offset.value_or(0) + lifetime.bytes,
-                       std::min(bundle.lifetime.first, lifetime.first),
-                       std::max(bundle.lifetime.last, lifetime.last)};
-    bundle.is_write_only = bundle.is_write_only && !is_read_.contains(id);
-  }
-
-  void bundle_tensors() {
-    for (const NodeId id : graph_.inputs()) {
-      if (auto used = lifetimes_.extract(id))
-        add_to_bundle(id, {used.mapped().bytes, 0, used.mapped().last}, &commands_.uploads);
+  /// Also gives the block of a bound tensor.
+  void for_each_routed(const std::function<void(size_t, bool, Route, size_t)>& visit) const {
+    size_t block = 0;
+    for (size_t position = 0; position < plan_.positions(); ++position) {
+      const Route route = filling_.routes[position];
+      if (route == Route::None) continue;
+      visit(homes_[plan_.slot_at(position).value()], position < plan_.inputs.size(), route, block);
+      if (route != Route::Host) ++block;
     }
-    for (const NodeId id : graph_.outputs()) {
-      if (auto made = lifetimes_.extract(id)) {
-        add_to_bundle(id, {made.mapped().bytes, made.mapped().first, kernels_.size()},
-                      &commands_.downloads);
+  }
+
+  void order_dispatches() {
+    std::vector<Dispatch>& dispatches = commands_.dispatches = plan_.dispatches;
+    for (Dispatch copy : plan_.copies) {
+      bool is_needed = false;
+      for (Region& argument : copy.arguments) {
+        argument.block = homes_[argument.block];
+        is_needed = is_needed || plan_.slots[argument.block].kind == Slot::Kind::Input;
+      }
+      if (!is_needed) continue;
+      const auto first_user = std::ranges::find_if(dispatches, [&](const Dispatch& dispatch) {
+        return std::ranges::find_first_of(dispatch.arguments, copy.arguments) !=
+               dispatch.arguments.end();
+      });
+      const auto lead = std::min<ptrdiff_t>(kCopyLead, first_user - dispatches.begin());
+      dispatches.insert(first_user - lead, std::move(copy));
+    }
+  }
+
+  void keep_alive(size_t slot, size_t step) {
+    const Lifetime known =
+        uses_[slot].lifetime.value_or(Lifetime{plan_.slots[slot].padded_bytes(), step, step});
+    uses_[slot].lifetime = {known.bytes, std::min(known.first, step), std::max(known.last, step)};
+  }
+
+  void find_lifetimes() {
+    for (size_t step = 0; step < commands_.dispatches.size(); ++step) {
+      const Dispatch& dispatch = commands_.dispatches[step];
+      for (size_t i = 0; i < dispatch.arguments.size(); ++i) {
+        const size_t slot = dispatch.arguments[i].block;
+        keep_alive(slot, step);
+        if (std::ranges::count(dispatch.written, i) == 0) uses_[slot].is_read = true;
       }
     }
-    for (const auto& [id, lifetime] : lifetimes_) add_to_bundle(id, lifetime, nullptr);
+  }
+
+  size_t add_block(const Buffer& buffer) {
+    commands_.blocks.push_back(buffer);
+    return commands_.blocks.size() - 1;
+  }
+
+  void place(size_t slot, size_t block, int64_t offset) {
+    uses_[slot].region = {block, offset, plan_.slots[slot].padded_bytes()};
+  }
+
+  void place_shares() {
+    for (size_t slot = 0; slot < uses_.size(); ++slot) {
+      const auto& [memory, offset] = filling_.shares[slot];
+      const bool is_alarm = plan_.slots[slot].kind == Slot::Kind::Alarm;
+      if (is_alarm) commands_.alarm = commands_.blocks.size();
+      if (memory || is_alarm) place(slot, add_block(memory ? memory->buffer() : Buffer()), offset);
+    }
+  }
+
+  void note_route(size_t slot, bool is_input, Route route, size_t block) {
+    Crossing& crossing = uses_[slot].crossing;
+    keep_alive(slot, is_input ? 0 : commands_.dispatches.size());
+    if (route == Route::Direct) place(slot, block, 0);
+    if (route == Route::Host) (is_input ? crossing.is_uploaded : crossing.is_downloaded) = true;
+  }
+
+  std::vector<Bundle> bundle_slots() const {
+    std::vector<size_t> slots;
+    for (size_t slot = 0; slot < uses_.size(); ++slot) {
+      if (uses_[slot].lifetime && !uses_[slot].region) slots.push_back(slot);
+    }
+    std::ranges::stable_sort(slots, std::greater(),
+                             [&](size_t slot) { return uses_[slot].crossing; });
+    std::vector<Bundle> bundles;
+    for (const size_t slot : slots) {
+      const Use& use = uses_[slot];
+      const Lifetime lifetime = use.lifetime.value();
+      const bool can_join = (use.crossing.is_uploaded || use.crossing.is_downloaded) &&
+                            !rules_.isolates_slots && !bundles.empty() &&
+                            bundles.back().crossing == use.crossing;
+      int64_t offset = can_join ? round_up(bundles.back().lifetime.bytes, rules_.alignment) : 0;
+      if (!can_join || offset + lifetime.bytes > rules_.max_block_bytes) {
+        bundles.push_back({lifetime, use.crossing});
+        offset = 0;
+      }
+      Bundle& bundle = bundles.back();
+      bundle.offsets.emplace_back(slot, offset);
+      bundle.lifetime = {offset + lifetime.bytes, std::min(bundle.lifetime.first, lifetime.first),
+                         std::max(bundle.lifetime.last, lifetime.last)};
+      bundle.is_read = bundle.is_read || use.is_read;
+    }
+    return bundles;
   }
 
   void place(const Bundle& bundle, const Region& region) {
-    for (const auto& [id, offset] : bundle.offsets)
-      tensors_[id] = {region.block, region.offset + offset, padded_bytes(id)};
-    if (bundle.transfers != nullptr) bundle.transfers->push_back(region);
+    for (const auto& [slot, offset] : bundle.offsets)
+      place(slot, region.block, region.offset + offset);
+    if (bundle.crossing.is_uploaded) commands_.uploads.push_back(region);
+    if (bundle.crossing.is_downloaded) commands_.downloads.push_back(region);
   }
 
   bool stays_apart(const Bundle& bundle) const {
-    if (settings_.prefers_small_memory || bundle.lifetime.bytes > kMaxSeparateTransferBytes)
-      return false;
-    return bundle.transfers == &commands_.downloads ||
-           (bundle.transfers == &commands_.uploads && device_.uploads_faster_apart);
+    const int64_t bytes = bundle.lifetime.bytes;
+    return rules_.isolates_slots ||
+           (bundle.crossing.is_downloaded && bytes <= rules_.max_separate_download_bytes) ||
+           (bundle.crossing.is_uploaded && bytes <= rules_.max_separate_upload_bytes);
   }
 
-  void place_bundles() {
+  void place_bundles(const std::vector<Bundle>& bundles) {
     std::vector<const Bundle*> sharing;
     std::vector<Lifetime> lifetimes;
-    for (const Bundle& bundle : bundles_) {
+    for (const Bundle& bundle : bundles) {
       const int64_t bytes = bundle.lifetime.bytes;
-      if (settings_.debug.isolate_buffers || stays_apart(bundle)) {
-        place(bundle, {commands_.blocks.size(), 0, bytes});
-        commands_.blocks.push_back({.bytes = bytes, .is_write_only = bundle.is_write_only});
+      if (stays_apart(bundle)) {
+        const bool is_in_host_memory = bundle.crossing.is_downloaded && !bundle.is_read &&
+                                       bytes <= filling_.max_host_write_bytes;
+        const Buffer block = is_in_host_memory ? Buffer() : filling_.get_scratch(bytes);
+        place(bundle, {add_block(block), 0, bytes});
       } else {
         sharing.push_back(&bundle);
         lifetimes.push_back(bundle.lifetime);
       }
     }
-    const Arena arena = plan_arena(lifetimes, device_.buffer_alignment, device_.max_buffer_bytes);
+    const Arena arena = plan_arena(lifetimes, rules_.alignment, rules_.max_block_bytes);
     for (size_t i = 0; i < sharing.size(); ++i) {
       const Region& region = arena.regions[i];
       place(*sharing[i], {commands_.blocks.size() + region.block, region.offset, region.bytes});
     }
-    for (const int64_t bytes : arena.block_bytes) commands_.blocks.push_back({.bytes = bytes});
-    if (!settings_.debug.poison) return;
-    for (Block& block : commands_.blocks)
-      block.contents = SharedBytes::take(Bytes(static_cast<size_t>(block.bytes), std::byte{0xFF}));
+    for (const int64_t bytes : arena.block_bytes) add_block(filling_.get_scratch(bytes));
   }
 
-  void place_alarm() {
-    commands_.alarm = commands_.blocks.size();
-    commands_.blocks.push_back({.bytes = kAlarmBytes, .is_write_only = true});
+  void add_transfer(size_t slot, bool is_input, Route route, size_t block) {
+    Region own = uses_[slot].region.value();
+    own.bytes = plan_.slots[slot].bytes;
+    const Region theirs{block, 0, own.bytes};
+    if (route == Route::Copied && is_input) commands_.copies_in.push_back({theirs, own});
+    if (route == Route::Copied && !is_input) commands_.copies_out.push_back({own, theirs});
+    if (route != Route::Host) return;
+    (is_input ? commands_.inputs : commands_.outputs).push_back(own);
+    // An updated input whose output is bound is in no bundle.
+    if (own.block < commands_.bound_blocks) commands_.uploads.push_back(own);
   }
 
-  void describe_boundary() {
-    const auto copied = [&](NodeId id) {
-      return Region{tensors_.at(id).block, tensors_.at(id).offset, exact_bytes(id)};
-    };
-    for (const NodeId id : graph_.inputs()) {
-      if (!tensors_.contains(id)) continue;
-      plan_.inputs.push_back(graph_[id].as<graph::Input>().index);
-      commands_.inputs.push_back(copied(id));
-    }
-    for (const NodeId id : graph_.outputs()) {
-      Plan::Output& output = plan_.outputs.emplace_back(Plan::Output{.shape = graph_[id].shape});
-      if (graph_[id].is<graph::Constant>()) {
-        // A copy, since the plan may outlive the model.
-        const ByteView data = graph_[id].as<graph::Constant>().data.view;
-        output.constant = SharedBytes::take({data.begin(), data.end()});
-      } else {
-        commands_.outputs.push_back(copied(id));
-      }
-    }
-  }
-
-  void place_constants() {
-    std::vector<Bytes> blocks;
-    for (const ChosenKernel& kernel : kernels_) {
-      for (const kernels::Argument& argument : kernel.arguments) {
-        const auto* weights = std::get_if<kernels::Weights>(&argument);
-        if (weights == nullptr || constants_.contains(weights->key)) continue;
-        const Bytes data = weights->pack();
-        const std::optional<int64_t> offset =
-            next_offset(blocks.empty() ? 0 : std::ssize(blocks.back()), std::ssize(data));
-        if (!offset) blocks.emplace_back();
-        blocks.back().resize(static_cast<size_t>(offset.value_or(0)));
-        blocks.back().insert(blocks.back().end(), data.begin(), data.end());
-        constants_[weights->key] = {commands_.blocks.size() + blocks.size() - 1, offset.value_or(0),
-                                    std::ssize(data)};
-      }
-    }
-    for (Bytes& contents : blocks) {
-      const int64_t bytes = std::ssize(contents);
-      commands_.blocks.push_back(
-          {.bytes = bytes, .contents = SharedBytes::take(std::move(contents))});
-    }
-  }
-
-  const graph::Graph& graph_;
-  const graph::Fusion& fusion_;
-  const std::vector<ChosenKernel>& kernels_;
-  const Capabilities& device_;
-  const PlanSettings& settings_;
-  Plan& plan_;
-  Commands& commands_;
-  std::map<NodeId, Lifetime> lifetimes_;  ///< Of the tensors that are in no bundle yet
-  std::set<NodeId> is_read_;
-  bool has_alarm_ = false;
-  std::vector<Bundle> bundles_;
-  std::map<NodeId, Region> tensors_;
-  std::map<Hash, Region> constants_;
+  const Plan& plan_;
+  const Filling& filling_;
+  const MemoryRules& rules_;
+  Commands commands_;
+  std::vector<size_t>
+      homes_;  ///< Of each slot: itself, or the output that an input goes straight to
+  std::vector<Use> uses_;
 };
 
 }  // namespace
 
-void lay_out_memory(const graph::Graph& graph, const graph::Fusion& fusion,
-                    const std::vector<ChosenKernel>& kernels, const Capabilities& device,
-                    const PlanSettings& settings, Plan& plan) {
-  MemoryLayout(graph, fusion, kernels, device, settings, plan).run();
+Commands lay_out_memory(const Plan& plan, const Filling& filling) {
+  return MemoryLayout(plan, filling).run();
 }
 
 }  // namespace litejet

@@ -6,7 +6,8 @@
 #include "base/parallel.h"
 #include "graph/merge.h"
 #include "plan/bundles.h"
-#include "plan/memory_layout.h"
+#include "plan/copies.h"
+#include "plan/slots.h"
 #include "plan/tuner.h"
 
 namespace litejet {
@@ -83,10 +84,11 @@ Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramP
     const auto [entry, is_new] =
         programs.try_emplace(Hash().add(kernels[i].source.code), plan.sources.size());
     if (is_new) plan.sources.push_back(kernels[i].source);
-    plan.commands.dispatches.push_back(
+    plan.dispatches.push_back(
         {.program = entry->second, .groups = kernels[i].groups, .written = kernels[i].written});
   }
-  lay_out_memory(legal, fusion, kernels, device, settings, plan);
+  name_slots(legal, fusion, kernels, device, settings, plan);
+  add_copies(device, pool.device().dialect(), plan);
   return plan;
 }
 

@@ -7,7 +7,7 @@
 
 namespace litejet {
 
-/// Fuses a graph, chooses its kernels and lays out its memory. Only tuning uses the device itself.
+/// Fuses a graph, chooses its kernels and names its slots. Only tuning uses the device itself.
 Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramPool& pool,
                const Log& log);
 

@@ -15,10 +15,11 @@ Plan make_probe_plan(ProgramPool& pool) {
 }
 
 void run_probe(Executable& probe) {
-  const std::array<float, 4> input{1, 2, 3, 4};
+  std::array<float, 4> input{1, 2, 3, 4};
   std::array<float, 4> output{};
-  const bool has_run = probe.run(std::array<const void*, 1>{input.data()},
-                                 std::array<void*, 1>{output.data()}, Wait::Block);
+  Traffic traffic;
+  const bool has_run =
+      probe.run(std::array{Place{input.data()}, Place{output.data()}}, Wait::Block, traffic);
   require(has_run && output == std::array<float, 4>{3, 5, 7, 9},
           "a test kernel gave a wrong answer");
 }

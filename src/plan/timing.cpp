@@ -9,12 +9,13 @@ double time_dispatch(Device& device, Dispatch dispatch, const std::shared_ptr<Pr
   using Clock = std::chrono::steady_clock;
   const bool is_cpu = device.capabilities().runs_on_cpu;
   Commands commands;
+  std::vector<std::shared_ptr<Memory>> scratch;
   for (Region& argument : dispatch.arguments) {
     argument = {commands.blocks.size(), 0, argument.bytes};
     // A CPU is slow on the subnormal numbers that stray bytes can be.
-    Bytes zeros(is_cpu ? static_cast<size_t>(argument.bytes) : 0);
-    commands.blocks.push_back(
-        {.bytes = argument.bytes, .contents = SharedBytes::take(std::move(zeros))});
+    const Bytes zeros(is_cpu ? static_cast<size_t>(argument.bytes) : 0);
+    scratch.push_back(device.allocate(argument.bytes, is_cpu ? zeros.data() : nullptr));
+    commands.blocks.push_back(scratch.back()->buffer());
   }
   dispatch.program = 0;
   const size_t repeats = is_cpu ? 1 : 32;
@@ -23,7 +24,7 @@ double time_dispatch(Device& device, Dispatch dispatch, const std::shared_ptr<Pr
   std::chrono::duration<double, std::micro> best = Clock::duration::max();
   for (int run = 0; run < 4; ++run) {
     const Clock::time_point start = Clock::now();
-    recording->run({}, {}, Wait::Spin);
+    recording->run({.wait = Wait::Spin});
     best = std::min<decltype(best)>(best, Clock::now() - start);
   }
   return best.count() / static_cast<double>(repeats);

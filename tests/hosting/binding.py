@@ -9,7 +9,7 @@ from modelkit import open_model, serialize
 from tests.hosting.applications import application_on
 from tests.support.c_api import CDelegate, library
 
-for function in ("Bind", "UseOpenClContext", "UseEglContext"):
+for function in ("Bind", "BindInSubgraph", "BindTensor", "UseOpenClContext", "UseEglContext"):
     getattr(library, f"LitejetDelegate{function}").restype = ctypes.c_bool
 
 
@@ -31,7 +31,7 @@ class BindingDelegate(CDelegate):
     def open(self, model):
         return open_model(model if isinstance(model, bytes) else serialize(model), delegate=self)
 
-    def bind(self, index, array, **fields):
+    def bind(self, index, array, subgraph=None, **fields):
         """`fields` replace those of the LitejetBuffer."""
         own = array and {
             "kind": self.application.kind,
@@ -39,7 +39,11 @@ class BindingDelegate(CDelegate):
             "bytes": array.bytes,
         }
         buffer = array and ctypes.byref(Buffer(**own | fields))
-        raise_unless(library.LitejetDelegateBind(self._handle, int(index), buffer))
+        if subgraph is None:
+            raise_unless(library.LitejetDelegateBind(self._handle, int(index), buffer))
+        else:
+            bind = library.LitejetDelegateBindInSubgraph
+            raise_unless(bind(self._handle, subgraph, int(index), buffer))
 
 
 def indices(interpreter):

@@ -22,6 +22,12 @@ target_link_options(litejet_with_faults PRIVATE $<TARGET_PROPERTY:litejet,LINK_O
                     LINKER:--wrap=dlsym)
 set_target_properties(litejet_with_faults PROPERTIES OUTPUT_NAME litejet
                       LIBRARY_OUTPUT_DIRECTORY ${package})
+add_library(accelerator_with_faults MODULE ${PROJECT_SOURCE_DIR}/src/accelerator/by_name.cpp)
+target_include_directories(accelerator_with_faults PRIVATE ${PROJECT_SOURCE_DIR}/src
+                           ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(accelerator_with_faults PRIVATE litejet_with_faults)
+set_target_properties(accelerator_with_faults PROPERTIES OUTPUT_NAME LiteRtGpuAccelerator
+                      LIBRARY_OUTPUT_DIRECTORY ${package})
 file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/litejet/*.py)
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)

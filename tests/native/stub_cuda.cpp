@@ -17,11 +17,12 @@
 using namespace litejet::cuda;
 
 struct litejet::cuda::OpaqueGraphNode {
+  size_t index = 0;
   Pointer input = 0;
   Pointer output = 0;
 };
 
-/// An executable graph is the graph itself.
+/// An executable graph is a copy of the graph.
 struct litejet::cuda::OpaqueGraph {
   std::deque<OpaqueGraphNode> nodes;
 };
@@ -170,28 +171,30 @@ Result cuGraphDestroy(Graph graph) {
   return 0;
 }
 
-Result cuGraphExecKernelNodeSetParams(Graph /*graph*/, GraphNode node,
-                                      const KernelNodeParams* launch) {
-  if (computes())
-    *node = {*static_cast<Pointer*>(launch->arguments[0]),
-             *static_cast<Pointer*>(launch->arguments[1])};
+Result cuGraphExecDestroy(Graph executable) { return cuGraphDestroy(executable); }
+
+Result cuGraphExecKernelNodeSetParams(Graph graph, GraphNode node, const KernelNodeParams* launch) {
+  if (computes()) {
+    graph->nodes.at(node->index) = {node->index, *static_cast<Pointer*>(launch->arguments[0]),
+                                    *static_cast<Pointer*>(launch->arguments[1])};
+  }
   return 0;
 }
 
 Result cuGraphAddKernelNode(GraphNode* node, Graph graph, const GraphNode* /*before*/,
                             size_t /*count*/, const KernelNodeParams* launch) {
-  *node = &graph->nodes.emplace_back();
+  *node = &graph->nodes.emplace_back(OpaqueGraphNode{.index = graph->nodes.size()});
   return cuGraphExecKernelNodeSetParams(graph, *node, launch);
 }
 
 Result cuGraphInstantiateWithFlags(Graph* executable, Graph graph) {
-  *executable = graph;
+  *executable = new OpaqueGraph(*graph);
   return 0;
 }
 
 Result cuGraphLaunch(Graph graph) {
   if (contexts_pushed == 0) return kInvalidContext;
-  for (const auto& [input, output] : graph->nodes) {
+  for (const auto& [index, input, output] : graph->nodes) {
     if ((input | output) % 16 != 0) return kMisalignedAddress;
     const auto* x = reinterpret_cast<const float*>(input);
     const size_t count = std::min(bytes_from(input), bytes_from(output)) / sizeof(float);
@@ -217,6 +220,5 @@ SUCCEEDS(cuStreamDestroy_v2)
 SUCCEEDS(cuStreamQuery)
 SUCCEEDS(cuStreamSynchronize)
 SUCCEEDS(cuGraphAddDependencies_v2)
-SUCCEEDS(cuGraphExecDestroy)
 
 }  // extern "C"

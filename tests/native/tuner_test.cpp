@@ -39,6 +39,10 @@ class PickyDevice final : public Device {
     return programs;
   }
 
+  std::shared_ptr<Memory> allocate(int64_t bytes, const void* /*contents*/) override {
+    return std::make_shared<Nowhere>(bytes);
+  }
+
   std::unique_ptr<Recording> record(const Commands& /*commands*/, Programs programs) override {
     const std::string& code = static_cast<const Text&>(*programs.at(0)).code;
     require(launches(code), "it does not launch");
@@ -59,13 +63,14 @@ class PickyDevice final : public Device {
     std::string code;
   };
 
+  struct Nowhere final : Memory {
+    explicit Nowhere(int64_t bytes) : Memory(Backend::OpenCl, bytes) {}
+    void write(ByteView /*bytes*/) override {}
+    void read(std::span<std::byte> /*bytes*/) override {}
+  };
+
   struct Idle final : Recording {
-    bool run(std::span<const void* const> /*inputs*/, std::span<void* const> /*outputs*/,
-             Wait /*wait*/) override {
-      return true;
-    }
-    uint64_t lend(size_t /*block*/) const override { return 0; }
-    void borrow(size_t /*block*/, uint64_t /*handle*/) override {}
+    bool run(const Call& /*call*/) override { return true; }
   };
 
   DeviceInfo info_;

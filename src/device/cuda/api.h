@@ -35,6 +35,8 @@ inline constexpr unsigned kDeviceMemory = 2;
 inline constexpr unsigned kStreamDefault = 0;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kHostAllocDeviceMap = 2;
+/// The handle of a stream that every thread has, with no need to create it.
+inline constexpr uintptr_t kStreamPerThread = 2;
 
 struct KernelNodeParams {
   Function function = nullptr;

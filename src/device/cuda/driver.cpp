@@ -7,6 +7,7 @@
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/recording.h"
 #include "device/quirks.h"
+#include "device/staging.h"
 
 namespace litejet {
 namespace cuda {
@@ -20,6 +21,9 @@ void Api::check(Result result, const char* action) const {
 }
 
 namespace {
+
+constexpr int64_t kMaxHostWriteBytes = int64_t{256} * 1024;
+static_assert(kMaxHostWriteBytes <= kLeastPieceBytes);
 
 class CudaDevice final : public Device {
  public:
@@ -40,7 +44,8 @@ class CudaDevice final : public Device {
                      .compute_units = attribute(kMultiprocessorCount),
                      .dispatch_cycles = 2300,  // a graph launches all its kernels at once
                      .ieee_floats = true,
-                     .async_copy = architecture_ >= 80};
+                     .async_copy = architecture_ >= 80,
+                     .max_host_write_bytes = kMaxHostWriteBytes};
     add_ptx_capabilities(architecture_, capabilities_);
     session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;
     // The primary context is the one that other libraries in the process use too.
@@ -75,6 +80,10 @@ class CudaDevice final : public Device {
           session_, sources[i], Bytes(binaries[i].begin(), binaries[i].end())));
     }
     return programs;
+  }
+
+  std::shared_ptr<Memory> allocate(int64_t bytes, const void* contents) override {
+    return cuda::allocate(session_, bytes, contents);
   }
 
   std::unique_ptr<Recording> record(const Commands& commands, Programs programs) override {

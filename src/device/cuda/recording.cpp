@@ -11,11 +11,10 @@
 namespace litejet::cuda {
 namespace {
 
-/// Up to here, writing across the bus from a kernel is quicker than starting a copy.
-constexpr int64_t kMaxDirectOutputBytes = int64_t{256} * 1024;
-static_assert(kMaxDirectOutputBytes <= kLeastPieceBytes);
 /// An upload starts cheaply and is not waited for, so its pieces can be small.
 constexpr int64_t kLeastUploadPiece = int64_t{256} * 1024;
+/// Sets of bound buffers that can take turns with no kernel's parameters being set.
+constexpr size_t kInstancesKept = 4;
 
 class CudaRecording final : public Recording {
  public:
@@ -26,18 +25,16 @@ class CudaRecording final : public Recording {
         inputs_(commands.inputs, in_pieces(commands.uploads, kLeastUploadPiece)),
         outputs_(commands.outputs, in_pieces(commands.downloads, kLeastPieceBytes)),
         copies_in_(commands.copies_in),
-        copies_out_(commands.copies_out) {
+        copies_out_(commands.copies_out),
+        bound_blocks_(commands.bound_blocks) {
     // A default stream waits for the caller's work on the legacy one, which may fill its buffers.
     api_.check(
-        api_.cuStreamCreate(&stream_, commands.is_bound() ? kStreamDefault : kStreamNonBlocking),
+        api_.cuStreamCreate(&stream_, bound_blocks_ > 0 ? kStreamDefault : kStreamNonBlocking),
         "create a stream");
     cleanups_.add([this] { api_.cuStreamDestroy_v2(stream_); });
-    for (const Block& block : commands.blocks)
-      addresses_.push_back(is_direct(block) || block.borrowed != 0 ? block.borrowed
-                                                                   : allocate(block));
+    for (const Buffer& block : commands.blocks) addresses_.push_back(block.handle);
     stage_transfers(commands);
     build_graph(commands);
-    api_.check(api_.cuStreamSynchronize(stream_), "upload the weights");
   }
 
   ~CudaRecording() override {
@@ -45,15 +42,15 @@ class CudaRecording final : public Recording {
     cleanups_.run();
   }
 
-  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
-           Wait wait) override {
+  bool run(const Call& call) override {
     const CurrentContext current(api_, session_.context);
     try {
-      submit(inputs);
+      choose_instance(call.bound);
+      submit(call.inputs);
       return outputs_.download(
-          outputs, [&](size_t i) { start_download(i); },
+          call.outputs, [&](size_t i) { start_download(i); },
           [&] {
-            finish(wait);
+            finish(call.wait);
             return alarm_ == nullptr || std::exchange(*alarm_, 0) == 0;
           });
     } catch (...) {
@@ -62,20 +59,13 @@ class CudaRecording final : public Recording {
     }
   }
 
-  uint64_t lend(size_t block) const override { return addresses_[block]; }
-
-  void borrow(size_t block, uint64_t handle) override {
-    const CurrentContext current(api_, session_.context);
-    addresses_[block] = handle;
-    for (const auto& [node, dispatch] : bound_kernels_) {
-      if (std::ranges::count(dispatch.arguments, block, &Region::block) == 0) continue;
-      const Launch launch(*this, dispatch);
-      api_.check(api_.cuGraphExecKernelNodeSetParams(executable_, node, &launch.parameters),
-                 "bind a buffer");
-    }
-  }
-
  private:
+  /// The graph, ready to launch on one set of bound buffers.
+  struct Instance {
+    GraphExec executable = nullptr;
+    std::vector<Pointer> bound;  ///< Zeros where its kernels' parameters are not known
+  };
+
   /// A kernel's parameters, and the values that they point to.
   struct Launch {
     Launch(const CudaRecording& recording, const Dispatch& dispatch)
@@ -93,6 +83,45 @@ class CudaRecording final : public Recording {
     std::vector<void*> arguments;
   };
 
+  std::span<const Pointer> bound_addresses() const { return {addresses_.data(), bound_blocks_}; }
+
+  void add_instance(std::vector<Pointer> bound) {
+    GraphExec executable = nullptr;
+    api_.check(api_.cuGraphInstantiateWithFlags(&executable, graph_, 0), "instantiate the graph");
+    cleanups_.add([this, executable] { api_.cuGraphExecDestroy(executable); });
+    instances_.push_back({executable, std::move(bound)});
+  }
+
+  /// Puts first an instance for these buffers: one that has them, a new one, or else the oldest.
+  void choose_instance(std::span<const Buffer> bound) {
+    std::ranges::transform(bound, addresses_.begin(), &Buffer::handle);
+    auto chosen = std::ranges::find_if(instances_, [&](const Instance& instance) {
+      return std::ranges::equal(instance.bound, bound_addresses());
+    });
+    if (chosen == instances_.end()) {
+      if (instances_.size() < kInstancesKept) add_instance(std::vector<Pointer>(bound_blocks_));
+      chosen = std::prev(instances_.end());
+      set_parameters(*chosen);
+    }
+    std::rotate(instances_.begin(), chosen, std::next(chosen));
+  }
+
+  void set_parameters(Instance& instance) {
+    for (size_t i = 0; i < bound_blocks_; ++i) {
+      if (instance.bound[i] != addresses_[i]) instance.bound[i] = 0;
+    }
+    const auto has_moved = [&](const Region& argument) {
+      return argument.block < bound_blocks_ && instance.bound[argument.block] == 0;
+    };
+    for (const auto& [node, dispatch] : bound_kernels_) {
+      if (std::ranges::none_of(dispatch.arguments, has_moved)) continue;
+      const Launch launch(*this, dispatch);
+      api_.check(api_.cuGraphExecKernelNodeSetParams(instance.executable, node, &launch.parameters),
+                 "bind a buffer");
+    }
+    std::ranges::copy(bound_addresses(), instance.bound.begin());
+  }
+
   void submit(std::span<const void* const> inputs) {
     inputs_.upload(inputs, [&](size_t i) {
       const Region& region = inputs_.transfers()[i];
@@ -101,7 +130,7 @@ class CudaRecording final : public Recording {
                  "copy an input");
     });
     start_copies(copies_in_);
-    api_.check(api_.cuGraphLaunch(executable_, stream_), "launch the graph");
+    api_.check(api_.cuGraphLaunch(instances_.front().executable, stream_), "launch the graph");
     start_copies(copies_out_);
   }
 
@@ -111,10 +140,6 @@ class CudaRecording final : public Recording {
                                            static_cast<size_t>(from.bytes), stream_),
                  "copy a bound buffer");
     }
-  }
-
-  static bool is_direct(const Block& block) {
-    return block.is_write_only && block.bytes <= kMaxDirectOutputBytes;
   }
 
   Pointer address_of(const Region& region) const {
@@ -141,18 +166,6 @@ class CudaRecording final : public Recording {
     api_.check(status, "run the graph");
   }
 
-  Pointer allocate(const Block& block) {
-    const auto bytes = static_cast<size_t>(block.bytes);
-    Pointer device = 0;
-    api_.check(api_.cuMemAlloc_v2(&device, bytes), "allocate device memory");
-    cleanups_.add([this, device] { api_.cuMemFree_v2(device); });
-    if (!block.contents.view.empty()) {
-      api_.check(api_.cuMemcpyHtoDAsync_v2(device, block.contents.view.data(), bytes, stream_),
-                 "upload the weights");
-    }
-    return device;
-  }
-
   void* pinned_memory(int64_t bytes) {
     void* host = nullptr;
     api_.check(api_.cuMemHostAlloc(&host, static_cast<size_t>(bytes), kHostAllocDeviceMap),
@@ -175,7 +188,7 @@ class CudaRecording final : public Recording {
     pin_memory_for(outputs_);
     for (size_t i = 0; i < outputs_.transfers().size(); ++i) {
       const size_t block = outputs_.transfers()[i].block;
-      is_direct_.push_back(is_direct(commands.blocks[block]));
+      is_direct_.push_back(commands.blocks[block].handle == 0);
       if (is_direct_.back()) put_in_host_memory(block, outputs_.memory(i));
     }
     if (!commands.alarm) return;
@@ -194,10 +207,9 @@ class CudaRecording final : public Recording {
       Nodes before;
       for (const size_t earlier : dependencies[i]) before.push_back(kernels[earlier]);
       kernels.push_back(add_kernel(commands.dispatches[i], before));
-      if (commands.is_bound()) bound_kernels_.emplace_back(kernels.back(), commands.dispatches[i]);
+      if (bound_blocks_ > 0) bound_kernels_.emplace_back(kernels.back(), commands.dispatches[i]);
     }
-    api_.check(api_.cuGraphInstantiateWithFlags(&executable_, graph_, 0), "instantiate the graph");
-    cleanups_.add([this] { api_.cuGraphExecDestroy(executable_); });
+    add_instance({bound_addresses().begin(), bound_addresses().end()});
   }
 
   GraphNode add_kernel(const Dispatch& dispatch, const Nodes& before) const {
@@ -221,9 +233,10 @@ class CudaRecording final : public Recording {
   Staging outputs_;
   std::vector<Copy> copies_in_;
   std::vector<Copy> copies_out_;
+  size_t bound_blocks_;
   Stream stream_ = nullptr;
   Graph graph_ = nullptr;
-  GraphExec executable_ = nullptr;
+  std::vector<Instance> instances_;  ///< The most recently used first
   std::vector<Pointer> addresses_;
   int32_t* alarm_ = nullptr;
   std::vector<bool> is_direct_;  ///< Of each download

@@ -30,6 +30,8 @@ class CudaProgram final : public Program {
   KernelNodeParams launch_;
 };
 
+std::shared_ptr<Memory> allocate(const Session& session, int64_t bytes, const void* contents);
+
 /// Records the commands as a CUDA graph.
 std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
                                   Programs programs);

@@ -88,6 +88,10 @@ class ClDevice final : public Device {
     });
   }
 
+  std::shared_ptr<Memory> allocate(int64_t bytes, const void* contents) override {
+    return opencl::allocate(session_, bytes, contents);
+  }
+
   std::unique_ptr<Recording> record(const Commands& commands, Programs programs) override {
     return opencl::record(session_, commands, std::move(programs));
   }

@@ -22,34 +22,30 @@ class ClRecording final : public Recording {
         outputs_(commands.outputs, in_pieces(commands.downloads, kLeastPieceBytes)),
         copies_in_(commands.copies_in),
         copies_out_(commands.copies_out),
-        needs_marker_(commands.is_bound() && commands.downloads.empty()) {
+        needs_marker_(commands.bound_blocks > 0 && commands.downloads.empty()),
+        blocks_(commands.blocks),
+        uses_(commands.bound_blocks) {
     cl_int status = CL_SUCCESS;
     queue_ = api_.clCreateCommandQueue(session.context, session.device, 0, &status);
     check(status, "create a queue");
     cleanups_.add([this] { api_.clReleaseCommandQueue(queue_); });
-    for (const Block& block : commands.blocks) {
-      buffers_.push_back(block.borrowed != 0
-                             ? reinterpret_cast<cl_mem>(block.borrowed)
-                             : create_buffer(CL_MEM_READ_WRITE, static_cast<size_t>(block.bytes),
-                                             block.contents.view.data()));
-    }
     pin_memory_for(inputs_);
     pin_memory_for(outputs_);
     for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
     if (!commands.alarm) return;
-    alarm_ = buffers_[*commands.alarm];
+    alarm_ = memory_of(*commands.alarm);
     alarm_copy_ = static_cast<int32_t*>(pinned_memory(kAlarmBytes));
     clear_alarm();
   }
 
-  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
-           Wait wait) override {
+  bool run(const Call& call) override {
     try {
-      submit(inputs);
+      bind(call.bound);
+      submit(call.inputs);
       return outputs_.download(
-          outputs, [&](size_t i) { start_download(i); },
+          call.outputs, [&](size_t i) { start_download(i); },
           [&] {
-            finish(wait);
+            finish(call.wait);
             const bool is_quiet = alarm_ == nullptr || *alarm_copy_ == 0;
             if (!is_quiet) clear_alarm();
             return is_quiet;
@@ -61,27 +57,42 @@ class ClRecording final : public Recording {
     }
   }
 
-  uint64_t lend(size_t block) const override { return reinterpret_cast<uint64_t>(buffers_[block]); }
-
-  void borrow(size_t block, uint64_t handle) override {
-    buffers_[block] = reinterpret_cast<cl_mem>(handle);
-    for (const Launch& launch : launches_) {
-      if (std::ranges::count(launch.arguments, block, &Region::block) > 0) set_arguments(launch);
-    }
-  }
-
  private:
   struct Launch {
     cl_kernel kernel;
     size_t threads;
     size_t group_threads;
-    std::vector<Region> arguments;
   };
+
+  /// An argument of a kernel.
+  struct Use {
+    cl_kernel kernel;
+    cl_uint position;
+  };
+
+  cl_mem memory_of(size_t block) const { return reinterpret_cast<cl_mem>(blocks_[block].handle); }
+
+  void set_argument(const Use& use, const Buffer& buffer) const {
+    auto* const memory = reinterpret_cast<cl_mem>(buffer.handle);
+    check(api_.clSetKernelArg(use.kernel, use.position, sizeof(cl_mem),
+                              static_cast<const void*>(&memory)),
+          "bind a buffer");
+  }
+
+  void bind(std::span<const Buffer> bound) {
+    for (size_t i = 0; i < bound.size(); ++i) {
+      if (blocks_[i].serial == bound[i].serial) continue;
+      // If one fails, the next call sets them all, whichever buffer it brings.
+      blocks_[i] = {};
+      for (const Use& use : uses_[i]) set_argument(use, bound[i]);
+      blocks_[i] = bound[i];
+    }
+  }
 
   void submit(std::span<const void* const> inputs) {
     inputs_.upload(inputs, [&](size_t i) {
       const auto& [block, offset, bytes] = inputs_.transfers()[i];
-      check(api_.clEnqueueWriteBuffer(queue_, buffers_[block], CL_FALSE,
+      check(api_.clEnqueueWriteBuffer(queue_, memory_of(block), CL_FALSE,
                                       static_cast<size_t>(offset), static_cast<size_t>(bytes),
                                       inputs_.memory(i), 0, nullptr, nullptr),
             "copy an input");
@@ -113,7 +124,7 @@ class ClRecording final : public Recording {
   void start_copies(const std::vector<Copy>& copies) const {
     for (const auto& [from, to] : copies) {
       check(
-          api_.clEnqueueCopyBuffer(queue_, buffers_[from.block], buffers_[to.block],
+          api_.clEnqueueCopyBuffer(queue_, memory_of(from.block), memory_of(to.block),
                                    static_cast<size_t>(from.offset), static_cast<size_t>(to.offset),
                                    static_cast<size_t>(from.bytes), 0, nullptr, nullptr),
           "copy a bound buffer");
@@ -122,7 +133,7 @@ class ClRecording final : public Recording {
 
   void start_download(size_t transfer) {
     const auto& [block, offset, bytes] = outputs_.transfers()[transfer];
-    check(api_.clEnqueueReadBuffer(queue_, buffers_[block], CL_FALSE, static_cast<size_t>(offset),
+    check(api_.clEnqueueReadBuffer(queue_, memory_of(block), CL_FALSE, static_cast<size_t>(offset),
                                    static_cast<size_t>(bytes), outputs_.memory(transfer), 0,
                                    nullptr, &done_),
           "copy an output");
@@ -149,20 +160,13 @@ class ClRecording final : public Recording {
     check(status, "run the kernels");
   }
 
-  cl_mem create_buffer(cl_mem_flags flags, size_t bytes, const void* contents) {
-    cl_int status = CL_SUCCESS;
-    cl_mem buffer = api_.clCreateBuffer(session_.context,
-                                        flags | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0),
-                                        bytes, const_cast<void*>(contents), &status);
-    check(status, "allocate memory");
-    cleanups_.add([this, buffer] { api_.clReleaseMemObject(buffer); });
-    return buffer;
-  }
-
   /// A mapped host buffer is pinned memory, which copies without a stop in the driver.
   void* pinned_memory(int64_t bytes) {
-    cl_mem pinned = create_buffer(CL_MEM_ALLOC_HOST_PTR, static_cast<size_t>(bytes), nullptr);
     cl_int status = CL_SUCCESS;
+    cl_mem pinned = api_.clCreateBuffer(session_.context, CL_MEM_ALLOC_HOST_PTR,
+                                        static_cast<size_t>(bytes), nullptr, &status);
+    check(status, "allocate pinned memory");
+    cleanups_.add([this, pinned] { api_.clReleaseMemObject(pinned); });
     void* host = api_.clEnqueueMapBuffer(queue_, pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                          static_cast<size_t>(bytes), 0, nullptr, nullptr, &status);
     check(status, "map memory");
@@ -184,20 +188,15 @@ class ClRecording final : public Recording {
     cl_kernel kernel = api_.clCreateKernel(program.handle(), program.name().c_str(), &status);
     check(status, "create a kernel");
     cleanups_.add([this, kernel] { api_.clReleaseKernel(kernel); });
-    launches_.push_back({kernel, static_cast<size_t>(dispatch.groups) * program.threads(),
-                         program.threads(), dispatch.arguments});
-    set_arguments(launches_.back());
-  }
-
-  void set_arguments(const Launch& launch) const {
+    launches_.push_back(
+        {kernel, static_cast<size_t>(dispatch.groups) * program.threads(), program.threads()});
     cl_uint position = 0;
-    for (const Region& argument : launch.arguments) {
+    for (const Region& argument : dispatch.arguments) {
+      const Use use{kernel, position++};
+      if (argument.block < uses_.size()) uses_[argument.block].push_back(use);
+      set_argument(use, blocks_[argument.block]);
       const auto offset = static_cast<cl_uint>(argument.offset / kOffsetBytes);
-      check(api_.clSetKernelArg(launch.kernel, position++, sizeof(cl_mem),
-                                static_cast<const void*>(&buffers_[argument.block])),
-            "bind a buffer");
-      check(api_.clSetKernelArg(launch.kernel, position++, sizeof(offset), &offset),
-            "bind a buffer");
+      check(api_.clSetKernelArg(kernel, position++, sizeof(offset), &offset), "bind a buffer");
     }
   }
 
@@ -213,7 +212,8 @@ class ClRecording final : public Recording {
   cl_event done_ = nullptr;  ///< Of the latest command that is waited for
   cl_mem alarm_ = nullptr;
   int32_t* alarm_copy_ = nullptr;
-  std::vector<cl_mem> buffers_;
+  std::vector<Buffer> blocks_;
+  std::vector<std::vector<Use>> uses_;  ///< Of each bound block
   std::vector<Launch> launches_;
   Cleanups cleanups_;
 };

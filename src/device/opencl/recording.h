@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "device/device.h"
 #include "device/opencl/api.h"
 
@@ -11,6 +13,9 @@ struct Session {
   cl_device_id device = nullptr;
   cl_context context = nullptr;
   bool is_software = false;
+  mutable std::mutex transferring;
+  /// Shared by the memory that has been read or written, and released with the last of it.
+  mutable std::weak_ptr<_cl_command_queue> transfer_queue;
 };
 
 class ClProgram final : public Program {
@@ -34,6 +39,8 @@ class ClProgram final : public Program {
   std::string name_;
   size_t threads_;
 };
+
+std::shared_ptr<Memory> allocate(const Session& session, int64_t bytes, const void* contents);
 
 /// Makes a queue, and a kernel object with its arguments set for each dispatch.
 std::unique_ptr<Recording> record(const Session& session, const Commands& commands,

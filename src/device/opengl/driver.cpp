@@ -88,6 +88,10 @@ class GlDevice final : public Device {
     return programs;
   }
 
+  std::shared_ptr<Memory> allocate(int64_t bytes, const void* contents) override {
+    return std::make_shared<GlMemory>(session_, bytes, contents, GL_DYNAMIC_COPY);
+  }
+
   std::unique_ptr<Recording> record(const Commands& commands, Programs programs) override {
     return opengl::record(session_, commands, std::move(programs));
   }

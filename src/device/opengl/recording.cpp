@@ -1,9 +1,9 @@
 #include "device/opengl/recording.h"
 
 #include <cstring>
+#include <deque>
 
 #include "base/integers.h"
-#include "device/cleanups.h"
 #include "device/dependencies.h"
 #include "device/staging.h"
 #include "device/waiting.h"
@@ -22,74 +22,52 @@ class GlRecording final : public Recording {
         outputs_(commands.outputs, commands.downloads),
         copies_in_(commands.copies_in),
         copies_out_(commands.copies_out),
-        is_bound_(commands.is_bound()) {
-    cleanups_.add([this] { gl_.forget_errors(); });
-    for (const Block& block : commands.blocks) {
-      buffers_.push_back(
-          block.borrowed != 0
-              ? static_cast<GLuint>(block.borrowed)
-              : create_buffer(block.bytes, block.contents.view.data(), GL_DYNAMIC_COPY));
-    }
-    // Mapping a buffer that kernels use makes drivers move it to slow memory, so a copy is mapped.
-    for (const Region& region : commands.downloads)
-      downloads_.push_back({region, create_buffer(region.bytes, nullptr, GL_STREAM_READ)});
+        is_bound_(commands.bound_blocks > 0) {
+    for (const Buffer& block : commands.blocks)
+      buffers_.push_back(static_cast<GLuint>(block.handle));
+    for (const Region& region : commands.downloads) downloads_.emplace_back(session, region);
     // A barrier waits for everything before it, so one serves until the next conflict.
     size_t settled = 0;
     for (const std::vector<size_t>& earlier : find_dependencies(dispatches_)) {
       needs_barrier_.push_back(!earlier.empty() && earlier.front() >= settled);
       if (needs_barrier_.back()) settled = needs_barrier_.size() - 1;
     }
-    // The lender has been primed, and the caller's buffers must be left alone.
+    // The caller's buffers must be left alone.
     if (!is_bound_) prime();
     if (!commands.alarm) return;
-    alarm_ = {{*commands.alarm, 0, kAlarmBytes},
-              create_buffer(kAlarmBytes, nullptr, GL_STREAM_READ)};
+    alarm_.emplace(session, Region{*commands.alarm, 0, kAlarmBytes});
     clear_alarm(alarm_->region);
+    gl_.check("clear the alarm");
   }
 
-  ~GlRecording() override {
-    session_.thread.call([this] { cleanups_.run(); });
-  }
-
-  bool run(std::span<const void* const> inputs, std::span<void* const> outputs,
-           Wait wait) override {
+  bool run(const Call& call) override {
     // A software device needs the core that spinning would take.
-    if (session_.is_software) wait = Wait::Block;
+    const Wait wait = session_.is_software ? Wait::Block : call.wait;
+    std::ranges::transform(call.bound, buffers_.begin(),
+                           [](const Buffer& buffer) { return static_cast<GLuint>(buffer.handle); });
     bool is_quiet = true;
     const auto job = [&] {
-      upload(inputs);
+      upload(call.inputs);
       if (is_bound_) copy_bound(copies_in_);
       for (size_t i = 0; i < dispatches_.size(); ++i) {
         if (needs_barrier_[i]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
         launch(dispatches_[i]);
       }
       if (is_bound_) copy_bound(copies_out_);
-      is_quiet = download(outputs, wait);
+      is_quiet = download(call.outputs, wait);
     };
     session_.thread.call(std::ref(job), wait);
     return is_quiet;
   }
 
-  uint64_t lend(size_t block) const override { return buffers_[block]; }
-  void borrow(size_t block, uint64_t handle) override {
-    buffers_[block] = static_cast<GLuint>(handle);
-  }
-
  private:
   struct Download {
-    Region region;
-    GLuint copy;
-  };
+    Download(Session& session, const Region& source)
+        : region(source), copy(session, source.bytes, nullptr, GL_STREAM_READ) {}
 
-  GLuint create_buffer(int64_t bytes, const void* contents, GLenum usage) {
-    GLuint buffer = 0;
-    gl_.glGenBuffers(1, &buffer);
-    cleanups_.add([this, buffer] { gl_.glDeleteBuffers(1, &buffer); });
-    gl_.glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffer);
-    gl_.glBufferData(GL_SHADER_STORAGE_BUFFER, bytes, contents, usage);
-    gl_.check("allocate memory");
-    return buffer;
-  }
+    Region region;
+    GlMemory copy;
+  };
 
   /// Drivers finish compiling a program at its first dispatch. One work group of each moves that
   /// out of the first call, and into the binaries that are saved. Kernels are safe on any data.
@@ -134,17 +112,15 @@ class GlRecording final : public Recording {
                           static_cast<GLuint>(ceil_div(dispatch.groups, kMaxGroupsPerAxis)), 1);
   }
 
-  void copy(const Region& from, GLuint to, int64_t offset) const {
-    gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[from.block]);
-    gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, to);
-    gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from.offset, offset,
-                            from.bytes);
-  }
-
   /// The first barrier also shows what shaders wrote to any use that the other side makes of it.
   void copy_bound(const std::vector<Copy>& copies) const {
     gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
-    for (const auto& [from, to] : copies) copy(from, buffers_[to.block], to.offset);
+    for (const auto& [from, to] : copies) {
+      gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[from.block]);
+      gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[to.block]);
+      gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from.offset, to.offset,
+                              from.bytes);
+    }
     if (!copies.empty()) gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
   }
 
@@ -154,37 +130,30 @@ class GlRecording final : public Recording {
     gl_.glBufferSubData(GL_COPY_WRITE_BUFFER, 0, sizeof(zero), &zero);
   }
 
-  template <typename Use>
-  void read(const Download& download, const Use& use) const {
-    gl_.glBindBuffer(GL_COPY_READ_BUFFER, download.copy);
-    if (void* data =
-            gl_.glMapBufferRange(GL_COPY_READ_BUFFER, 0, download.region.bytes, GL_MAP_READ_BIT)) {
-      use(data);
-      if (gl_.glUnmapBuffer(GL_COPY_READ_BUFFER) == GL_TRUE) return;
-    }
-    gl_.check("read an output");
-    fail("OpenGL lost an output while it was read");
+  void start(const Download& download) const {
+    download.copy.copy_from(buffers_[download.region.block], download.region.offset);
   }
 
   bool download(std::span<void* const> outputs, Wait wait) {
     gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
-    if (alarm_) copy(alarm_->region, alarm_->copy, 0);
-    for (const Download& download : downloads_) copy(download.region, download.copy, 0);
+    if (alarm_) start(*alarm_);
+    for (const Download& download : downloads_) start(download);
     finish(wait);
 
     if (alarm_) {
       int32_t raised = 0;
-      read(*alarm_, [&](const void* data) { std::memcpy(&raised, data, sizeof(raised)); });
+      alarm_->copy.map([&](const void* data) { std::memcpy(&raised, data, sizeof(raised)); });
       if (raised != 0) {
         clear_alarm(alarm_->region);
         return false;
       }
     }
     for (size_t i = 0; i < downloads_.size(); ++i) {
-      read(downloads_[i], [&](void* data) {
+      const auto empty = [&](void* data) {
         outputs_.set_memory(i, data);
         outputs_.copy_to(outputs, i);
-      });
+      };
+      downloads_[i].copy.map(std::ref(empty));
     }
     return true;
   }
@@ -200,9 +169,8 @@ class GlRecording final : public Recording {
   bool is_bound_;
   std::vector<bool> needs_barrier_;
   std::vector<GLuint> buffers_;
-  std::vector<Download> downloads_;
+  std::deque<Download> downloads_;
   std::optional<Download> alarm_;
-  Cleanups cleanups_;
 };
 
 }  // namespace

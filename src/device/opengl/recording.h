@@ -27,6 +27,25 @@ class GlProgram final : public Program {
   GLuint handle_;
 };
 
+class GlMemory final : public Memory {
+ public:
+  GlMemory(Session& session, int64_t bytes, const void* contents, GLenum usage);
+  ~GlMemory() override;
+
+  void write(ByteView bytes) override;
+  void read(std::span<std::byte> bytes) override;
+
+  /// Call these on the session's thread. Mapping a buffer that kernels use makes drivers move it to
+  /// slow memory, so only a copy is mapped.
+  void copy_from(GLuint source, int64_t offset) const;
+  void map(const std::function<void(void*)>& use) const;
+
+ private:
+  GLuint name() const { return static_cast<GLuint>(buffer().handle); }
+
+  Session& session_;
+};
+
 /// OpenGL has no command buffers, so a recording issues its calls again on each run.
 std::unique_ptr<Recording> record(Session& session, const Commands& commands, Programs programs);
 

@@ -1,0 +1,44 @@
+#include "cache/consistency.h"
+
+#include <algorithm>
+#include <set>
+
+namespace litejet {
+namespace {
+
+bool has_sound_boundary(const Plan& plan) {
+  std::set<size_t> inputs;
+  for (size_t position = 0; position < plan.positions(); ++position) {
+    const std::optional<size_t> slot = plan.slot_at(position);
+    if (!slot) continue;
+    const bool is_input = position < plan.inputs.size();
+    if (*slot >= plan.slots.size() || (is_input && !inputs.insert(*slot).second) ||
+        plan.slots[*slot].kind != (is_input ? Slot::Kind::Input : Slot::Kind::Output))
+      return false;
+  }
+  const auto is_sound = [&](const Plan::Update& update) {
+    if (update.input >= plan.inputs.size() || update.output >= plan.outputs.size()) return false;
+    const std::optional<size_t> from = plan.slot_at(update.input);
+    const std::optional<size_t> to = plan.slot_at(plan.inputs.size() + update.output);
+    return from && to && plan.slots[*from].bytes == plan.slots[*to].bytes &&
+           update.output + plan.checks.size() < plan.outputs.size();
+  };
+  return plan.checks.size() <= plan.outputs.size() && std::ranges::all_of(plan.updates, is_sound);
+}
+
+}  // namespace
+
+bool is_consistent(const Plan& plan) {
+  constexpr int64_t kMaxAlignment = 1 << 20;
+  const auto is_runnable = [&](const Dispatch& dispatch) {
+    return dispatch.program < plan.sources.size() &&
+           std::ranges::all_of(
+               dispatch.written, [&](size_t i) { return i < dispatch.arguments.size(); });
+  };
+  return plan.rules.alignment > 0 && plan.rules.alignment <= kMaxAlignment &&
+         plan.steps.size() == plan.dispatches.size() &&
+         std::ranges::all_of(plan.dispatches, is_runnable) &&
+         std::ranges::all_of(plan.copies, is_runnable) && has_sound_boundary(plan);
+}
+
+}  // namespace litejet

@@ -1,0 +1,61 @@
+#include "plan/copies.h"
+
+#include <algorithm>
+
+#include "shader/memory.h"
+#include "shader/print.h"
+
+namespace litejet {
+namespace {
+
+constexpr int64_t kWords = shader::kWidestAccess / 4;
+
+/// Each thread moves the same 16 bytes of every tensor, and has all its loads in flight at once.
+shader::Kernel copy_kernel(const std::vector<Region>& pairs, const Capabilities& device) {
+  const int threads = std::min(device.max_threads, 256);
+  const int64_t largest = std::ranges::max(pairs, {}, &Region::bytes).bytes;
+  shader::Builder builder("copy", device, threads,
+                          ceil_div(largest / shader::kWidestAccess, threads));
+  const shader::Index piece = builder.group() * threads + builder.thread();
+  std::vector<std::function<void()>> stores;
+  for (size_t i = 0; i < pairs.size(); i += 2) {
+    const shader::BufferId from = builder.add_buffer(shader::BufferKind::Input, pairs[i].bytes);
+    const shader::BufferId to = builder.add_buffer(shader::BufferKind::Output, pairs[i].bytes);
+    const shader::Value exists = less(builder, piece, pairs[i].bytes / shader::kWidestAccess);
+    shader::Values words;
+    for (int64_t word = 0; word < kWords; ++word)
+      words.push_back(shader::load_word(from, piece * kWords + word, exists));
+    stores.emplace_back([&builder, &piece, to, exists, words] {
+      builder.when(exists, [&] { shader::store_words(to, piece * kWords, words); });
+    });
+  }
+  for (const auto& store : stores) store();
+  return builder.finish();
+}
+
+}  // namespace
+
+void add_copies(const Capabilities& device, Dialect dialect, Plan& plan) {
+  const auto region = [&](size_t slot) { return Region{slot, 0, plan.slots[slot].padded_bytes()}; };
+  // Slots are numbered by their first use, so one kernel's copies are needed at about one time.
+  std::ranges::sort(plan.updates, {},
+                    [&](const Plan::Update& update) { return plan.outputs[update.output].slot; });
+  for (const auto& [input, output] : plan.updates) {
+    if (plan.copies.empty() || std::ssize(plan.copies.back().arguments) + 2 > device.max_buffers)
+      plan.copies.emplace_back();
+    Dispatch& copy = plan.copies.back();
+    copy.arguments.push_back(region(plan.inputs[input].value()));
+    copy.written.push_back(copy.arguments.size());
+    copy.arguments.push_back(region(plan.outputs[output].slot));
+  }
+  for (Dispatch& copy : plan.copies) {
+    const shader::Kernel kernel = copy_kernel(copy.arguments, device);
+    Source source = shader::print(kernel, dialect);
+    const auto known = std::ranges::find(plan.sources, source.code, &Source::code);
+    copy.groups = kernel.groups;
+    copy.program = static_cast<size_t>(known - plan.sources.begin());
+    if (known == plan.sources.end()) plan.sources.push_back(std::move(source));
+  }
+}
+
+}  // namespace litejet
