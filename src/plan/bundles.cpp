@@ -10,12 +10,13 @@ namespace {
 
 constexpr size_t kMaxParts = 4;
 /// A kernel that moves further ahead than this would keep its result in memory for long.
-constexpr size_t kMaxAdvance = 2;
+constexpr size_t kMaxAdvance = 4;
 
 struct Bundle {
   std::vector<size_t> parts;
   bool is_open = false;
   int threads = 0;
+  int most_threads = INT32_MAX;
   int64_t buffers = 0;
   int64_t shared_bytes = 0;
 };
@@ -32,9 +33,18 @@ std::vector<std::pair<graph::NodeId, bool>> accesses_of(const kernels::BuiltKern
   return accesses;
 }
 
+/// Idle threads would miss a barrier. Many of them would also crowd a kernel of many work groups.
+int most_threads_for(const shader::Kernel& kernel) {
+  constexpr int64_t kFewGroups = 8;
+  const bool has_barrier = std::ranges::count(kernel.instructions, shader::Opcode::Barrier,
+                                              &shader::Instruction::opcode) > 0;
+  return has_barrier || kernel.groups > kFewGroups ? kernel.threads : INT32_MAX;
+}
+
 bool has_room(const Bundle& bundle, const kernels::BuiltKernel& built, const Capabilities& device) {
   return bundle.is_open && bundle.parts.size() < kMaxParts &&
-         bundle.threads == built.kernel.threads &&
+         std::max(bundle.threads, built.kernel.threads) <=
+             std::min(bundle.most_threads, most_threads_for(built.kernel)) &&
          bundle.buffers + std::ssize(built.arguments) <= device.max_buffers &&
          bundle.shared_bytes + built.kernel.shared_bytes() <= device.max_shared_bytes;
 }
@@ -54,9 +64,11 @@ std::vector<std::vector<size_t>> find_bundles(const std::vector<kernels::BuiltKe
     for (const auto& [tensor, is_written] : accesses)
       place = std::max(place, (is_written ? writable : readable)[tensor]);
     while (place < bundles.size() && !has_room(bundles[place], kernels[i], device)) ++place;
-    if (place == bundles.size())
-      bundles.push_back({.is_open = is_small[i], .threads = kernels[i].kernel.threads});
+    if (place == bundles.size()) bundles.push_back({.is_open = is_small[i]});
     bundles[place].parts.push_back(i);
+    bundles[place].threads = std::max(bundles[place].threads, kernels[i].kernel.threads);
+    bundles[place].most_threads =
+        std::min(bundles[place].most_threads, most_threads_for(kernels[i].kernel));
     bundles[place].buffers += std::ssize(kernels[i].arguments);
     bundles[place].shared_bytes += kernels[i].kernel.shared_bytes();
     for (const auto& [tensor, is_written] : accesses) {

@@ -1,5 +1,7 @@
 #include "shader/join.h"
 
+#include <algorithm>
+
 namespace litejet::shader {
 namespace {
 
@@ -34,7 +36,9 @@ void append_part(Kernel& kernel, const Kernel& part, int group) {
 }  // namespace
 
 Kernel join(std::span<const Kernel> parts) {
-  Kernel kernel{.name = parts.front().name, .threads = parts.front().threads, .groups = 0};
+  Kernel kernel{.name = parts.front().name, .groups = 0};
+  for (const Kernel& part : parts) kernel.threads = std::max(kernel.threads, part.threads);
+  const int thread = append(kernel, {.opcode = Opcode::Thread});
   const int group = append(kernel, {.opcode = Opcode::Group});
   for (const Kernel& part : parts) {
     // A whole work group takes one branch, so the barriers inside are safe.
@@ -42,7 +46,11 @@ Kernel join(std::span<const Kernel> parts) {
     const int own_group = apply(kernel, ScalarOp::Sub, group, first);
     const int has_begun = apply(kernel, ScalarOp::LessEqual, first, group);
     const int goes_on = apply(kernel, ScalarOp::Less, own_group, constant(kernel, part.groups));
-    const int is_own = apply(kernel, ScalarOp::And, has_begun, goes_on);
+    int is_own = apply(kernel, ScalarOp::And, has_begun, goes_on);
+    if (part.threads < kernel.threads) {
+      const int is_needed = apply(kernel, ScalarOp::Less, thread, constant(kernel, part.threads));
+      is_own = apply(kernel, ScalarOp::And, is_own, is_needed);
+    }
     append(kernel, {.opcode = Opcode::If, .operands = {is_own}});
     append_part(kernel, part, own_group);
     append(kernel, {.opcode = Opcode::End});

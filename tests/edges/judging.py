@@ -89,6 +89,12 @@ def is_unclamped(got, wanted):
     return np.isinf(got) & (wanted["REFERENCE"] == clamped) & (wanted["XNNPACK"] != clamped)
 
 
+def has_wrapped(got, real):
+    """Some CPU kernels overflow where others saturate. That is no answer to agree with."""
+    limits = np.iinfo(got.dtype)
+    return abs(got.astype(np.int64) - real) > (limits.max - limits.min) * 0.75
+
+
 def describe(wrong, feed, got, wanted):
     lines = [f"{wrong.sum()} of {wrong.size} elements are wrong"]
     for at in map(tuple, np.argwhere(wrong)[:4]):
@@ -112,6 +118,8 @@ def assert_right(gpu, graph, feeds, tolerance, answers):
             }
             near = [is_near(got, want, tolerance, y.quantization) for want in wanted.values()]
             near.append(is_unclamped(got, wanted))
+            if y.quantization and "real" in wanted:
+                near = [one & ~has_wrapped(got, wanted["real"]) for one in near]
             wrong = np.asarray(~np.logical_or.reduce(near))
             assert not wrong.any(), describe(wrong, feed, got, wanted)
     assert_delegated(delegate.report(), graph)

@@ -91,26 +91,27 @@ def sigmoid(draw, name):
     return scaled_as_required(draw, name, draw.edges(MANY), required)
 
 
-def arithmetic(draw, name, activation):
+def arithmetic(draw, name, **options):
     """The CPU stops its process on a sum whose scale is far below its operands'."""
     x, y, quantization = draw.edges(MANY), draw.edges(MANY), draw.quantization()
     if quantization and name != "MUL":
-        least = max(x.quantization.scale, y.quantization.scale) * 2**-13
+        larger = max(x.quantization.scale, y.quantization.scale)
+        least = larger**2 * 2**-11 if name == "SQUARED_DIFFERENCE" else larger * 2**-13
         quantization = Quantization(max(quantization.scale, least), quantization.zero_point)
-    return op(name, x, y, activation=activation, quantization=quantization)
+    return op(name, x, y, quantization=quantization, **options)
 
 
-@recipe("ADD MUL SUB")
+@recipe("ADD MUL SQUARED_DIFFERENCE SUB")
 def without_activation(draw, name):
-    return arithmetic(draw, name, "NONE")
+    return arithmetic(draw, name)
 
 
 @recipe("ADD MUL SUB")
 def with_activation(draw, name):
-    return arithmetic(draw, name, draw.pick("RELU", "RELU6", "RELU_N1_TO_1"))
+    return arithmetic(draw, name, activation=draw.pick("RELU", "RELU6", "RELU_N1_TO_1"))
 
 
-@recipe("ADD_N LOGICAL_AND LOGICAL_OR PRELU SQUARED_DIFFERENCE")
+@recipe("ADD_N LOGICAL_AND LOGICAL_OR PRELU")
 @recipe("ATAN2", ROUNDED)
 def two_operands(draw, name):
     return scaled(draw, name, draw.edges(MANY), draw.edges(MANY))

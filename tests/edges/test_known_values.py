@@ -109,7 +109,7 @@ def test_quantized_product_saturates(compute):
     def product(a, b):
         return op("MUL", a, b, quantization=Quantization(1e-5))
 
-    a, b = np.int8([127, 127, 0]), np.int8([127, -128, 5])
+    a, b = np.int8([-128, 127, 0]), np.int8([-128, -128, 5])
     assert_is(compute(product, a, b, quantization=Quantization(1.0)), [127, -128, 0])
 
 

@@ -1,5 +1,6 @@
 """Every op of the importers' table, in each of its types, on edge values."""
 
+import itertools
 import random
 
 import numpy as np
@@ -76,6 +77,17 @@ def on_flushed_inputs(answer):
     return lambda feed: answer(list(map(flushed, feed)))
 
 
+def answers_for(graph, name, recipe):
+    answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
+    if name == "SCATTER_ND":  # it adds the stored values, whatever their zero point
+        answers.pop("real", None)
+    if recipe.truth:
+        answers["NumPy"] = recipe.truth
+    if name in FLUSHED_FACTORS and graph.inputs[0].dtype == np.float32:
+        answers["flushed"] = on_flushed_inputs(answers["BUILTIN"])
+    return answers
+
+
 def test_every_op_has_a_recipe():
     assert set(RECIPES) == set(dict(importers_table()))
 
@@ -84,15 +96,11 @@ def test_every_op_has_a_recipe():
 @pytest.mark.parametrize(("name", "group"), list(ops_and_types()))
 def test_op(gpu, draw, name, group):
     compared = 0
-    for recipe in RECIPES[name]:
-        for kind in kinds_of(name, group):
-            edge_draw = EdgeDraw(random.Random(draw.integer(0, 2**32)), kind)
+    for recipe, kind in itertools.product(RECIPES[name], kinds_of(name, group)):
+        for saturates in [False, True] if kind.quantized and group != "all" else [False]:
+            edge_draw = EdgeDraw(random.Random(draw.integer(0, 2**32)), kind, saturates)
             if graph := build(recipe, name, edge_draw):
                 feeds = edge_draw.edge_feeds(graph, recipe.tolerance.absolute >= SUMMED.absolute)
-                answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
-                answers |= {"NumPy": recipe.truth} if recipe.truth else {}
-                if name in FLUSHED_FACTORS and kind.dtype == np.float32:
-                    answers["flushed"] = on_flushed_inputs(answers["BUILTIN"])
-                assert_right(gpu, graph, feeds, recipe.tolerance, answers)
+                assert_right(gpu, graph, feeds, recipe.tolerance, answers_for(graph, name, recipe))
                 compared += 1
     assert compared > 0

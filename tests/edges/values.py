@@ -49,16 +49,19 @@ def edge_values(dtype):
 class EdgeDraw(Draw):
     """Examples stay comfortable, since building an op runs it. `edge_feeds` gives the rest."""
 
-    def __init__(self, choices, kind):
+    def __init__(self, choices, kind, saturates=False):
         super().__init__(choices)
         self.kind = kind
+        self.saturates = saturates
         self._pools = {}
 
-    def quantization(self, span=None):
-        """Scales so far apart that results saturate, or vanish."""
+    def quantization(self, span=None, is_input=False):
+        """Scales so far apart that results saturate or vanish: by chance, or else surely."""
         if not self.kind.quantized:
             return None
         limits = np.iinfo(self.kind.dtype)
+        if self.saturates:
+            return Quantization(1 if is_input else SCALES[0], limits.min * (limits.bits == 8))
         middle = (limits.min + limits.max + 1) // 2
         zero_point = (
             0 if limits.bits == 16 else self.pick(limits.min, middle, middle + 3, limits.max)
@@ -67,7 +70,7 @@ class EdgeDraw(Draw):
 
     def edges(self, shape, like=None, where=lambda values: np.full(values.shape, True)):
         """An input that gets the edge values of its type, or those that `where` picks."""
-        quantization = like.quantization if like else self.quantization()
+        quantization = like.quantization if like else self.quantization(is_input=True)
         pool = edge_values(self.kind.dtype)
         if quantization:
             limits = np.iinfo(pool.dtype)
