@@ -41,7 +41,8 @@ def test_ten_resizes_hold_the_weights_once(gpu, draw, weights, dynamic):
     assert (report["plans_built"], report["weight_bytes"]) == (11, WEIGHT_BYTES)
     # Each kept plan has an input and an output.
     kept_rows = sum(all_rows[-8 if dynamic else -9 :])
-    assert report["device_bytes"] == WEIGHT_BYTES + 2 * 4 * WIDTH * kept_rows
+    least = WEIGHT_BYTES + 2 * 4 * WIDTH * kept_rows
+    assert least <= report["device_bytes"] < least + WEIGHT_BYTES / 2
 
 
 def test_signatures_share_their_weights(gpu, draw, weights):

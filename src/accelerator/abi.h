@@ -57,17 +57,23 @@ struct RuntimeContext {
   Status (*get_buffer_type)(Handle buffer, BufferType* type);
   std::array<void*, 2> describing_functions;
   Status (*get_packed_size)(Handle buffer, size_t* bytes);
-  void* get_offset;
-  Status (*lock_buffer)(Handle buffer, void** memory, LockMode mode);
-  Status (*unlock_buffer)(Handle buffer);
-  std::array<void*, 3> memory_functions;
+  std::array<void*, 3> locking_functions;
+  Status (*get_host_memory)(Handle buffer, void** memory);
+  std::array<void*, 2> gpu_memory_functions;
   Status (*get_custom_handle)(Handle buffer, void** handle);
+  std::array<void*, 3> other_memory_functions;
+  Status (*has_event)(Handle buffer, bool* answer);
+  Status (*get_event)(Handle buffer, Handle* event);
+  std::array<void*, 9> event_functions;
+  Status (*wait_for_event)(Handle event, int64_t milliseconds);
 };
 static_assert(offsetof(RuntimeContext, register_requirements) == 48 &&
               offsetof(RuntimeContext, wrap_delegate) == 144 &&
               offsetof(RuntimeContext, destroy_buffer) == 176 &&
               offsetof(RuntimeContext, get_packed_size) == 208 &&
-              offsetof(RuntimeContext, get_custom_handle) == 264);
+              offsetof(RuntimeContext, get_custom_handle) == 264 &&
+              offsetof(RuntimeContext, has_event) == 296 &&
+              offsetof(RuntimeContext, wait_for_event) == 384);
 
 /// The start of what an accelerator keeps for a buffer of its own type.
 struct MemoryInfo {

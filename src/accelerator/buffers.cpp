@@ -55,6 +55,7 @@ class Host final : public BufferHost {
           "find a tensor's buffer");
     // The host keeps a reference of its own throughout the call.
     const std::unique_ptr<void, void (*)(Handle)> reference(buffer, runtime_.destroy_buffer);
+    await_event(buffer);
     BufferType type{};
     void* memory = nullptr;
     check(runtime_.get_buffer_type(buffer, &type), "tell a buffer's type");
@@ -65,13 +66,22 @@ class Host final : public BufferHost {
     }
     size_t bytes = 0;
     check(runtime_.get_packed_size(buffer, &bytes), "tell a buffer's size");
-    // Locking waits for any event that the caller has attached. Host memory stays where it is.
-    check(runtime_.lock_buffer(buffer, &memory, LockMode::ReadWrite), "lock a buffer");
-    check(runtime_.unlock_buffer(buffer), "unlock a buffer");
+    check(runtime_.get_host_memory(buffer, &memory), "open a buffer");
     return {.host = memory, .bytes = static_cast<int64_t>(bytes)};
   }
 
  private:
+  /// A caller may attach one to an input that is still being filled.
+  void await_event(Handle buffer) const {
+    constexpr int64_t kForever = -1;
+    bool has_event = false;
+    Handle event = nullptr;
+    check(runtime_.has_event(buffer, &has_event), "find a buffer's event");
+    if (!has_event) return;
+    check(runtime_.get_event(buffer, &event), "find a buffer's event");
+    check(runtime_.wait_for_event(event, kForever), "wait for a buffer");
+  }
+
   RuntimeContext runtime_;
 };
 

@@ -106,7 +106,8 @@ class Writer {
 Slot read_slot(const entry::Slot& stored, const SharedBytes& whole) {
   constexpr int64_t kMoreThanAnyDevice = int64_t{1} << 40;
   Slot slot{static_cast<Slot::Kind>(stored.kind()), stored.bytes()};
-  require(slot.kind <= Slot::Kind::Alarm && slot.bytes > 0 && slot.bytes < kMoreThanAnyDevice,
+  require(slot.kind <= Slot::Kind::Alarm && slot.bytes > 0 && slot.bytes < kMoreThanAnyDevice &&
+              (slot.kind != Slot::Kind::Alarm || slot.bytes == kAlarmBytes),
           "a stored plan has a slot that cannot be");
   if (slot.kind != Slot::Kind::Weights) return slot;
   require(stored.key() != nullptr && (is_stored_apart(slot) || stored.contents() != nullptr),

@@ -126,7 +126,9 @@ host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
     const host::Status status = context->replace_nodes(context, kRegistration, nodes.get(), handle);
     replacement = nullptr;
     require(status == host::Status::Ok, "the host could not replace the nodes");
-    if (current.on_waking || engine.buffer_host() == nullptr) return;
+    // An offer is for good, and with static shapes a resize can give its tensor to the CPU.
+    if (current.on_waking || engine.buffer_host() == nullptr || !engine.options().is_dynamic)
+      return;
     const std::map<int, int> users = count_users(*context);
     for (PartitionKernel* kernel : current.kernels) kernel->places().offer_buffers(*context, users);
   });

@@ -18,13 +18,6 @@ std::vector<std::string> op_names(const Plan::Step& step, const import::Partitio
   return ops;
 }
 
-template <typename Key>
-int64_t total_bytes(const std::map<Key, int64_t>& sizes) {
-  int64_t total = 0;
-  for (const auto& [key, bytes] : sizes) total += bytes;
-  return total;
-}
-
 void log_plan(const Log& log, const Plan& plan, const import::Partition& partition) {
   for (const Plan::Step& step : plan.steps) {
     log(LogLevel::Debug, "dispatch {}: {} ({})", &step - plan.steps.data(), step.schedule,
@@ -114,8 +107,6 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
   auto executable = std::make_unique<Executable>(plan, pool.device(), programs);
   start(*executable);
   if (cache_) {
-    // Drivers finish compiling when a kernel is recorded.
-    executable->expect_host_memory();
     // A compiler for the CPU specialises a kernel at its first launch, and saves only what it has.
     if (pool.device().info().is_software) executable->rehearse();
     cache_->store(key, pool.device(), plan, programs);
@@ -141,7 +132,7 @@ std::shared_ptr<Executable> Engine::build(const import::Partition& partition,
   Holdings held;
   executable->add_to(held);
   log_(LogLevel::Info, "{} a plan of {} dispatches and {} bytes", was_cached ? "loaded" : "built",
-       executable->plan().steps.size(), total_bytes(held.allocations));
+       executable->plan().steps.size(), held.all_bytes());
   const auto times = options_.plan.debug.profile ? executable->profile() : std::vector<double>();
   const std::lock_guard lock(tallies_);
   for (size_t i = 0; i < times.size(); ++i) {
@@ -231,8 +222,8 @@ Report Engine::report() const {
   for (const auto& known : executables_) {
     if (const auto executable = known.lock()) executable->add_to(held);
   }
-  report.device_bytes = total_bytes(held.allocations);
-  report.weight_bytes = total_bytes(held.weights);
+  report.device_bytes = held.all_bytes();
+  report.weight_bytes = held.weight_bytes();
   return report;
 }
 

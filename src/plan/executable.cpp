@@ -10,7 +10,17 @@ namespace {
 
 constexpr size_t kVariantsKept = 4;
 
+template <typename Key>
+int64_t total(const std::map<Key, int64_t>& sizes) {
+  int64_t sum = 0;
+  for (const auto& [key, bytes] : sizes) sum += bytes;
+  return sum;
+}
+
 }  // namespace
+
+int64_t Holdings::all_bytes() const { return total(allocations) + mapped_bytes; }
+int64_t Holdings::weight_bytes() const { return total(weights); }
 
 Executable::Executable(Plan plan, Device& device, Programs programs)
     : plan_(std::move(plan)),
@@ -110,6 +120,8 @@ Executable::Variant& Executable::variant() {
   };
   const Commands commands = lay_out_memory(
       plan_, {routes_, bound_, shares_, device_.capabilities().max_host_write_bytes, add_scratch});
+  for (const Buffer& block : commands.blocks)
+    made.mapped_bytes += block.handle == 0 ? block.bytes : 0;
   if (!commands.dispatches.empty()) made.recording = device_.record(commands, programs_);
   return variants_.emplace_front(std::move(made));
 }
@@ -166,7 +178,10 @@ void Executable::add_to(Holdings& holdings) const {
     add(shares_[i].memory);
   }
   const std::lock_guard lock(listing_);
-  for (const Variant& one : variants_) std::ranges::for_each(one.scratch, add);
+  for (const Variant& one : variants_) {
+    std::ranges::for_each(one.scratch, add);
+    holdings.mapped_bytes += one.mapped_bytes;
+  }
 }
 
 }  // namespace litejet

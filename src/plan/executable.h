@@ -25,6 +25,10 @@ struct Traffic {
 struct Holdings {
   std::map<uint64_t, int64_t> allocations;  ///< Bytes, by serial
   std::map<Hash, int64_t> weights;
+  int64_t mapped_bytes = 0;  ///< Host memory that kernels write in place of the device's
+
+  int64_t all_bytes() const;
+  int64_t weight_bytes() const;
 };
 
 /// A plan on a device, with its weights.
@@ -56,6 +60,7 @@ class Executable {
     std::vector<Route> routes;
     Allocations scratch;  ///< Shared with other variants, where its size suits them
     std::unique_ptr<Recording> recording;
+    int64_t mapped_bytes = 0;
     bool has_run = false;
   };
 

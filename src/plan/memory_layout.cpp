@@ -193,7 +193,8 @@ class MemoryLayout {
       if (stays_apart(bundle)) {
         const bool is_in_host_memory = bundle.crossing.is_downloaded && !bundle.is_read &&
                                        bytes <= filling_.max_host_write_bytes;
-        const Buffer block = is_in_host_memory ? Buffer() : filling_.get_scratch(bytes);
+        const Buffer block =
+            is_in_host_memory ? Buffer{.bytes = bytes} : filling_.get_scratch(bytes);
         place(bundle, {add_block(block), 0, bytes});
       } else {
         sharing.push_back(&bundle);

@@ -7,6 +7,7 @@ from PIL import Image
 
 from modelkit import Graph, op, serialize
 from tests.support.cache import HEADER_BYTES, quickest, tiny_graph
+from tests.support.caching_model import caching_graph
 from tests.support.commands import output_of, run_command
 from tests.support.data import ROOT
 from tests.support.graphs import convolved
@@ -23,7 +24,8 @@ def options(_gpu, _draw, _folder):
 
 
 def cache_entry(gpu, draw, folder):
-    gpu.open(tiny_graph(draw), serialization_dir=folder, model_token="seed")
+    for graph in (tiny_graph(draw), caching_graph()):
+        gpu.open(graph, serialization_dir=folder, model_token="seed")
     return [entry.read_bytes()[HEADER_BYTES:] for entry in folder.glob("*.litejet")]
 
 

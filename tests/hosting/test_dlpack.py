@@ -9,7 +9,7 @@ import pytest
 from litejet._dlpack import Tensor
 
 from bench.networks import network_path
-from modelkit import run
+from modelkit import Graph, op, placeholder, run, serialize
 from tests.hosting import affine
 from tests.hosting.applications import DeviceArray, application_on
 from tests.hosting.binding import indices
@@ -73,6 +73,24 @@ def bind_exporters(gpu):
 @only_cuda
 def test_any_exporter(driver):
     isolated(bind_exporters, driver)
+
+
+def bind_in_signatures(gpu):
+    def graph():
+        return Graph([op("ADD", op("MUL", placeholder(affine.fresh_input()), 2.0), 1.0)])
+
+    interpreter, delegate = gpu.open(serialize({"first": graph(), "second": graph()}))
+    first, second = map(interpreter.get_signature_runner, ("first", "second"))
+    bound, given = DeviceArray(application_on(gpu), affine.fresh_input()), affine.fresh_input()
+    delegate.bind(second.get_input_details()["x0"]["index"], Exporter(bound), signature=second)
+    affine.assert_right(second(x0=given)["y0"], bound.read())
+    affine.assert_right(first(x0=given)["y0"], given)
+    assert_whole(delegate.report(), op_count=4)
+
+
+@only_cuda
+def test_tensor_of_a_signature(driver):
+    isolated(bind_in_signatures, driver)
 
 
 @pytest.fixture

@@ -144,11 +144,13 @@ def test_large_tensors_stay_where_they_are_used(gpu):
         np.testing.assert_array_equal(read(outputs[0]), values + offsets)
 
 
-def test_tensors_that_the_cpu_uses_too(gpu):
+@pytest.mark.parametrize("on_host", [False, True])
+def test_tensors_that_the_cpu_uses_too(gpu, on_host):
     x, y = (placeholder(np.zeros((1, 4, 4), np.float32)) for _ in range(2))
     graph = Graph([op("ADD", op("ADD", cpu_only(x), x), y)], inputs=[x, y])
     model = compiled(gpu, graph, on_cpu=[CPU_ONLY_OP])
-    banks = [model.create_output_buffers(0) for _ in range(2)]
+    maker = CompiledModel.from_buffer(serialize(graph)) if on_host else model
+    banks = [maker.create_output_buffers(0) for _ in range(2)]
     want = np.arange(16, dtype=np.float32).reshape(1, 4, 4)
     banks[0][0].write(want)
     for _ in range(3):

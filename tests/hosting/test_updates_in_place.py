@@ -1,14 +1,17 @@
 """Inputs that a call updates, in the application's buffers."""
 
+import ctypes
 import itertools
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
+from litejet._dlpack import Buffer
 
 from modelkit import Graph, op, serialize
 from tests.hosting import affine, fault_layer
 from tests.hosting.applications import DeviceArray
-from tests.hosting.binding import BindingDelegate, indices
+from tests.hosting.binding import BindingDelegate, indices, library, raise_unless
 from tests.hosting.isolation import isolated
 from tests.support.caching_model import ROWS, Expected, caching_graph
 from tests.support.gpu import assert_delegated, assert_whole
@@ -130,3 +133,41 @@ def test_tensors_of_any_signature(gpu):
     assert_whole(delegate.report(), op_count=2 * len(graphs["first"].nodes))
     with pytest.raises(ValueError, match="no op of subgraph 2 runs on the delegate"):
         delegate.bind(0, arrays[0], subgraph=2)
+
+
+class TensorFinder:
+    """A delegate that takes nothing, and gives the TfLiteTensor* that a C program would have."""
+
+    TENSORS_OFFSET, TENSOR_BYTES = 16, 112
+
+    def __init__(self):
+        self._contexts = []
+        prepare = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+        self._prepare = prepare(lambda context, _: self._contexts.append(context) or 0)
+        self._struct = (ctypes.c_void_p * 7)(None, ctypes.cast(self._prepare, ctypes.c_void_p))
+        self._struct[5] = 1  # it allows dynamic tensors
+
+    def _get_native_delegate_pointer(self):
+        return ctypes.addressof(self._struct)
+
+    def tensor(self, subgraph, index):
+        first = ctypes.c_void_p.from_address(self._contexts[subgraph] + self.TENSORS_OFFSET)
+        return ctypes.c_void_p(first.value + index * self.TENSOR_BYTES)
+
+
+def test_binding_by_a_tensor_s_address(gpu, draw):
+    graphs = {name: Graph([op(name, draw.input([8]))]) for name in ("ABS", "NEG")}
+    finder, delegate = TensorFinder(), BindingDelegate(gpu)
+    interpreter = Interpreter(
+        model_content=serialize(graphs), experimental_delegates=[finder, delegate]
+    )
+    runner, (x,) = interpreter.get_signature_runner("NEG"), draw.feed(graphs["NEG"])
+    array = DeviceArray(delegate.application, x)
+    buffer = ctypes.byref(Buffer(delegate.application.kind, array.handle, array.bytes))
+    tensor = finder.tensor(1, runner.get_input_details()["x0"]["index"])
+    raise_unless(library.LitejetDelegateBindTensor(delegate._handle, tensor, buffer))
+    np.testing.assert_array_equal(runner(x0=0 * x)["y0"], -x)
+    raise_unless(library.LitejetDelegateBindTensor(delegate._handle, tensor, None))
+    np.testing.assert_array_equal(runner(x0=2 * x)["y0"], -2 * x)
+    with pytest.raises(ValueError, match="of no subgraph that runs on the delegate"):
+        raise_unless(library.LitejetDelegateBindTensor(delegate._handle, None, buffer))
