@@ -114,6 +114,25 @@ def test_host_buffers_in_turn_with_managed_ones(gpu):
         caching.assert_held_by(targets)
 
 
+@pytest.mark.parametrize("on_host", [False, True])
+def test_cache_that_is_given_only_as_an_output(gpu, on_host):
+    """As LiteRT-LM calls a decoder that has a `param_tensor`."""
+    caching = Caching(gpu)
+    bank = caches_in_host_memory() if on_host else caching.second
+    for buffer, cache in zip(bank, caching.expected.caches, strict=True):
+        buffer.write(cache)
+    inputs = {"x2": caching.row, "x3": caching.start}
+    for _ in range(3):
+        for buffer, value in zip(inputs.values(), caching.expected.advance(), strict=True):
+            buffer.write(value)
+        caching.model.run_by_name(
+            "main", inputs, {"y0": bank[0], "y1": bank[1], "y2": caching.total}
+        )
+        np.testing.assert_array_equal(read(caching.total), caching.expected.total)
+    assert traffic(caching.model) == (72 + 1024 * on_host, 64 + 1024 * on_host)
+    caching.assert_held_by(bank)
+
+
 def test_state_that_is_not_updated_in_place_may_have_one_buffer(gpu):
     held, x = placeholder(np.zeros((64, 64), np.float32)), placeholder(np.float32([0]))
     model = compiled(gpu, Graph([op("ADD", op("TRANSPOSE", held, [1, 0]), x)], inputs=[held, x]))
