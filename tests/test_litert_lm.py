@@ -3,14 +3,16 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
-from bench.networks import decoder_path
-from tests.support.data import ROOT
-from tests.support.decoders import continuation, float_reference
+from tests.support.compare import LIMITS, assert_agrees
+from tests.support.data import ROOT, data_file
+from tests.support.decoders import dequantized
 from tests.support.litert_lm import HOST, needs_litert_lm, run_with
 from tests.support.process import assert_succeeded
 
+SCRIPT = ROOT / "tests" / "install" / "litert_lm_host.py"
 PROMPT = list(range(7, 470, 23))
 TOKENS = 8
 ENABLE = "import litejet; litejet.use_in_litert_lm()"
@@ -18,16 +20,27 @@ ENABLE = "import litejet; litejet.use_in_litert_lm()"
 
 @needs_litert_lm
 @pytest.mark.long_on_pocl
-def test_engine_gives_the_tokens_of_the_float_reference(gpu, tmp_path):
-    path = decoder_path("llama_tiny_int4")
-    want = continuation(float_reference(path), PROMPT, TOKENS).argmax(axis=1).tolist()
-    assert len(set(want)) > 1
-    script = ROOT / "tests" / "install" / "litert_lm_host.py"
-    child = run_with(HOST, script, path, tmp_path, TOKENS, *PROMPT, **gpu.options(log="info"))
-    assert_succeeded(child)
-    assert json.loads(child.stdout) == want
-    assert re.search(f"running on .* through {gpu.backend} .* in f32", child.stderr)
-    assert child.stderr.count("built a plan") == 2
+@pytest.mark.parametrize(
+    ("name", "bits"), [("decoder_llama_plain", 32), ("decoder_llama_composites", 16)]
+)
+def test_engine_agrees_with_its_cpu_path(gpu, tmp_path, name, bits):
+    """With composites it binds caches only as outputs, and in 16 bits it takes logits as halves."""
+    path, floats = data_file(f"cases/{name}.tflite"), tmp_path / "floats.tflite"
+    floats.write_bytes(dequantized(path))
+
+    def outcome(*arguments):
+        child = run_with(HOST, SCRIPT, *arguments, TOKENS, *PROMPT, **gpu.options(log="info"))
+        assert_succeeded(child)
+        return json.loads(child.stdout), child.stderr
+
+    want, _ = outcome(floats, tmp_path, "CPU", "FLOAT32")
+    got, log = outcome(path, tmp_path, "GPU", f"FLOAT{bits}")
+    assert re.search(f"running on .* through {gpu.backend} .* in f{bits}", log)
+    assert log.count("built a plan") == 2
+    assert got["tokens"] == want["tokens"]
+    # A tiny model repeats one token, but its scores depend on all of the cache.
+    assert len(got["scores"]) == len(got["tokens"]) == TOKENS
+    assert_agrees(np.float32(got["scores"]), np.float32(want["scores"]), LIMITS[f"f{bits}"])
 
 
 @needs_litert_lm

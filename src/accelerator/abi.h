@@ -37,6 +37,19 @@ bool is_known(const Table& table) {
 enum class BufferType : int { HostMemory = 1, Managed = 176 };
 enum class LockMode : int { Read = 0, Write = 1, ReadWrite = 2 };
 
+struct Layout {
+  unsigned rank : 7;
+  unsigned has_strides : 1;
+  std::array<int32_t, 8> sizes;
+  std::array<uint32_t, 8> strides;
+};
+static_assert(sizeof(Layout) == 68);
+
+struct TensorType {
+  int element;
+  Layout layout;
+};
+
 /// The start of the table of functions that LiteRT lends an accelerator.
 struct RuntimeContext {
   AbiHeader header;
@@ -55,7 +68,8 @@ struct RuntimeContext {
   std::array<void*, 3> creating_functions;
   void (*destroy_buffer)(Handle buffer);
   Status (*get_buffer_type)(Handle buffer, BufferType* type);
-  std::array<void*, 2> describing_functions;
+  Status (*get_tensor_type)(Handle buffer, TensorType* type);
+  void* get_size;
   Status (*get_packed_size)(Handle buffer, size_t* bytes);
   std::array<void*, 3> locking_functions;
   Status (*get_host_memory)(Handle buffer, void** memory);

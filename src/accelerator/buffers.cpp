@@ -59,15 +59,18 @@ class Host final : public BufferHost {
     BufferType type{};
     void* memory = nullptr;
     check(runtime_.get_buffer_type(buffer, &type), "tell a buffer's type");
+    TensorType contents{};
+    check(runtime_.get_tensor_type(buffer, &contents), "tell the type of a buffer's elements");
+    const auto elements = static_cast<host::DataType>(contents.element);
     if (type == BufferType::Managed) {
       check(runtime_.get_custom_handle(buffer, &memory), "open a buffer");
       auto* const own = static_cast<ManagedBuffer*>(memory);
-      return {.managed = own, .bytes = own->bytes()};
+      return {.managed = own, .bytes = own->bytes(), .type = elements};
     }
     size_t bytes = 0;
     check(runtime_.get_packed_size(buffer, &bytes), "tell a buffer's size");
     check(runtime_.get_host_memory(buffer, &memory), "open a buffer");
-    return {.host = memory, .bytes = static_cast<int64_t>(bytes)};
+    return {.host = memory, .bytes = static_cast<int64_t>(bytes), .type = elements};
   }
 
  private:

@@ -13,6 +13,7 @@ class BufferHost : public Interface {
     ManagedBuffer* managed = nullptr;
     void* host = nullptr;
     int64_t bytes = 0;
+    host::DataType type = host::DataType::Float32;
   };
 
   /// Has the buffers that are made for `tensor` be managed ones, of at least its present size.

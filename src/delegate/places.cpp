@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/halves.h"
 #include "host/int_array.h"
 #include "host/subgraphs.h"
 
@@ -72,8 +73,15 @@ void Places::offer_buffers(host::Context& context, const std::map<int, int>& use
       return (other < inputs_) != (position < inputs_) &&
              look_alike(tensor, context.tensors[entries_[other].tensor]);
     });
-    if ((entry.is_state || tensor.bytes > kMaxSmallBytes) && host->offer(context, entry.tensor))
-      entry.offered_bytes = tensor.bytes;
+  }
+  // Only an offered tensor's buffer tells its type, and LiteRT-LM takes logits as halves.
+  const bool has_state = std::ranges::any_of(entries_, &Entry::is_state);
+  for (const size_t position : open) {
+    Entry& entry = entries_[position];
+    const size_t bytes = context.tensors[entry.tensor].bytes;
+    const bool gains =
+        entry.is_state || bytes > kMaxSmallBytes || (has_state && position >= inputs_);
+    if (gains && host->offer(context, entry.tensor)) entry.offered_bytes = bytes;
   }
 }
 
@@ -93,13 +101,22 @@ void Places::note_plan(host::Context& context) {
 }
 
 void Places::find_given(host::Context& context, size_t position) {
-  const int index = entries_[position].tensor;
+  Entry& entry = entries_[position];
+  const int index = entry.tensor;
   const host::Tensor& tensor = context.tensors[index];
   places_[position] = {tensor.data, bound_[position]};
   managed_[position] = nullptr;
+  entry.halves.reset();
   const BufferHost* const host = engine_.buffer_host();
   if (host == nullptr || tensor.allocation != host::Allocation::Lent || bound_[position]) return;
   const BufferHost::Given given = host->find(context, index);
+  if (position >= inputs_ && !partners_[position] && tensor.type == host::DataType::Float32 &&
+      given.type == host::DataType::Float16 && std::cmp_equal(2 * given.bytes, tensor.bytes)) {
+    entry.halves = given;
+    entry.floats.resize(tensor.bytes / sizeof(float));
+    places_[position].host = entry.floats.data();
+    return;
+  }
   // In a larger buffer, a cache's rows would be in the wrong places.
   require(partners_[position] ? std::cmp_equal(given.bytes, tensor.bytes)
                               : std::cmp_greater_equal(given.bytes, tensor.bytes),
@@ -161,6 +178,10 @@ std::span<const Place> Places::find(host::Context& context, const Plan& plan, Tr
 void Places::note_written() {
   for (size_t position = inputs_; position < entries_.size(); ++position) {
     if (managed_[position] != nullptr) managed_[position]->note_written(places_[position]);
+    if (const std::optional<BufferHost::Given>& halves = entries_[position].halves) {
+      write_halves(entries_[position].floats,
+                   halves->managed != nullptr ? halves->managed->lock(true) : halves->host);
+    }
   }
 }
 

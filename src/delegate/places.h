@@ -29,6 +29,9 @@ class Places {
     int tensor = 0;
     size_t offered_bytes = 0;  ///< Zero unless it was offered
     bool is_state = false;     ///< An input and an output have its type and shape
+    /// This call's buffer, if it is of halves for an output of floats, which go to `floats` first.
+    std::optional<BufferHost::Given> halves;
+    std::vector<float> floats;
   };
 
   bool can_offer(const host::Context& context, size_t position,

@@ -18,19 +18,6 @@ struct EnvironmentOption {
 static_assert(sizeof(EnvironmentOption) == 24);
 inline constexpr int kSilent = 4;
 
-struct Layout {
-  unsigned rank : 7;
-  unsigned has_strides : 1;
-  std::array<int32_t, 8> sizes;
-  std::array<uint32_t, 8> strides;
-};
-static_assert(sizeof(Layout) == 68);
-
-struct TensorType {
-  int element;
-  Layout layout;
-};
-
 struct Api {
   const SharedLibrary& library;
 

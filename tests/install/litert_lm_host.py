@@ -1,6 +1,8 @@
-"""Packs a decoder as a .litertlm file, and prints the tokens that LiteRT-LM decodes on Litejet.
+"""Packs a decoder as a .litertlm file, and runs it in LiteRT-LM, where Litejet is the GPU.
 
-Arguments: the decoder, a folder to work in, how many tokens to decode, and the prompt's tokens.
+It prints the tokens decoded, and the log probabilities of as many from the start of the prompt.
+Arguments: the decoder, a folder to work in, the back end, the activations' type, how many tokens to
+decode, and the prompt's tokens.
 """
 
 import json
@@ -36,21 +38,26 @@ def pack(decoder, folder, start_token):
     return file.name
 
 
-def main(decoder, folder, count, start_token, *prompt):
+def main(decoder, folder, backend, activations, count, start_token, *prompt):
     path = pack(decoder, Path(folder), start_token)
     litejet.use_in_litert_lm()
-    exact = litert_lm.ActivationDataType.FLOAT32
-    with (
-        litert_lm.Engine(path, litert_lm.Backend.GPU(), activation_data_type=exact) as engine,
-        engine.create_session(
-            apply_prompt_template=False,
-            sampler_config=litert_lm.SamplerConfig(top_k=1),
-            max_output_tokens=int(count),
-        ) as session,
-    ):
-        session.run_prefill([" ".join(prompt)])
-        words = [response.texts[0] for response in session.run_decode_async()]
-    print(json.dumps(list(map(int, words))))
+    floats = litert_lm.ActivationDataType[activations]
+    greedy = litert_lm.SamplerConfig(top_k=1)
+    options = {
+        "apply_prompt_template": False,
+        "sampler_config": greedy,
+        "max_output_tokens": int(count),
+    }
+    with litert_lm.Engine(
+        path, getattr(litert_lm.Backend, backend)(), activation_data_type=floats
+    ) as engine:
+        with engine.create_session(**options) as session:
+            session.run_prefill([" ".join(prompt)])
+            tokens = [int(response.texts[0]) for response in session.run_decode_async()]
+        with engine.create_session(**options) as session:
+            session.run_prefill([" ".join(prompt)])
+            scores = session.run_text_scoring([" ".join(prompt[: int(count)])]).token_scores[0]
+    print(json.dumps({"tokens": tokens, "scores": scores}))
 
 
 if __name__ == "__main__":

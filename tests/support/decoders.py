@@ -24,8 +24,8 @@ def real_weights(model, graph, tensor):
     return steps.reshape(len(scales), -1) * np.float32(scales)[:, None]
 
 
-def float_reference(path):
-    """On the CPU, with the weights dequantized. Otherwise it would round activations too."""
+def dequantized(path):
+    """The model with float weights. With quantized ones the CPU rounds activations too."""
     model = flatbuffer_utils.read_model(str(path))
     reals = {}
     for graph in model.subgraphs:
@@ -36,7 +36,11 @@ def float_reference(path):
                 tensor.type, tensor.quantization = schema.TensorType.FLOAT32, None
     for buffer, values in reals.items():
         model.buffers[buffer].data = values.reshape(-1).view(np.uint8)
-    return Decoder(CompiledModel.from_buffer(pack(model)), bank_count=2)
+    return pack(model)
+
+
+def float_reference(path):
+    return Decoder(CompiledModel.from_buffer(dequantized(path)), bank_count=2)
 
 
 def continuation(decoder, prompt, count, forced=None):
