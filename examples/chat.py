@@ -16,6 +16,7 @@ import litejet
 EXPORT_FLAGS = (
     "--cache_length=1024",
     "--prefill_lengths=128",
+    "--use_jinja_template=False",  # LiteRT-LM fails on templates that take messages for strings
     "--quantization_recipe=dynamic_wi8_afp32",
 )
 

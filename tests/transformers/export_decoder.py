@@ -15,6 +15,7 @@ import transformers
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FLAGS = ("--cache_length=1024", "--prefill_lengths=128", "--quantization_recipe=dynamic_wi8_afp32")
+FLAGS += ("--use_jinja_template=False",)
 EXPORTS = {"smollm2_plain": (), "smollm2_composites": ("--apply_gpu_composites=True",)}
 QUESTIONS = (
     "Explain why the sky is blue.",
