@@ -6,6 +6,7 @@
 #include "base/halves.h"
 #include "host/int_array.h"
 #include "host/subgraphs.h"
+#include "import/carried_state.h"
 
 namespace litejet {
 namespace {
@@ -82,6 +83,23 @@ void Places::offer_buffers(host::Context& context, const std::map<int, int>& use
     const bool gains =
         entry.is_state || bytes > kMaxSmallBytes || (has_state && position >= inputs_);
     if (gains && host->offer(context, entry.tensor)) entry.offered_bytes = bytes;
+  }
+  if (has_state) find_carried(context);
+}
+
+void Places::find_carried(const host::Context& context) {
+  const std::map<int, std::set<int>> sources = import::carried_state(partition_.ops());
+  for (size_t output = 0; output < partition_.outputs().size(); ++output) {
+    const auto found = sources.find(partition_.outputs()[output]);
+    if (found == sources.end()) continue;
+    std::vector<size_t> inputs;
+    for (size_t input = 0; input < inputs_; ++input) {
+      const int tensor = entries_[input].tensor;
+      if (found->second.contains(tensor) &&
+          look_alike(context.tensors[tensor], context.tensors[found->first]))
+        inputs.push_back(input);
+    }
+    if (inputs.size() == 1) carried_.push_back({inputs[0], output});
   }
 }
 
@@ -160,7 +178,7 @@ std::span<const Place> Places::find(host::Context& context, const Plan& plan, Tr
   }
   for (size_t position = 0; position < entries_.size(); ++position) find_given(context, position);
   // A caller that passes a buffer only for the output wants that updated.
-  for (const auto& [input, output] : plan.updates) {
+  for (const auto& [input, output] : carried_) {
     const auto allocation = [&](size_t position) {
       return context.tensors[entries_[position].tensor].allocation;
     };

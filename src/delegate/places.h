@@ -36,6 +36,7 @@ class Places {
 
   bool can_offer(const host::Context& context, size_t position,
                  const std::map<int, int>& users) const;
+  void find_carried(const host::Context& context);
   void find_given(host::Context& context, size_t position);
   void place_managed(const host::Context& context, const Plan& plan, Traffic& traffic);
 
@@ -44,6 +45,7 @@ class Places {
   size_t inputs_;
   std::shared_ptr<Device> device_;
   std::vector<Entry> entries_;
+  std::vector<Plan::Update> carried_;  ///< Outputs that go on from an input, in place or not
   BoundBuffers bound_;
   uint64_t bindings_version_ = 0;  ///< That `bound_` was checked at
   std::vector<Place> places_;

@@ -29,6 +29,7 @@ class Partition {
   const std::vector<Input>& inputs() const { return inputs_; }
   /// The host's tensors that it writes: its results, then its state.
   const std::vector<int>& outputs() const { return outputs_; }
+  const Ops& ops() const { return ops_; }
   /// The op whose node index a graph's node has as its origin.
   const std::string& op_name(int origin) const;
 

@@ -10,7 +10,7 @@ import pytest
 from ai_edge_litert.compiled_model import CompiledModel
 
 from bench.language.decoder import Decoder
-from modelkit import Graph, op, placeholder, serialize
+from modelkit import Graph, composite, op, placeholder, serialize
 from tests.hosting import fault_layer
 from tests.hosting.isolation import isolated
 from tests.support.caching_model import Expected, caching_graph
@@ -131,6 +131,24 @@ def test_cache_that_is_given_only_as_an_output(gpu, on_host):
         np.testing.assert_array_equal(read(caching.total), caching.expected.total)
     assert traffic(caching.model) == (72 + 1024 * on_host, 64 + 1024 * on_host)
     caching.assert_held_by(bank)
+
+
+def test_ring_buffer_that_is_given_only_as_an_output(gpu):
+    """The exporter writes a sliding window's cache through a mask, inside a composite."""
+
+    def decomposition(row, is_next, ring):
+        return op("SELECT_V2", is_next, row, ring)
+
+    want = np.zeros([4, 16], np.float32)
+    operands = map(placeholder, (want[:1], np.zeros([4, 1], bool), want))
+    model = compiled(gpu, Graph([composite("odml.cache_update", decomposition, *operands)]))
+    (row, is_next, _), (ring,) = model.create_input_buffers(0), model.create_output_buffers(0)
+    for step in range(6):
+        want[step % 4] = np.arange(16) + 100 * step
+        row.write(want[step % 4])
+        is_next.write(np.arange(4) == step % 4)
+        model.run_by_name("main", {"x0": row, "x1": is_next}, {"y0": ring})
+    np.testing.assert_array_equal(read(ring), want)
 
 
 def test_state_that_is_not_updated_in_place_may_have_one_buffer(gpu):
