@@ -1,6 +1,8 @@
 // Recognises attention in three groups: a product with its tail, a softmax, and another product.
 #pragma once
 
+#include <optional>
+
 #include "graph/fuse.h"
 
 namespace litejet::graph {

@@ -35,7 +35,7 @@ Tensor table(Tensor like, Type type, const std::vector<double>& factors,
 }  // namespace
 
 Tensor dequantize(Tensor stored, const Quantization& quantization) {
-  const Shape shape = stored.shape();
+  const Shape& shape = stored.shape();
   const bool has_blocks = quantization.block_size > 0;
   const auto in_blocks = [&](Tensor x) {
     return has_blocks ? reshape(x, {-1, quantization.block_size}) : x;

@@ -245,6 +245,7 @@ Work count_work(const Problem& problem) {
   const int64_t chunks = ceil_div(scores.depth, kBlockKeys);
   const int64_t vectors = chunks * kKeyTiles + problem.value_tiles();
   const int64_t vector_bytes = scores.weight_bits;
+  const int64_t per_block = 260 + vectors * (16 + vector_bytes / 4);
   Work work{.groups = element_count(problem.groups()), .threads = kSubgroup * problem.split};
   work.shared_bytes =
       shader::team_shared_bytes({kSubgroup, problem.split}, 4 * problem.value_tiles() + 8);
@@ -253,7 +254,7 @@ Work count_work(const Problem& problem) {
   const double blocks =
       static_cast<double>(problem.iterations()) * (problem.attention.masking ? 0.5 : 1);
   work.instructions = static_cast<double>(100 + problem.value_tiles() * 4 * (4 + problem.split)) +
-                      blocks * static_cast<double>(260 + vectors * (16 + vector_bytes / 4));
+                      blocks * static_cast<double>(per_block);
   work.round_trips = 1 + blocks;
   work.thread_bytes = blocks * static_cast<double>(vectors * vector_bytes);
   work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);

@@ -102,7 +102,7 @@ def test_stray_bytes_raise_no_alarm(gpu, draw, monkeypatch):
 
 
 def test_state_is_advanced_once(gpu, draw):
-    x = draw.input([4, 16])
+    x = draw.input([8, 16])
     weights = [draw.weights([8, 8]) for _ in range(8)]
     biases = [draw.constant([8], (0, 1)) for _ in range(4)]
     operands = (*weights, *[None] * 3, *biases, None, None, state(4, 8), state(4, 8))
