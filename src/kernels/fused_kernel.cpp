@@ -138,9 +138,8 @@ Value FusedKernel::read_constant(NodeId id, const Coordinates& at, Value guard) 
   const bool is_large = node.size() >= kFewestInTable;
   const bool is_table = is_large && at.size() == 2 && node.shape[1] % kTableAlignment == 0;
   if (!placed_.contains(id)) {
-    const Type type = is_large && node.type == Type::Float32 && fits_halves_exactly(node)
-                          ? Type::Float16
-                          : task_->fusion.storage[id];
+    Type type = task_->fusion.storage[id];
+    if (is_large && type == Type::Float32 && fits_halves_exactly(node)) type = Type::Float16;
     placed_.try_emplace(id,
                         place(node, is_table ? WeightLayout(type, {1, node.shape[0], node.shape[1]},
                                                             task_->suits_matrix_units(type))
