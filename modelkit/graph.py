@@ -45,6 +45,7 @@ class Tensor:
     encoding: Encoding = field(default_factory=Encoding)
     producer: Node | None = None
     name: str | None = None  # in a signature
+    has_open_shape: bool = False  # the file says that any of its sizes may change
     order: int = field(default_factory=_creation_order.__next__)
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from modelkit.graph import Array
@@ -31,6 +32,13 @@ def open_model(
     return interpreter
 
 
+def _read(interpreter: Any, detail: dict[str, Any]) -> Array:
+    """The interpreter refuses to give an empty tensor."""
+    if 0 in detail["shape"]:
+        return np.zeros(detail["shape"], detail["dtype"])
+    return np.asarray(interpreter.get_tensor(detail["index"]))
+
+
 def run(interpreter: Any, inputs: Sequence[Array]) -> list[Array]:
     """One call, after resizing any input that has another shape."""
     feeds = list(zip(interpreter.get_input_details(), inputs, strict=True))
@@ -42,4 +50,4 @@ def run(interpreter: Any, inputs: Sequence[Array]) -> list[Array]:
     for detail, value in feeds:
         interpreter.set_tensor(detail["index"], value)
     interpreter.invoke()
-    return [interpreter.get_tensor(detail["index"]) for detail in interpreter.get_output_details()]
+    return [_read(interpreter, detail) for detail in interpreter.get_output_details()]

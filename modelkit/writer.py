@@ -93,6 +93,7 @@ class _Writer:
         written = schema.TensorT(
             name=f"t{index[tensor]}",
             shape=list(tensor.shape),
+            shapeSignature=[-1] * tensor.rank if tensor.has_open_shape else None,
             hasRank=True,
             type=tensor_type(tensor.dtype),
             isVariable=tensor.role is Role.STATE,

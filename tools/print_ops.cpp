@@ -9,7 +9,8 @@ constexpr const char* kIntroduction = R"(# Ops
 
 <!-- Generated: build/dev/tools/print_ops > docs/ops.md -->
 
-Every back end takes the same ops, at any rank up to 8 and with any operand constant or computed.
+Every back end takes the same ops, at any rank up to 8. Data may be constant or computed. An operand
+that sets a shape must be known to the host, unless the op [follows lengths](shapes.md).
 An op that is not listed, whose types or attributes do not fit, or whose version is newer than in
 ai-edge-litert 2.3, stays on the CPU, and the [report](options.md#the-report) says why.
 [Results](results.md) covers precision and limits.

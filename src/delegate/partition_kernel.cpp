@@ -18,6 +18,14 @@ ByteView bytes_of(const host::Tensor& tensor) {
   return {static_cast<const std::byte*>(tensor.data), tensor.bytes};
 }
 
+/// The host then lets it be resized during a call.
+void make_dynamic(host::Tensor& tensor) {
+  if (tensor.is_variable || tensor.allocation == host::Allocation::Dynamic) return;
+  // Memory from the host's arena is not the tensor's to keep.
+  if (tensor.allocation != host::Allocation::KnownAtPrepare) tensor.data = nullptr;
+  tensor.allocation = host::Allocation::Dynamic;
+}
+
 }  // namespace
 
 PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Context& context,
@@ -96,7 +104,11 @@ void PartitionKernel::resize_output(host::Context& context, size_t i, const Shap
 
 void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) const {
   for (size_t i = 0; i < partition_.outputs().size(); ++i) {
-    const host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
+    host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
+    if (is_live_output(plan, partition_.outputs().size(), i)) {
+      make_dynamic(tensor);
+      continue;
+    }
     const auto& [shape, constant, slot] = plan.outputs[i];
     resize_output(context, i, shape);
     // CPU ops read such a tensor while they prepare, before any call.
@@ -112,6 +124,7 @@ void PartitionKernel::prepare(host::Context& context) {
         return input.decides_shapes &&
                context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
       });
+  specializes_late_ = specializes_late_ || (on_waking_ && partition_.has_live_outputs());
   if (!specializes_late_ && on_waking_) {
     const graph::Graph graph = partition_.lower(arguments(context));
     for (size_t i = 0; i < partition_.outputs().size(); ++i)
@@ -122,13 +135,7 @@ void PartitionKernel::prepare(host::Context& context) {
     specialize(context);
     return;
   }
-  for (const int output : partition_.outputs()) {
-    host::Tensor& tensor = context.tensors[output];
-    if (tensor.is_variable || tensor.allocation == host::Allocation::Dynamic) continue;
-    // Memory from the host's arena is not the tensor's to keep.
-    if (tensor.allocation != host::Allocation::KnownAtPrepare) tensor.data = nullptr;
-    tensor.allocation = host::Allocation::Dynamic;
-  }
+  for (const int output : partition_.outputs()) make_dynamic(context.tensors[output]);
 }
 
 void PartitionKernel::invoke(host::Context& context) {
@@ -149,8 +156,17 @@ bool PartitionKernel::try_run(host::Context& context, Traffic& traffic) {
   if (specializes_late_ || plans_.empty() || precision_ != engine_->precision())
     specialize(context);
   Executable& executable = *plans_.front().executable;
-  return executable.run(places_.find(context, executable.plan(), traffic), engine_->options().wait,
-                        traffic);
+  const Plan& plan = executable.plan();
+  const std::span<const Place> places =
+      padding_.enter(plan, places_.find(context, plan, traffic), partition_.inputs().size());
+  if (!executable.run(places, engine_->options().wait, traffic)) return false;
+  for (size_t i = 0; i < partition_.outputs().size(); ++i) {
+    const std::optional<Shape> shape = padding_.shape_of(i);
+    if (!shape) continue;
+    resize_output(context, i, *shape);
+    padding_.copy_output(plan, i, context.tensors[partition_.outputs()[i]].data);
+  }
+  return true;
 }
 
 }  // namespace litejet

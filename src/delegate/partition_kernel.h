@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "delegate/padding.h"
 #include "delegate/places.h"
 
 namespace litejet {
@@ -42,6 +43,7 @@ class PartitionKernel {
   Precision precision_;              ///< Of those plans
   bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
   Places places_;
+  Padding padding_;
 };
 
 }  // namespace litejet

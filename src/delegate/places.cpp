@@ -53,7 +53,7 @@ bool Places::can_offer(const host::Context& context, size_t position,
     return false;
   const auto& inputs = partition_.inputs();
   if (position >= inputs_)
-    return std::ranges::none_of(inputs, &import::Partition::Input::decides_shapes);
+    return !partition_.has_live_outputs() && std::ranges::none_of(inputs, &import::Partition::Input::decides_shapes);
   // The host goes on making buffers of the offered size after a resize, until it next allocates.
   // So those that programs resize stay the host's: open sizes, and a lone input such as a picture.
   return inputs_ > 1 && !inputs[position].decides_shapes &&

@@ -2,11 +2,18 @@
 
 #include <cstring>
 #include <numbers>
+#include <set>
 
 namespace litejet::graph {
 namespace {
 
 Interval of_type(Type type) { return {lowest(type).number(), highest(type).number()}; }
+
+/// An integer that leaves its type wraps round to any value.
+Interval within_type(Interval found, Type type) {
+  const Interval whole = of_type(type);
+  return found.low >= whole.low && found.high <= whole.high ? found : whole;
+}
 
 Interval hull(Interval a, Interval b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
 
@@ -21,10 +28,6 @@ Interval at_corners(Interval a, Interval b, const Function& function) {
     }
   }
   return result;
-}
-
-Interval operator*(Interval a, Interval b) {
-  return at_corners(a, b, [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; });
 }
 
 Interval magnitudes(Interval a) { return {a.least_magnitude(), a.largest_magnitude()}; }
@@ -70,7 +73,7 @@ Interval of_map(const Node& node, Interval a, Interval b, Interval last) {
     case ScalarOp::Sub: return at_corners(a, b, std::minus());
     case ScalarOp::Mul:
       return node.inputs[0] == node.inputs[1] ? magnitudes(a) * magnitudes(a) : a * b;
-    case ScalarOp::Div: return is_float ? a * inverse(b) : Interval();
+    case ScalarOp::Div: return is_float ? a * inverse(b) : whole_quotient(a, b);
     case ScalarOp::Reciprocal: return inverse(a);
     case ScalarOp::AtLeast: return {std::max(a.low, b.low), std::max(a.high, b.high)};
     case ScalarOp::AtMost: return {std::min(a.low, b.low), std::min(a.high, b.high)};
@@ -124,15 +127,38 @@ Interval of_node(const Graph& graph, const Node& node, const std::vector<Interva
 
 }  // namespace
 
+Interval operator*(Interval a, Interval b) {
+  return at_corners(a, b, [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; });
+}
+
+Interval whole_quotient(Interval a, Interval divisor) {
+  if (divisor.least_magnitude() == 0) return {};
+  return at_corners(a, divisor, [](double x, double y) { return std::trunc(x / y); });
+}
+
 std::vector<Interval> find_intervals(const Graph& graph) {
   std::vector<Interval> intervals;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const Interval found = of_node(graph, graph[id], intervals);
-    const Interval whole = of_type(graph[id].type);
-    // An integer that leaves its type wraps round to any value.
-    intervals.push_back(found.low >= whole.low && found.high <= whole.high ? found : whole);
-  }
+  for (NodeId id = 0; id < graph.size(); ++id)
+    intervals.push_back(within_type(of_node(graph, graph[id], intervals), graph[id].type));
   return intervals;
+}
+
+Interval interval_of(const Graph& graph, NodeId id) {
+  const auto is_followed = [](const Node& node) {
+    return node.is<Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat, Gather, Reduce>() &&
+           scalar_type(node.type) != ScalarType::Float && (node.type != Type::Bool || node.is<Constant>());
+  };
+  std::set<NodeId, std::greater<>> needed{id};
+  for (const NodeId one : needed) {
+    if (is_followed(graph[one])) needed.insert(graph[one].inputs.begin(), graph[one].inputs.end());
+  }
+  std::vector<Interval> intervals(id + 1);
+  for (auto one = needed.rbegin(); one != needed.rend(); ++one) {
+    const Node& node = graph[*one];
+    intervals[*one] =
+        within_type(is_followed(node) ? of_node(graph, node, intervals) : Interval(), node.type);
+  }
+  return intervals[id];
 }
 
 }  // namespace litejet::graph

@@ -16,6 +16,12 @@ struct Interval {
   double least_magnitude() const { return std::max({low, -high, 0.0}); }
 };
 
+Interval operator*(Interval a, Interval b);
+/// Of integers, rounded towards zero.
+Interval whole_quotient(Interval a, Interval divisor);
+
 std::vector<Interval> find_intervals(const Graph& graph);
+/// Of one node of integers, from the integer arithmetic that leads to it.
+Interval interval_of(const Graph& graph, NodeId id);
 
 }  // namespace litejet::graph

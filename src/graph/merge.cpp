@@ -23,7 +23,7 @@ std::optional<Hash> identity_of(const Node& node) {
     hash.add_all(node.as<Strided>().axes);
   } else if (node.is<Concat>()) {
     hash.add(node.as<Concat>().axis);
-  } else if (!node.is<Reshape>()) {
+  } else if (!node.is<Reshape, Iota>()) {
     return std::nullopt;
   }
   return hash.add(node.primitive.index()).add(node.type).add_all(node.shape).add_all(node.inputs);

@@ -14,12 +14,13 @@ namespace {
 
 Lowering composite(Op& op) {
   const Decomposition& body = op.decompose();
-  const std::set<int> deciding = tensors_that_decide_shapes(body.ops);
+  const ShapeSources sources(body.ops);
   for (size_t i = 0; i < body.parameters.size(); ++i) {
-    if (deciding.contains(body.parameters[i])) op.sets_shape(i, kAnyKind);
+    if (sources.deciding.contains(body.parameters[i])) op.sets_shape(i, kAnyKind);
   }
+  if (!sources.live.empty()) op.sets_lengths();
   return [&body](Scope& scope) {
-    const Tensors results = scope.lower_inline(body);
+    const std::vector<Padded> results = scope.lower_inline(body);
     for (size_t i = 0; i < results.size(); ++i) scope.set(results[i], i);
   };
 }

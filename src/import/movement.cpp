@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/families.h"
+#include "import/lengths.h"
 #include "import/quantization.h"
 
 namespace litejet::import {
@@ -60,14 +61,29 @@ Lowering import_mirror_pad(Op& op) {
 }
 
 /// The inputs, all in the output's quantization.
-Tensors parts_of(const Scope& scope) {
-  Tensors parts = scope.all_inputs();
+std::vector<Padded> parts_of(Scope& scope) {
   const TensorInfo& output = scope.op().output();
-  for (size_t i = 0; i < parts.size(); ++i) {
+  std::vector<Padded> parts;
+  for (size_t i = 0; i < scope.op().inputs().size(); ++i) {
+    Padded& part = parts.emplace_back(scope.padded(i));
+    scope.stand_in(i, part);
     if (scope.op().input(i).quantization != output.quantization)
-      parts[i] = quantize(scope.real(i), output);
+      part = {quantize(scope.real(i), output), part.lengths()};
   }
   return parts;
+}
+
+Padded joined(const Scope& scope, std::vector<Padded> parts, size_t axis) {
+  if (!scope.has_live_input()) return live_concat(parts, axis);
+  Sizes lengths = parts[0].lengths();
+  for (const Padded& part : parts) {
+    require(part.rank() == lengths.size(), "its operands have different ranks");
+    for (size_t other = 0; other < lengths.size(); ++other) {
+      if (other != axis) lengths[other] = common_length(scope, lengths[other], part.length(other));
+    }
+  }
+  if (lengths != parts[0].lengths()) parts[0] = {parts[0], lengths};
+  return live_concat(parts, axis);
 }
 
 Lowering import_concatenation(Op& op) {
@@ -76,19 +92,19 @@ Lowering import_concatenation(Op& op) {
   require(params.activation == host::Activation::None,
           "a fused activation is not supported, as on the CPU");
   return [params](Scope& scope) {
-    Tensors parts = parts_of(scope);
-    for (Tensor& part : parts) part = part.rank() == 0 ? expand(part, 0) : part;
-    scope.set(concat(parts, resolve_axis(params.axis, parts[0].rank())));
+    std::vector<Padded> parts = parts_of(scope);
+    for (Padded& part : parts) part = part.rank() == 0 ? live_expand(part, 0) : part;
+    scope.set(joined(scope, parts, resolve_axis(params.axis, parts[0].rank())));
   };
 }
 
 Lowering import_pack(Op& op) {
   for (size_t i = 0; i < op.inputs().size(); ++i) op.expect_same_type({i});
   return [params = op.params<host::PackParams>()](Scope& scope) {
-    Tensors parts = parts_of(scope);
+    std::vector<Padded> parts = parts_of(scope);
     const size_t axis = resolve_axis(params.axis, parts[0].rank() + 1);
-    for (Tensor& part : parts) part = expand(part, resolve_axis(params.axis, part.rank() + 1));
-    scope.set(concat(parts, axis));
+    for (Padded& part : parts) part = live_expand(part, resolve_axis(params.axis, part.rank() + 1));
+    scope.set(joined(scope, parts, axis));
   };
 }
 

@@ -83,8 +83,11 @@ class Op {
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.
   void expect_same_type(std::initializer_list<size_t> inputs) const;
-  /// Declares an input whose values decide shapes, so that a plan is made for each value.
+  /// Declares an input whose values decide shapes. Where the host can work them out, a plan is made
+  /// for each value.
   void sets_shape(size_t i, Kinds kinds = kInteger);
+  /// Declares that an output's shape depends on the elements of its inputs.
+  void sets_lengths() { makes_lengths_ = true; }
   /// Declares that the lowering needs an input's shape, and not its elements.
   void reads_only_shape() { reads_only_shape_ = true; }
   /// Declares an input that holds state, which the lowering overwrites.
@@ -95,6 +98,7 @@ class Op {
   const std::vector<int>& shape_operands() const { return shape_operands_; }
   const std::vector<int>& updated() const { return updated_; }
   bool reads_elements() const { return !reads_only_shape_; }
+  bool makes_lengths() const { return makes_lengths_; }
   bool can_fold() const { return can_fold_; }
   /// Null unless it is a composite.
   const Decomposition* body() const { return body_.get(); }
@@ -113,6 +117,7 @@ class Op {
   std::vector<int> shape_operands_;
   std::vector<int> updated_;
   bool reads_only_shape_ = false;
+  bool makes_lengths_ = false;
   bool can_fold_ = false;
   std::shared_ptr<const Decomposition> body_;
   Lowering lowering_;

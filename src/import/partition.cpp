@@ -11,13 +11,14 @@ namespace litejet::import {
 
 Partition::Partition(Ops ops, std::vector<int> outputs)
     : ops_(std::move(ops)), outputs_(std::move(outputs)) {
-  const std::set<int> deciding = tensors_that_decide_shapes(ops_);
+  const ShapeSources sources(ops_);
+  has_live_outputs_ = std::ranges::any_of(outputs_, [&](int x) { return sources.live.contains(x); });
   std::set<int> seen;
   for (const auto& op : ops_) {
     ops_by_node_[op->index()] = op.get();
     for (const std::optional<TensorInfo>& input : op->inputs()) {
       if (!input || input->constant || !seen.insert(input->index).second) continue;
-      inputs_.push_back({input->index, input->type, deciding.contains(input->index)});
+      inputs_.push_back({input->index, input->type, sources.deciding.contains(input->index)});
     }
     for (const TensorInfo& output : op->outputs()) seen.insert(output.index);
     for (const int state : op->updated()) {
@@ -40,18 +41,15 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_c
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto& [shape, values] = arguments[i];
     require_within_limits(shape);
-    Tensor& tensor = lowered.tensors[inputs_[i].tensor] = graph.add_input(inputs_[i].type, shape);
+    Padded& tensor = lowered.tensors[inputs_[i].tensor] = graph.add_input(inputs_[i].type, shape);
     if (values)
       tensor = graph.add_constant(inputs_[i].type, shape,
                                   SharedBytes::take({values->begin(), values->end()}));
   }
   for (const auto& op : ops_) {
     graph.set_origin(op->index());
-    Scope scope(*op, lowered);
     try {
-      op->lower(scope);
-      for (const TensorInfo& output : op->outputs())
-        require_within_limits(lowered.tensors.at(output.index).shape());
+      lower_op(*op, lowered);
     } catch (const std::exception& error) {
       fail("{} (node {}): {}", op->name(), op->index(), error.what());
     }
@@ -60,6 +58,10 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_c
             kMaxPrimitives);
   }
   for (const int output : outputs_) graph.add_output(lowered.tensors.at(output));
+  if (std::ranges::any_of(outputs_, [&](int x) { return !lowered.tensors.at(x).is_full(); })) {
+    for (const int output : outputs_)
+      graph.add_output(vector_of(graph, lowered.tensors.at(output).lengths()));
+  }
   for (const auto& [condition, message] : lowered.checks) graph.add_check(condition, message);
   return std::move(graph);
 }

@@ -33,6 +33,10 @@ class Partition {
   /// The op whose node index a graph's node has as its origin.
   const std::string& op_name(int origin) const;
 
+  /// Whether an output's shape is likely to depend on the data.
+  bool has_live_outputs() const { return has_live_outputs_; }
+
+  /// If an output has a live length, the shapes of all follow them, as Int32 vectors.
   graph::Graph lower(const std::vector<Argument>& arguments) const;
   /// Of the ops, their attributes and their weights.
   Hash fingerprint() const;
@@ -44,6 +48,7 @@ class Partition {
   std::map<int, const Op*> ops_by_node_;
   std::vector<Input> inputs_;
   std::vector<int> outputs_;
+  bool has_live_outputs_ = false;
 };
 
 }  // namespace litejet::import

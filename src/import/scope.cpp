@@ -1,5 +1,7 @@
 #include "import/scope.h"
 
+#include <algorithm>
+
 #include "import/activation.h"
 #include "import/decomposition.h"
 #include "import/limits.h"
@@ -8,7 +10,7 @@
 namespace litejet::import {
 namespace {
 
-Tensor stored(const TensorInfo& info, Lowered& lowered) {
+Padded stored(const TensorInfo& info, Lowered& lowered) {
   if (info.constant && !lowered.tensors.contains(info.index)) {
     lowered.tensors[info.index] =
         lowered.graph.add_constant(info.type, info.shape, info.dense_data());
@@ -18,9 +20,22 @@ Tensor stored(const TensorInfo& info, Lowered& lowered) {
 
 }  // namespace
 
+Padded Scope::padded(size_t i) const {
+  const Padded x = stored(op_.input(i), lowered_);
+  return x.type() == Type::Float16 ? Padded(cast(x, Type::Float32), x.lengths()) : x;
+}
+
+bool Scope::has_live_input() const {
+  return std::ranges::any_of(op_.inputs(), [&](const std::optional<TensorInfo>& input) {
+    return input && !input->constant && !lowered_.tensors.at(input->index).is_full();
+  });
+}
+
 Tensor Scope::input(size_t i) const {
-  const Tensor tensor = stored(op_.input(i), lowered_);
-  return tensor.is_float() ? cast(tensor, Type::Float32) : tensor;
+  if (const auto found = stand_ins_.find(i); found != stand_ins_.end()) return found->second;
+  const Padded x = padded(i);
+  require(x.is_full(), "the shape of input {} depends on values computed on the device", i);
+  return x;
 }
 
 Tensors Scope::all_inputs() const {
@@ -35,7 +50,7 @@ Tensor Scope::real(size_t i) const {
 
 std::vector<Scalar> Scope::values(size_t i) const {
   std::optional<std::vector<Scalar>> known = known_values(input(i));
-  if (!known) fail("input {} decides a shape, but is computed on the device", i);
+  if (!known) fail("its output's shape depends on values computed on the device");
   return std::move(*known);
 }
 
@@ -51,9 +66,9 @@ int64_t Scope::one_int(size_t i) const {
   return all[0];
 }
 
-void Scope::set(Tensor value, size_t i) const {
+void Scope::set(const Padded& value, size_t i) const {
   const TensorInfo& info = op_.output(i);
-  lowered_.tensors[info.index] = cast(value, info.type);
+  lowered_.tensors[info.index] = value.type() == info.type ? value : Padded(cast(value, info.type), value.lengths());
 }
 
 void Scope::set_real(Tensor value, host::Activation activation) const {
@@ -69,28 +84,53 @@ void Scope::update(size_t i, Tensor value) const {
 }
 
 void Scope::check(Tensor condition, std::string_view problem) const {
+  if (checked_elements_) condition = condition | !*checked_elements_;
   const Tensor holds = folded(reduce(ScalarOp::And, reshape(condition, {condition.size()}), {0}));
   if (const auto known = known_values(holds); known && known->front().bits != 0) return;
   lowered_.checks.emplace_back(holds, text("{} (node {}): {}", op_.name(), op_.index(), problem));
 }
 
-Tensors Scope::lower_inline(const Decomposition& body) const {
-  std::map<int, Tensor> tensors;
+void Scope::check_order(const std::vector<Order>& orders, std::string_view problem) const {
+  std::optional<Tensor> holds;
+  for (const auto& [lower, upper] : orders) {
+    const Size room = upper - lower;
+    require(room.most() >= 0, "{}", problem);
+    if (room.least() >= 0) continue;
+    const Tensor fits = less_equal(lower.value(graph()), upper.value(graph()));
+    holds = holds ? *holds & fits : fits;
+  }
+  if (holds) Scope(op_, lowered_).check(*holds, problem);
+}
+
+void Scope::check_only_within(const Padded& x) {
+  checked_elements_ = live_elements(x, graph::all_axes(x.rank()));
+}
+
+bool Scope::assumes_equal(const Size& a, const Size& b) const { return a == b; }
+
+std::vector<Padded> Scope::lower_inline(const Decomposition& body) const {
+  std::map<int, Padded> tensors;
   for (size_t i = 0; i < body.parameters.size(); ++i) {
     if (body.parameters[i] != host::kAbsent)
       tensors[body.parameters[i]] = stored(op_.input(i), lowered_);
   }
   lowered_.tensors.swap(tensors);
-  for (const auto& op : body.ops) {
-    Scope scope(*op, lowered_);
-    op->lower(scope);
-    for (const TensorInfo& output : op->outputs())
-      require_within_limits(lowered_.tensors.at(output.index).shape());
+  std::vector<Padded> results;
+  try {
+    for (const auto& op : body.ops) lower_op(*op, lowered_);
+    for (const TensorInfo& result : body.results) results.push_back(stored(result, lowered_));
+  } catch (...) {
+    lowered_.tensors.swap(tensors);
+    throw;
   }
-  Tensors results;
-  for (const TensorInfo& result : body.results) results.push_back(stored(result, lowered_));
   lowered_.tensors.swap(tensors);
   return results;
+}
+
+void lower_op(const Op& op, Lowered& lowered) {
+  Scope scope(op, lowered);
+  op.lower(scope);
+  for (size_t i = 0; i < op.outputs().size(); ++i) require_within_limits(scope.output(i).shape());
 }
 
 size_t resolve_axis(int64_t axis, size_t rank) {

@@ -4,20 +4,23 @@
 #include <map>
 #include <memory>
 
-#include "graph/ops.h"
+#include "graph/padded.h"
 #include "host/op_params.h"
 #include "import/op.h"
 
 namespace litejet::import {
 
 using graph::Axes;
+using graph::Padded;
+using graph::Size;
+using graph::Sizes;
 using graph::Tensor;
 using graph::Tensors;
 
 /// The state of one partition's lowering.
 struct Lowered {
   graph::Graph graph;
-  std::map<int, Tensor> tensors;  ///< By the host's index
+  std::map<int, Padded> tensors;  ///< By the host's index
   std::vector<std::pair<Tensor, std::string>> checks;
   bool has_caches = false;
   /// Whether each update of a cache fits, by its start and its room. All layers share a few.
@@ -32,7 +35,8 @@ class Scope {
   graph::Graph& graph() const { return lowered_.graph; }
   Lowered& lowered() const { return lowered_; }
 
-  /// The stored values. Halves are widened to float32.
+  /// The stored values. Halves are widened to float32. Throws if the input has a live length and no
+  /// stand-in, so an op that knows nothing of lengths never meets one.
   Tensor input(size_t i) const;
   Tensors all_inputs() const;
   /// The real values: dequantized, if the input is quantized.
@@ -43,7 +47,7 @@ class Scope {
   int64_t one_int(size_t i) const;
 
   /// Gives an output its stored values.
-  void set(Tensor value, size_t i = 0) const;
+  void set(const Padded& value, size_t i = 0) const;
   /// Gives the output its real values, quantizing them if it is quantized.
   void set_real(Tensor value, host::Activation activation = host::Activation::None) const;
   /// Overwrites an input that the op `updates`.
@@ -51,12 +55,42 @@ class Scope {
   /// Fails any run in which an element of `condition` is false.
   void check(Tensor condition, std::string_view problem) const;
   /// The results of a composite's subgraph, for this op's inputs.
-  Tensors lower_inline(const Decomposition& body) const;
+  std::vector<Padded> lower_inline(const Decomposition& body) const;
+
+  // For ops that follow live lengths
+
+  bool has_live_input() const;
+  /// The stored values, with their lengths.
+  Padded padded(size_t i) const;
+  /// The values of an input that `sets_shape`, wherever they are computed.
+  Sizes sizes(size_t i) const { return sizes_in(input(i)); }
+  /// Makes `input` and `real` give this tensor, whose padding the op has dealt with.
+  void stand_in(size_t i, Tensor tensor) { stand_ins_[i] = tensor; }
+  /// An output that has been set.
+  Padded& output(size_t i = 0) const { return lowered_.tensors.at(op_.output(i).index); }
+  /// Gives an output that has been set its lengths.
+  void cut(const Sizes& lengths, size_t i = 0) const { output(i) = {output(i), lengths}; }
+
+  struct Order {
+    Size lower;
+    Size upper;
+  };
+  /// Fails any run in which a lower size is above its upper one. Throws if every run would.
+  void check_order(const std::vector<Order>& orders, std::string_view problem) const;
+  /// Makes later checks of elements pass over the padding of `x`.
+  void check_only_within(const Padded& x);
+  /// Whether the plan may rely on two sizes being equal.
+  bool assumes_equal(const Size& a, const Size& b) const;
 
  private:
   const Op& op_;
   Lowered& lowered_;
+  std::map<size_t, Tensor> stand_ins_;
+  std::optional<Tensor> checked_elements_;
 };
+
+/// Adds an op to the graph. Its inputs must be there.
+void lower_op(const Op& op, Lowered& lowered);
 
 /// An axis that may count from the end.
 size_t resolve_axis(int64_t axis, size_t rank);

@@ -32,6 +32,13 @@ def cpu_only(x):
     return op(CPU_ONLY_OP, x, lengths, seq_dim=1, batch_dim=x.rank - 1)
 
 
+def sliced(x, begin, size):
+    """A SLICE whose shape may change, which the CPU kernel allows only if the file says so."""
+    y = op("SLICE", x, begin, size)
+    y.has_open_shape = True
+    return y
+
+
 def small_network(draw):
     hidden = convolved(draw, draw.input([1, 8, 8, 8]), 16, activation="RELU")
     return Graph([convolved(draw, hidden, 8)])

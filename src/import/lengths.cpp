@@ -1,0 +1,118 @@
+#include "import/lengths.h"
+
+#include <algorithm>
+
+namespace litejet::import {
+namespace {
+
+constexpr std::string_view kMismatch = "its operands' lengths differ";
+
+/// The length that two broadcast to. One that is 1 on some runs stretches on those.
+Size broadcast_length(const Scope& scope, const Size& a, const Size& b) {
+  if (a == 1 || b == 1) return a * b;
+  if (a.known() && b.known()) return graph::broadcast_shapes({a.least()}, {b.least()})[0];
+  if (scope.assumes_equal(a, b)) return b.known() ? b : a;
+  Size length = a.known() ? a : b;
+  if (!length.known()) length = maximum(a, b) * clamp(minimum(a, b), 0, 1);
+  const auto misfit = [&](const Size& x) { return minimum(distance(x, length), distance(x, 1)); };
+  scope.check_order({{misfit(a), 0}, {misfit(b), 0}}, kMismatch);
+  return length;
+}
+
+void follow_elements(Scope& scope, const Lowering& lowering) {
+  const Op& op = scope.op();
+  std::vector<Padded> operands;
+  for (size_t i = 0; i < op.inputs().size(); ++i) operands.push_back(scope.padded(i));
+  // The one such op that does not broadcast from the right: a vector picks whole rows.
+  if (op.name() == "SELECT" && operands[0].rank() == 1) {
+    while (operands[0].rank() < operands[1].rank()) operands[0] = live_expand(operands[0], 1);
+  }
+  const Sizes lengths = broadcast_together(scope, operands);
+  Shape shape;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    scope.stand_in(i, operands[i]);
+    shape = graph::broadcast_shapes(shape, operands[i].shape());
+  }
+  scope.check_only_within({broadcast(scalar_like(operands[0], 0), shape), lengths});
+  lowering(scope);
+  for (size_t i = 0; i < op.outputs().size(); ++i) {
+    require(scope.output(i).shape() == shape, "it cannot follow a length computed on the device");
+    scope.cut(lengths, i);
+  }
+}
+
+}  // namespace
+
+OpFamily element_by_element(OpFamily family) {
+  for (OpEntry& entry : family.ops) {
+    entry.import = [import = entry.import](Op& op) -> Lowering {
+      return [lowering = import(op)](Scope& scope) {
+        scope.has_live_input() ? follow_elements(scope, lowering) : lowering(scope);
+      };
+    };
+  }
+  return family;
+}
+
+Sizes broadcast_together(const Scope& scope, std::vector<Padded>& operands, size_t kept_axes) {
+  size_t rank = kept_axes;
+  for (const Padded& x : operands) rank = std::max(rank, x.rank());
+  Sizes lengths(rank - kept_axes, 1);
+  for (size_t axis = 0; axis < lengths.size(); ++axis) {
+    std::vector<std::pair<Padded*, size_t>> sharing;
+    int64_t capacity = 0;
+    for (Padded& x : operands) {
+      if (axis + x.rank() < rank || x.length(axis + x.rank() - rank) == 1) continue;
+      const size_t own = sharing.emplace_back(&x, axis + x.rank() - rank).second;
+      lengths[axis] = broadcast_length(scope, lengths[axis], x.length(own));
+      capacity = std::max(capacity, x.size(own));
+    }
+    const Size& length = lengths[axis];
+    capacity = length.known().value_or(std::clamp<int64_t>(length.most(), 0, capacity));
+    for (const auto& [x, own] : sharing) {
+      Sizes stretched = x->lengths();
+      Shape shape = x->shape();
+      shape[own] = capacity;
+      Tensor elements = fit(*x, shape);
+      if (!scope.assumes_equal(stretched[own], length) && capacity > 0) {
+        const Tensor last = (stretched[own] - 1).value(scope.graph());
+        elements = gather(elements, minimum(iota(scope.graph(), capacity), last), own);
+      }
+      if (elements.id() == x->id() && stretched[own] == length) continue;
+      stretched[own] = length;
+      *x = {elements, stretched};
+    }
+  }
+  return lengths;
+}
+
+Size common_length(const Scope& scope, const Size& a, const Size& b) {
+  scope.check_order({{a, b}, {b, a}}, kMismatch);
+  return b.known() ? b : a;
+}
+
+Padded checked_reshape(const Scope& scope, const Padded& x, Sizes sizes) {
+  if (const std::optional<Shape> shape = known(sizes); shape && x.is_full())
+    return reshape(x, *shape);
+  // What both shapes have in common needs no division, and no check.
+  Sizes own = x.lengths();
+  Sizes others;
+  for (const Size& size : sizes) {
+    if (const auto same = std::ranges::find(own, size); same != own.end()) {
+      own.erase(same);
+    } else if (size != -1) {
+      others.push_back(size);
+    }
+  }
+  if (const auto open = std::ranges::find(sizes, Size(-1)); open != sizes.end())
+    *open = product(own) / product(others);
+  const Size count = product(x.lengths());
+  std::vector<Scope::Order> orders{{count, product(sizes)}, {product(sizes), count}};
+  for (const Size& size : sizes) orders.push_back({0, size});
+  scope.check_order(orders, "the new shape has another number of elements");
+  return live_reshape(x, sizes, [&](const Size& a, const Size& b) {
+    return a == b || (a.most() == b.most() && scope.assumes_equal(a, b));
+  });
+}
+
+}  // namespace litejet::import
