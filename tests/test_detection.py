@@ -5,7 +5,7 @@ import pytest
 
 from modelkit import Kernels, open_model, run
 from tests.support.data import PHOTOS, model_feed, model_path
-from tests.support.gpu import declined_ops
+from tests.support.gpu import assert_whole
 
 CONFIDENT = 0.5
 SCORE_SLACK = 0.03
@@ -39,4 +39,4 @@ def test_boxes_match(gpu):
         got, want = detections(interpreter, feed), detections(reference, feed)
         assert_found_again(want, got)
         assert_found_again(got, want)
-    assert declined_ops(delegate.report()) == {"TFLite_Detection_PostProcess"}
+    assert_whole(delegate.report(), op_count=64)

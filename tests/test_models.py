@@ -34,7 +34,6 @@ STREAMING = [
     "-omax_delegated_partitions=64",
 ]
 EXCEPTIONS = {
-    "ssd_mobilenet_v1_coco_uint8": ["--allow-cpu=TFLite_Detection_PostProcess"],
     "micro_speech_lstm_int8": ["--allow-cpu=UNIDIRECTIONAL_SEQUENCE_LSTM"],
     "micro_wake_word_okay_nabu_int8": STREAMING,
     "lyra_soundstream_encoder_mixed": STREAMING,

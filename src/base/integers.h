@@ -25,4 +25,11 @@ constexpr int64_t next_power_of_two(int64_t value) {
   return power;
 }
 
+/// The bits that hold every number from 0 to `value`.
+constexpr int64_t bits_for(int64_t value) {
+  int64_t bits = 0;
+  while (value >> bits != 0) ++bits;
+  return bits;
+}
+
 }  // namespace litejet

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "base/integers.h"
+
 namespace litejet::graph {
 namespace {
 
@@ -148,6 +150,50 @@ class Folder {
       }
       return total;
     });
+  }
+
+  void compute(const Scan& scan) {
+    const int64_t length = node_.shape[1];
+    const int64_t back = scan.is_reversed ? 1 : -1;
+    for (int64_t done = 0, size = node_.size(); done < size; ++done) {
+      const int64_t i = scan.is_reversed ? size - 1 - done : done;
+      const int64_t place = i / node_.shape[2] % length;
+      Scalar total = inputs_[0][i];
+      if (place + back < length && floor_div(place + back, scan.piece) == place / scan.piece) {
+        const Scalar before = read_element(node_.type, result_, i + back * node_.shape[2]);
+        total = evaluate(scan.op, std::array{before, total});
+      }
+      write_element(node_.type, result_, i, total);
+    }
+  }
+
+  void compute(const Sort& sort) {
+    const int64_t length = inputs_[0].node->shape[1];
+    std::vector<int64_t> sorted;
+    for (int64_t line = 0; line < node_.shape[0]; ++line) {
+      for (int64_t first = 0; first < length; first += sort.piece) {
+        std::vector<int64_t> piece;
+        for (int64_t i = first; i < std::min(first + sort.piece, length); ++i)
+          piece.push_back(inputs_[0][line * length + i].bits);
+        std::ranges::sort(piece);
+        std::copy_n(piece.begin(), std::min(sort.kept, std::ssize(piece)),
+                    std::back_inserter(sorted));
+      }
+    }
+    each_position(
+        [&](int64_t i) { return Scalar{ScalarType::Long, sorted[static_cast<size_t>(i)]}; });
+  }
+
+  void compute(const Scatter& scatter) {
+    const int64_t inner = node_.shape[1];
+    each_position([&](int64_t) { return scatter.identity; });
+    for (int64_t i = 0, size = inputs_[0].node->size(); i < size; ++i) {
+      const int64_t row = inputs_[1][i / inner].bits;
+      if (row < 0 || row >= node_.shape[0]) continue;
+      const int64_t place = row * inner + i % inner;
+      const std::array operands{read_element(node_.type, result_, place), inputs_[0][i]};
+      write_element(node_.type, result_, place, evaluate(scatter.op, operands));
+    }
   }
 
   const Node& node_;

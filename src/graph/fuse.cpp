@@ -26,7 +26,7 @@ struct Use {
   size_t moved_by = 0;
   std::optional<Lines> lines;
   double repeats = 1;       ///< How often each element is read
-  bool is_operand = false;  ///< Of a convolution, product or window
+  bool is_operand = false;  ///< Of a convolution, product or window, or the boxes to suppress
 
   bool operator==(const Use&) const = default;
 };
@@ -155,7 +155,7 @@ class Fuser {
       return false;
     const std::optional<NodeId> source = facts_[id].source;
     if (source && is_vector_product(graph_[*source])) return false;
-    return (source && !graph_[*source].is<Reduce>()) ||
+    return (source && graph_[*source].is_layer()) ||
            std::ranges::any_of(uses_[id], &Use::is_operand);
   }
 
@@ -219,7 +219,10 @@ class Fuser {
     const Node& node = graph_[id];
     if (keeps_positions(node)) return use;
     if (node.is<Reduce>()) return {.group = use.group};
-    if (node.is<Update>()) return {.group = use.group, .moved_by = 2 * id + 1};
+    if (node.is<Update>() || node.is_ordering()) {
+      const bool is_read_often = node.is<Suppress>() && input == node.inputs[0];
+      return {.group = use.group, .moved_by = 2 * id + 1, .is_operand = is_read_often};
+    }
     use.is_operand = use.is_operand || node.is_anchor();
     use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
     use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;

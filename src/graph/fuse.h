@@ -12,7 +12,7 @@ namespace litejet::graph {
 /// One kernel. It computes `root` from stored tensors, through every node in between.
 struct Group {
   NodeId root = 0;
-  /// None; or one convolution, product or window, whose element i decides element i of the root;
+  /// None; or one layer or ordering, whose element i decides element i of the root;
   /// or reductions along the same lines, in order, whose results the root uses line by line.
   std::vector<NodeId> anchors;
   std::vector<int> origins;

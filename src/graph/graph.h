@@ -27,8 +27,10 @@ struct Node {
   int64_t size() const { return element_count(shape); }
   /// Whether it needs a schedule of its own. All other nodes can be computed wherever they are
   /// read.
-  bool is_anchor() const { return is<Reduce, Window, Convolution, MatMul>(); }
-  bool is_weighted_sum() const { return is_anchor() && inputs.size() == 2; }
+  bool is_anchor() const { return is<Reduce>() || is_layer() || is_ordering(); }
+  bool is_layer() const { return is<Window, Convolution, MatMul>(); }
+  bool is_ordering() const { return is<Scan, Sort, Scatter, Suppress>(); }
+  bool is_weighted_sum() const { return is_layer() && inputs.size() == 2; }
 };
 
 class Graph;

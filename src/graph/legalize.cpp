@@ -7,6 +7,7 @@
 #include "base/integers.h"
 #include "graph/node_facts.h"
 #include "graph/ops.h"
+#include "graph/ordering_stages.h"
 
 namespace litejet::graph {
 namespace {
@@ -140,6 +141,8 @@ Graph legalize(const Graph& graph, const Limits& limits) {
       copies[id] = concat_in_stages(inputs, node.as<Concat>().axis, limits);
     } else if (node.is<Reduce>()) {
       copies[id] = reduce_in_stages(node.as<Reduce>().op, inputs[0], limits);
+    } else if (node.is<Scan, Sort, Scatter>()) {
+      copies[id] = ordering_in_stages(node, inputs, limits);
     } else {
       copies[id] = legal.append(std::move(node));
     }

@@ -126,6 +126,7 @@ class Narrower {
       return is_comparison(node.as<Map>().op) ? need_of_comparison(node)
                                               : std::max(need, need_of_map(id, position));
     }
+    if (node.is<Suppress>() || (node.is<Cast>() && node.as<Cast>().only_orders)) return Need::Kept;
     if (node.is<Cast>() && scalar_type(node.type) != ScalarType::Float)
       return node.as<Cast>().is_rough ? Need::Any : Need::Exact;
     return need;

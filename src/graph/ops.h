@@ -103,4 +103,32 @@ Tensor convolution(Tensor tensor, Tensor weights, const Convolution& convolution
 /// [..., M, K] by [..., N, K] gives [..., M, N]. The leading axes broadcast.
 Tensor matmul(Tensor tensor, Tensor weights, int64_t weight_zero = 0);
 
+// Orderings
+
+struct ScanOrder {
+  bool is_exclusive = false;  ///< An element's own value is left out of its total
+  bool is_reversed = false;
+};
+/// Running totals. They have the type that `reduce` gives.
+Tensor scan(ScalarOp op, Tensor tensor, size_t axis, ScanOrder order = {});
+
+/// The Int32 positions along `axis` that sort `keys`: all, or the first `count`. Equal keys keep
+/// their order, the two zeros are equal, and NaN comes last.
+Tensor sort_order(Tensor keys, size_t axis, bool is_descending = false,
+                  std::optional<int64_t> count = {});
+
+/// `tensor` with each row of `updates` combined into the row, along the first axis, that its
+/// position names. Positions out of range are skipped. `op` is Add, Mul, Min, Max, And or Or; with
+/// none, the last update of a row overwrites it. Min and Max pass over a NaN among the updates.
+Tensor scatter(std::optional<ScalarOp> op, Tensor tensor, Tensor positions, Tensor updates);
+
+/// Each is [lines, count].
+struct Picks {
+  Tensor exists;
+  Tensor boxes;  ///< Their positions. These and the scores are zero where there is no pick
+  Tensor scores;
+};
+/// Of equal scores, the earliest box is picked first.
+Picks suppress(Tensor boxes, Tensor scores, Tensor settings, int64_t count, Suppress rule);
+
 }  // namespace litejet::graph

@@ -1,6 +1,7 @@
 // The few operations that every model is expressed in.
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "graph/types.h"
@@ -24,8 +25,9 @@ struct Map {
 };
 
 struct Cast {
-  bool keeps_bits = false;  ///< Between Int32 and Float32 only
-  bool is_rough = false;    ///< To steps so coarse that 16-bit floats resolve them
+  bool keeps_bits = false;   ///< Between Int32 and Float32 only
+  bool is_rough = false;     ///< To steps so coarse that 16-bit floats resolve them
+  bool only_orders = false;  ///< The result is compared, and nothing else
 };
 
 struct Reshape {};
@@ -58,11 +60,47 @@ struct Gather {};
 /// Inputs: a tensor, a part of the same rank to write over it, and the row-major position where
 /// that starts, or -1 for nowhere. The result takes the tensor's memory, so the work is the part's
 /// size.
-struct Update {};
+struct Update {
+  /// Add, Min or Max, for a matrix of Int32. Each row of the part is then combined with the row
+  /// that its own position names, if there is one.
+  std::optional<ScalarOp> op;
+};
 
 /// [outer, n, inner] to [outer, 1, inner].
 struct Reduce {
   ScalarOp op;
+};
+
+/// Running totals along n of [outer, n, inner], which start anew in each piece.
+struct Scan {
+  ScalarOp op;
+  bool is_reversed = false;
+  int64_t piece = 0;
+};
+
+/// Sorts each piece of [lines, n] Int64, and keeps its least elements. The last piece may be short.
+struct Sort {
+  int64_t piece = 0;
+  int64_t kept = 0;
+  bool merges = false;  ///< The halves of a piece are sorted already
+};
+
+/// Combines the rows [m, inner] that have the same of m positions, into [rows, inner].
+struct Scatter {
+  ScalarOp op;
+  Scalar identity;
+  /// Unless this is zero, the positions are sorted, each as the high word beside its row's number.
+  /// A third input then holds the total of the rows of each block of that many.
+  int64_t block = 0;
+};
+
+/// Greedy suppression of boxes [n, 4], for each line of scores [lines, n]. The third input holds
+/// the overlap that removes a box, the score that a box must exceed, and the decay. The result is
+/// [lines, picks + n]: each pick's score in the high word and its box in the low one, or -1 for
+/// none; and then room for the kernel's own use.
+struct Suppress {
+  bool is_soft = false;     ///< Scores shrink by exp(decay * overlap^2)
+  bool picks_once = false;  ///< Otherwise a pick is removed only by its overlap with itself
 };
 
 /// How a window moves along one axis.
@@ -96,7 +134,8 @@ struct MatMul {
   int64_t weight_zero = 0;
 };
 
-using Primitive = std::variant<Input, Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat,
-                               Gather, Update, Reduce, Window, Convolution, MatMul>;
+using Primitive =
+    std::variant<Input, Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat, Gather, Update,
+                 Reduce, Scan, Sort, Scatter, Suppress, Window, Convolution, MatMul>;
 
 }  // namespace litejet::graph

@@ -112,6 +112,13 @@ ValueTraits of_float(const Graph& graph, const Node& node, const std::vector<Val
   if (node.is_weighted_sum()) return of_weighted_sum(first, last, graph[node.inputs[1]].type);
   if (node.is<Reduce>())
     return of_reduction(node.as<Reduce>().op, first, graph[node.inputs[0]].shape[1]);
+  if (node.is<Scan, Scatter>()) {
+    // Some results have one term or none, so they are no norms.
+    const Shape& terms = graph[node.inputs[0]].shape;
+    const ValueTraits most = node.is<Scan>() ? of_reduction(node.as<Scan>().op, first, terms[1])
+                                             : of_reduction(node.as<Scatter>().op, first, terms[0]);
+    return {.size = most.size, .is_raw = most.is_raw};
+  }
   if (node.is<Window>()) {
     const auto& window = node.as<Window>();
     return of_reduction(window.op, first, window.rows.size * window.columns.size);

@@ -34,9 +34,11 @@ Attributes::Attributes(Op& op, std::initializer_list<std::string_view> known) {
   const flexbuffers::Map map = flexbuffers::GetRoot(data, bytes.size()).AsMap();
   for (size_t i = 0; i < map.size(); ++i) {
     const std::string key = map.Keys()[i].AsKey();
+    // TensorFlow's notes to its converter.
+    if (key.starts_with('_')) continue;
     require(std::ranges::find(known, key) != known.end(), "its attribute {} is not known", key);
     const flexbuffers::Reference value = map.Values()[i];
-    if (value.IsNumeric()) numbers_[key] = value.AsDouble();
+    if (value.IsNumeric() || value.IsBool()) numbers_[key] = value.AsDouble();
     if (value.IsUntypedVector()) lists_[key] = numbers_in(value.AsVector());
     if (value.IsTypedVector()) lists_[key] = numbers_in(value.AsTypedVector());
   }

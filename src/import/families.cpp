@@ -9,11 +9,26 @@ namespace litejet::import {
 
 const std::vector<OpFamily>& families() {
   // Never destroyed: a delegate may still be in use while the process exits.
-  static const auto* const all = new std::vector<OpFamily>{
-      convolution_ops(), matmul_ops(),   pooling_ops(),  resize_ops(),    normalization_ops(),
-      recurrent_ops(),   element_by_element(unary_ops()),    element_by_element(binary_ops()),   reduction_ops(), ordering_ops(),
-      element_by_element(conversion_ops()),  shape_ops(),    movement_ops(), slicing_ops(),   indexing_ops(),
-      spectral_ops(),    landmark_ops(), composite_ops()};
+  static const auto* const all = new std::vector<OpFamily>{convolution_ops(),
+                                                           matmul_ops(),
+                                                           pooling_ops(),
+                                                           resize_ops(),
+                                                           normalization_ops(),
+                                                           recurrent_ops(),
+                                                           element_by_element(unary_ops()),
+                                                           element_by_element(binary_ops()),
+                                                           reduction_ops(),
+                                                           ordering_ops(),
+                                                           element_by_element(conversion_ops()),
+                                                           shape_ops(),
+                                                           movement_ops(),
+                                                           slicing_ops(),
+                                                           indexing_ops(),
+                                                           spectral_ops(),
+                                                           audio_ops(),
+                                                           detection_ops(),
+                                                           landmark_ops(),
+                                                           composite_ops()};
   return *all;
 }
 

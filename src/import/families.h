@@ -26,6 +26,8 @@ OpFamily resize_ops();
 OpFamily normalization_ops();
 OpFamily recurrent_ops();
 OpFamily spectral_ops();
+OpFamily audio_ops();
+OpFamily detection_ops();
 OpFamily landmark_ops();
 OpFamily composite_ops();
 

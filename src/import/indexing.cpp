@@ -78,7 +78,6 @@ Lowering import_embedding_lookup(Op& op) {
   };
 }
 
-/// Each place sums the updates that name it, so repeated indices need no atomics.
 Lowering import_scatter_nd(Op& op) {
   op.expect(0, kInteger);
   op.expect_same_type({1});
@@ -87,11 +86,10 @@ Lowering import_scatter_nd(Op& op) {
     const Shape shape = scope.ints(2);
     const Tensor positions = flat_positions(scope, scope.input(0), shape);
     const Shape merged = merge_leading(shape, scope.input(0).shape().back());
-    const Tensor updates =
-        reshape(scope.input(1), {1, positions.size(), element_count(std::span(merged).subspan(1))});
-    const Tensor hits = equal(along(iota(scope.graph(), merged[0]), 0, 3), along(positions, 1, 3));
+    const Tensor updates = scope.input(1);
     const ScalarOp combine = updates.type() == Type::Bool ? ScalarOp::Or : ScalarOp::Add;
-    scope.set(reshape(reduce(combine, select(hits, updates, 0), {1}), shape));
+    const Tensor zeros = broadcast(scalar_like(updates, 0), merged);
+    scope.set(reshape(scatter(combine, zeros, positions, updates), shape));
   };
 }
 
@@ -121,7 +119,7 @@ OpFamily indexing_ops() {
               {"GATHER_ND", kAnyKind, import_gather_nd},
               {"ONE_HOT", kNumber | kBool, import_one_hot, "", 2},
               {"SCATTER_ND", kNumber | kBool, import_scatter_nd,
-               "Its work is the output's size times the number of indices", 1},
+               "Repeated indices are summed in a fixed order", 1},
           }};
 }
 

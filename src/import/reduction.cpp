@@ -1,6 +1,5 @@
 #include <set>
 
-#include "base/integers.h"
 #include "import/families.h"
 #include "import/quantization.h"
 
@@ -58,42 +57,13 @@ Tensor sum_or_mean(const Scope& scope, const Axes& axes, bool is_mean) {
   return saturate(round_to_int(cast(sum, Type::Float32) * factor), output);
 }
 
-/// Running sums along the middle axis of [outer, n, inner]. Each short run is summed by a masked
-/// reduction, and starts from the running sum of the runs before it.
-Tensor running_sums(Tensor x, bool is_exclusive) {
-  constexpr int64_t kRun = 32;
-  const int64_t length = x.size(1);
-  const int64_t run = std::min(length, kRun);
-  const int64_t runs = ceil_div(length, run);
-  const Tensor padded = pad_axis(x, 1, 0, runs * run - length, scalar_like(x, 0));
-  const Tensor terms = reshape(padded, {x.size(0), runs, 1, run, x.size(2)});
-  const Tensor counter = iota(x.graph(), run);
-  const Tensor counts = binary(is_exclusive ? ScalarOp::Less : ScalarOp::LessEqual,
-                               along(counter, 3, 5), along(counter, 2, 5));
-  Tensor sums = reduce(ScalarOp::Add, select(counts, terms, 0), {3});
-  if (runs > 1) {
-    const Tensor totals = reshape(reduce(ScalarOp::Add, terms, {3}), {x.size(0), runs, x.size(2)});
-    sums = sums + reshape(running_sums(totals, true), {x.size(0), runs, 1, 1, x.size(2)});
-  }
-  return slice(reshape(sums, padded.shape()), 1, 0, length);
-}
-
 Lowering import_cumsum(Op& op) {
   op.expect_same_type({0});
   op.sets_shape(1);
   return [params = op.params<host::CumsumParams>()](Scope& scope) {
     const Tensor x = scope.input(0);
     const size_t axis = resolve_axis(scope.one_int(1), x.rank());
-    if (x.size() == 0) {
-      scope.set(x);
-      return;
-    }
-    const int64_t length = x.size(axis);
-    const auto ordered = [&](Tensor lines) {
-      return params.is_reversed ? slice(lines, 1, length - 1, length, -1) : lines;
-    };
-    const Tensor lines = reshape(x, {element_count(std::span(x.shape()).first(axis)), length, -1});
-    scope.set(reshape(ordered(running_sums(ordered(lines), params.is_exclusive)), x.shape()));
+    scope.set(scan(ScalarOp::Add, x, axis, {params.is_exclusive, params.is_reversed}));
   };
 }
 

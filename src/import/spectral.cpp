@@ -1,9 +1,10 @@
 // Fourier transforms, as matrix products, and the parts of complex numbers.
+#include "import/spectral.h"
+
 #include <cmath>
 #include <numbers>
 
 #include "import/families.h"
-#include "import/scope.h"
 
 namespace litejet::import {
 namespace {
@@ -36,33 +37,6 @@ Tensor rotations(graph::Graph& graph, int64_t rows, int64_t columns, int64_t par
   return reshape(floats(graph, entries), {rows, 2, columns, parts});
 }
 
-/// The first `bins` of the transform of [count, length, parts], as [count, bins, 2].
-Tensor transform(Tensor x, int64_t bins) {
-  const int64_t count = x.size(0);
-  const int64_t length = x.size(1);
-  const int64_t parts = x.size(2);
-  if (length <= kMaxDirectLength) {
-    const Tensor matrix =
-        reshape(rotations(x.graph(), bins, length, parts, length), {2 * bins, length * parts});
-    return reshape(matmul(reshape(x, {count, length * parts}), matrix), {count, bins, 2});
-  }
-  // With sample a * fine + b and bin c + coarse * d: transform over a, rotate, transform over b.
-  const int64_t coarse = 64;
-  const int64_t fine = length / coarse;
-  const Tensor columns = reshape(transpose(reshape(x, {count, coarse, fine, parts}), {0, 2, 1, 3}),
-                                 {-1, coarse, parts});
-  const Tensor first =
-      transpose(reshape(transform(columns, coarse), {count, fine, coarse, 1, 2}), {0, 2, 1, 3, 4});
-  const Tensor twiddles = transpose(rotations(x.graph(), coarse, fine, 2, length), {0, 2, 1, 3});
-  const auto term = [&](int64_t part) {
-    return slice(first, 4, part, 1) * slice(twiddles, 3, part, 1);
-  };
-  const Tensor second = transform(reshape(term(0) + term(1), {-1, fine, 2}), fine);
-  return slice(reshape(transpose(reshape(second, {count, coarse, fine, 2}), {0, 2, 1, 3}),
-                       {count, length, 2}),
-               1, 0, bins);
-}
-
 Lowering import_rfft2d(Op& op) {
   op.sets_shape(1);
   require(op.output().is(kComplex), "its output is not complex64");
@@ -79,11 +53,11 @@ Lowering import_rfft2d(Op& op) {
     }
     Shape shape = x.shape();
     const int64_t bins = shape.back() = lengths[1] / 2 + 1;
-    Tensor z = transform(reshape(x, {-1, lengths[1], 1}), bins);
+    Tensor z = fourier_transform(reshape(x, {-1, lengths[1], 1}), bins);
     if (lengths[0] > 1) {
       const Tensor columns = reshape(transpose(reshape(z, {-1, lengths[0], bins, 2}), {0, 2, 1, 3}),
                                      {-1, lengths[0], 2});
-      z = transpose(reshape(transform(columns, lengths[0]), {-1, bins, lengths[0], 2}),
+      z = transpose(reshape(fourier_transform(columns, lengths[0]), {-1, bins, lengths[0], 2}),
                     {0, 2, 1, 3});
     }
     const auto part = [&](int64_t i) { return reshape(slice(z, z.rank() - 1, i, 1), shape); };
@@ -114,6 +88,32 @@ OpEntry part_of_complex(std::string_view name, Tensor (*part)(Tensor)) {
 }
 
 }  // namespace
+
+Tensor fourier_transform(Tensor x, int64_t bins) {
+  const int64_t count = x.size(0);
+  const int64_t length = x.size(1);
+  const int64_t parts = x.size(2);
+  if (length <= kMaxDirectLength) {
+    const Tensor matrix =
+        reshape(rotations(x.graph(), bins, length, parts, length), {2 * bins, length * parts});
+    return reshape(matmul(reshape(x, {count, length * parts}), matrix), {count, bins, 2});
+  }
+  // With sample a * fine + b and bin c + coarse * d: transform over a, rotate, transform over b.
+  const int64_t coarse = 64;
+  const int64_t fine = length / coarse;
+  const Tensor columns = reshape(transpose(reshape(x, {count, coarse, fine, parts}), {0, 2, 1, 3}),
+                                 {-1, coarse, parts});
+  const Tensor first = transpose(
+      reshape(fourier_transform(columns, coarse), {count, fine, coarse, 1, 2}), {0, 2, 1, 3, 4});
+  const Tensor twiddles = transpose(rotations(x.graph(), coarse, fine, 2, length), {0, 2, 1, 3});
+  const auto term = [&](int64_t part) {
+    return slice(first, 4, part, 1) * slice(twiddles, 3, part, 1);
+  };
+  const Tensor second = fourier_transform(reshape(term(0) + term(1), {-1, fine, 2}), fine);
+  return slice(reshape(transpose(reshape(second, {count, coarse, fine, 2}), {0, 2, 1, 3}),
+                       {count, length, 2}),
+               1, 0, bins);
+}
 
 OpFamily spectral_ops() {
   return {"Spectra",

@@ -28,6 +28,7 @@ int64_t pixel_count(const Task& task) {
 bool accepts(const Task& task, const Shape& frame) {
   if (task.group.anchors.empty()) return task.root().size() % element_count(frame) == 0;
   const Node& anchor = task.anchor();
+  if (anchor.is_ordering()) return false;
   const bool is_grouped =
       anchor.is<graph::Convolution>() &&
       task.graph[anchor.inputs[0]].shape[3] != task.graph[anchor.inputs[1]].shape[3];

@@ -39,6 +39,16 @@ Value cast_element(Value value, Type type) {
   return field(value, 0, bits_of(type), lowest(type).bits < 0);
 }
 
+Value last_that_holds(shader::Builder& builder, const Index& bits,
+                      const std::function<Value(Value)>& holds) {
+  const shader::Variable found(builder.integer(0));
+  builder.loop(bits, [&](const Index& done) {
+    const Value tried = found.get() + (builder.integer(1) << (bits - done - 1).value(builder));
+    found.set(select(holds(tried), tried, found.get()));
+  });
+  return found.get();
+}
+
 std::vector<shader::Variable> variables(int64_t count, Value initial) {
   std::vector<shader::Variable> made;
   while (std::ssize(made) < count) made.emplace_back(initial);

@@ -16,6 +16,11 @@ void store_elements(shader::BufferId buffer, Type type, const Index& first, cons
 /// The value as an element of `type` would hold it.
 Value cast_element(Value value, Type type);
 
+/// The greatest number below 2^`bits` that `holds`, or zero. It must hold for all below one that it
+/// holds for.
+Value last_that_holds(shader::Builder& builder, const Index& bits,
+                      const std::function<Value(Value)>& holds);
+
 /// `count` variables that start at `initial`, and their current values.
 std::vector<shader::Variable> variables(int64_t count, Value initial);
 Values values_of(const std::vector<shader::Variable>& variables);

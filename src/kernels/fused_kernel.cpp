@@ -282,6 +282,17 @@ void FusedKernel::store(const Index& first, const Values& values) {
   }
 }
 
+void FusedKernel::combine(ScalarOp op, const Index& position, Value value) {
+  const auto [holder, place] = locate(task_->group.root, position);
+  combine_atomically(op, buffer_for(holder, BufferKind::Output), place, value);
+}
+
+Value FusedKernel::read_back(const Index& position) {
+  const auto [holder, place] = locate(task_->group.root, position);
+  return from_words(load_shared(builder_, buffer_for(holder, BufferKind::Output), place * 2, 2),
+                    ScalarType::Long);
+}
+
 void FusedKernel::raise_alarm_if(Value has_overflowed) {
   has_overflowed_.set(has_overflowed_.get() | has_overflowed);
   has_alarm_ = true;

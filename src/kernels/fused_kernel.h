@@ -45,6 +45,10 @@ class FusedKernel {
   /// Consecutive elements of the root, from the group's one anchor's values at the same positions.
   Values apply_tail(const Index& first, const Values& anchor_values);
   void store(const Index& first, const Values& values);
+  /// Combines a value into an element of an Int32 root, by Add, Min or Max.
+  void combine(ScalarOp op, const Index& position, Value value);
+  /// An element of an Int64 root, which this thread has stored.
+  Value read_back(const Index& position);
   /// Has the kernel raise the alarm if a 16-bit float has overflowed. `store` watches its own.
   void raise_alarm_if(Value has_overflowed);
 

@@ -15,6 +15,14 @@ Schedules list_schedules(const Task& task) {
     add_elementwise_schedules(task, schedules);
   } else if (task.anchor().is<graph::Reduce>()) {
     add_reduction_schedules(task, schedules);
+  } else if (task.anchor().is<graph::Scan>()) {
+    add_scan_schedules(task, schedules);
+  } else if (task.anchor().is<graph::Sort>()) {
+    add_sort_schedules(task, schedules);
+  } else if (task.anchor().is<graph::Scatter>()) {
+    add_scatter_schedules(task, schedules);
+  } else if (task.anchor().is<graph::Suppress>()) {
+    add_suppression_schedules(task, schedules);
   } else if (task.anchor().is<graph::Window>()) {
     add_window_schedules(task, schedules);
   } else {

@@ -7,7 +7,20 @@
 namespace litejet::kernels {
 namespace {
 
-void emit(FusedKernel& kernel, const Index& thread) {
+void combine_rows(FusedKernel& kernel, const Index& thread, ScalarOp op) {
+  const graph::Node& node = kernel.task().root();
+  const Shape& part = kernel.task().graph[node.inputs[1]].shape;
+  const auto [element, exists] = kernel.pixel(thread, element_count(part));
+  const Coordinates at = unflatten(element, part);
+  const Value position = kernel.read(node.inputs[2], {at[0]});
+  const Index row = Index::clamped(position, {0, node.shape[0] - 1});
+  const Index place = row * node.shape[1] + at[1];
+  const Value value = kernel.read(node.inputs[1], at);
+  kernel.builder().when(exists & equal(position, row.value(kernel.builder())),
+                        [&] { kernel.combine(op, place, value); });
+}
+
+void overwrite(FusedKernel& kernel, const Index& thread) {
   const graph::Node& node = kernel.task().root();
   const Shape& part = kernel.task().graph[node.inputs[1]].shape;
   const auto [element, exists] = kernel.pixel(thread, element_count(part));
@@ -31,8 +44,14 @@ void add_update_schedules(const Task& task, Schedules& schedules) {
             .instructions = 40,
             .round_trips = 2};
   work.groups = ceil_div(size, work.threads);
+  const std::optional<ScalarOp> op = task.root().as<graph::Update>().op;
   schedules.push_back({"update", work, [=](FusedKernel& kernel, const Worker& worker) {
-                         emit(kernel, worker.group * work.threads + worker.thread);
+                         const Index thread = worker.group * work.threads + worker.thread;
+                         if (op) {
+                           combine_rows(kernel, thread, *op);
+                         } else {
+                           overwrite(kernel, thread);
+                         }
                        }});
 }
 

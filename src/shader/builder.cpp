@@ -74,16 +74,27 @@ void Builder::when(Value condition, const std::function<void()>& body) {
   --open_conditions_;
 }
 
-void Builder::loop(int64_t count, const std::function<void(const Index&)>& body) {
-  if (count <= 1) {
-    if (count == 1) body(0);
-    return;
-  }
-  const Index counter(emit(Opcode::Loop, ScalarType::Int, {}, count), {0, count - 1});
-  enclosing_iterations_ *= count;
+void Builder::repeat(const Values& count, int64_t most,
+                     const std::function<void(const Index&)>& body) {
+  if (most <= 0) return;
+  const Index counter(emit(Opcode::Loop, ScalarType::Int, count, most), {0, most - 1});
+  enclosing_iterations_ *= most;
   total_iterations_ += enclosing_iterations_;
   block([&] { body(counter); });
-  enclosing_iterations_ /= count;
+  enclosing_iterations_ /= most;
+}
+
+void Builder::loop(const Index& count, const std::function<void(const Index&)>& body) {
+  if (count == 1) {
+    body(0);
+  } else {
+    repeat(count.is_constant() ? Values() : Values{count.value(*this)}, count.range().high, body);
+  }
+}
+
+void Builder::loop(const Variable& count, int64_t most,
+                   const std::function<void(const Index&)>& body) {
+  repeat({count.handle()}, most, body);
 }
 
 void Builder::barrier() {

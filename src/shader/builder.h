@@ -44,8 +44,11 @@ class Builder {
   Buffer& buffer(BufferId id) { return kernel_.buffers.at(static_cast<size_t>(id)); }
 
   void when(Value condition, const std::function<void()>& body);
-  /// A single iteration needs no loop, and gets none.
-  void loop(int64_t count, const std::function<void(const Index&)>& body);
+  /// The top of `count`'s range counts against the device's limit on iterations. If the body has a
+  /// barrier, the whole work group must have the same count. A constant 1 gets no loop.
+  void loop(const Index& count, const std::function<void(const Index&)>& body);
+  /// The same for a count of up to `most`, which the body may lower.
+  void loop(const Variable& count, int64_t most, const std::function<void(const Index&)>& body);
   /// Waits for the work group, and makes its writes to shared buffers visible.
   void barrier();
 
@@ -69,6 +72,7 @@ class Builder {
   };
 
   void block(const std::function<void()>& body);
+  void repeat(const Values& count, int64_t most, const std::function<void(const Index&)>& body);
   /// The instructions, with the opening ones that need no other kernel's results moved to the
   /// front. A device that overlaps kernels then loads weights while the one before still runs.
   std::vector<size_t> independent_first() const;

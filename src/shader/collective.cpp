@@ -40,7 +40,6 @@ class Exchange {
     return totals;
   }
 
- private:
   Values read(const Index& thread) const {
     Values words;
     for (int64_t first = 0; first < words_; first += block_) {
@@ -54,6 +53,7 @@ class Exchange {
     return values;
   }
 
+ private:
   Builder& builder_;
   ScalarType type_;
   int64_t threads_;
@@ -62,11 +62,17 @@ class Exchange {
   BufferId buffer_;
 };
 
+/// The threads that exchange values with no barrier.
+int64_t threads_in_step(const Builder& builder, Team team) {
+  const int64_t subgroup = builder.capabilities().subgroup_size;
+  return subgroup % team.lanes == 0 && team.lanes * team.members % subgroup == 0 ? subgroup
+                                                                                 : team.lanes;
+}
+
 /// Combines the members that share a subgroup. Returns the distance between the threads of a lane
 /// that still differ.
 int64_t reduce_in_subgroups(ScalarOp op, Values& values, Team team) {
-  const int64_t subgroup = values.front().builder().capabilities().subgroup_size;
-  if (subgroup % team.lanes != 0 || team.lanes * team.members % subgroup != 0) return team.lanes;
+  const int64_t subgroup = threads_in_step(values.front().builder(), team);
   for (int64_t span = team.lanes; span < subgroup; span *= 2) {
     for (Value& value : values) value = apply(op, {value, shuffle(value, span)});
   }
@@ -99,6 +105,41 @@ Values reduce_over_team(ScalarOp op, Values values, Team team) {
     if (span < threads) builder.barrier();
   }
   return values;
+}
+
+Scanned scan_over_team(ScalarOp op, Value identity, const Values& values, Team team) {
+  Builder& builder = identity.builder();
+  const int64_t threads = team.lanes * team.members;
+  Scanned scanned{Values(values.size(), identity), values};
+  const auto take_in = [&](const Values& theirs, Value is_earlier) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      scanned.before[i] = apply(op, {scanned.before[i], select(is_earlier, theirs[i], identity)});
+      scanned.total[i] = apply(op, {scanned.total[i], theirs[i]});
+    }
+  };
+  int64_t span = team.lanes;
+  for (; span < threads_in_step(builder, team); span *= 2) {
+    Values theirs = scanned.total;
+    for (Value& value : theirs) value = shuffle(value, span);
+    take_in(theirs, less(builder, 0, builder.thread() / span % 2));
+  }
+  if (span == threads) return scanned;
+
+  const Exchange exchange(values, threads);
+  while (span < threads) {
+    const int64_t count = std::min(kFanIn, threads / span);
+    exchange.publish(scanned.total);
+    builder.barrier();
+    const Index place = builder.thread() / span % count;
+    scanned.total.assign(values.size(), identity);
+    for (int64_t other = 0; other < count; ++other)
+      take_in(exchange.read(builder.thread() / (span * count) * (span * count) +
+                            builder.thread() % span + other * span),
+              less(builder, other, place));
+    span *= count;
+    if (span < threads) builder.barrier();
+  }
+  return scanned;
 }
 
 void sum_into_first_member(Values values, Team team,

@@ -19,6 +19,12 @@ Value shuffle(Value value, int64_t mask);
 /// Combines each of `values` over the members of a lane. Every member gets the results.
 Values reduce_over_team(ScalarOp op, Values values, Team team);
 
+struct Scanned {
+  Values before;  ///< Over the earlier members of the lane
+  Values total;
+};
+Scanned scan_over_team(ScalarOp op, Value identity, const Values& values, Team team);
+
 /// Sums each of `values` over the members of a lane, and has the first member `use` the results.
 void sum_into_first_member(Values values, Team team, const std::function<void(const Values&)>& use);
 

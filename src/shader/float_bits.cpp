@@ -9,9 +9,6 @@ constexpr int32_t kLeadingOne = 1 << kFractionBits;
 Value bits_of(Value x) { return bitcast(x, ScalarType::Int); }
 Value significand_of(Value normal_bits) { return (normal_bits & (kLeadingOne - 1)) | kLeadingOne; }
 
-/// An integer in the order of the floats, the same for both zeros.
-Value rank_of(Value x) { return select(has_sign_bit(x), -magnitude_bits(x), magnitude_bits(x)); }
-
 }  // namespace
 
 Value magnitude_bits(Value x) { return bits_of(x) & INT32_MAX; }
@@ -23,6 +20,8 @@ Value is_ordinary(Value x) {
 }
 
 Value has_sign_bit(Value x) { return less(bits_of(x), 0); }
+
+Value rank_of(Value x) { return select(has_sign_bit(x), -magnitude_bits(x), magnitude_bits(x)); }
 
 Value with_sign(Value magnitude, Value is_negative) {
   const Value bits = bits_of(magnitude);

@@ -13,6 +13,8 @@ Value is_nan(Value x);
 /// Neither zero, infinite nor NaN.
 Value is_ordinary(Value x);
 Value has_sign_bit(Value x);
+/// An integer in the order of the floats, the same for both zeros.
+Value rank_of(Value x);
 /// `magnitude`, whose own sign bit is clear, made negative if `is_negative`.
 Value with_sign(Value magnitude, Value is_negative);
 

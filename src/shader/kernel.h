@@ -33,7 +33,7 @@ enum class Opcode : uint8_t {
   Component,  ///< Word a of a wide Load
 
   // The rest depend on when they run, so they are never shared.
-  LoadShared,  ///< Like Load
+  LoadShared,  ///< Like Load, of a shared buffer, or of output that this thread has stored
   Shuffle,     ///< The value in the thread whose subgroup position differs by the bit mask a
   Variable,
   Read,
@@ -41,6 +41,7 @@ enum class Opcode : uint8_t {
   // The rest have effects, so they are never dropped.
   Assign,
   Store,      ///< Like Load, with the words after the index
+  Atomic,     ///< Combines a word of buffer a with a value, by the ScalarOp b: Add, Min or Max
   CopyAsync,  ///< 16 bytes from buffer b to shared buffer a: to, from, and whether to copy or zero
   CommitCopies,
   AwaitCopies,  ///< Until at most a committed batches are pending
@@ -48,7 +49,8 @@ enum class Opcode : uint8_t {
   Barrier,
   AwaitKernels,  ///< Comes before the first use of memory that another kernel reads or writes
   If,
-  Loop,  ///< a iterations; its value is the counter
+  Loop,  ///< a iterations, or fewer if it has an operand, which may be a Variable. Gives the
+         ///< counter
   End,
 };
 
@@ -65,7 +67,8 @@ struct Instruction {
   bool is_pure() const { return opcode < Opcode::LoadShared; }
   bool has_effect() const { return opcode >= Opcode::Assign; }
   bool touches_buffer() const {
-    return opcode == Opcode::Load || opcode == Opcode::LoadShared || opcode == Opcode::Store;
+    return opcode == Opcode::Load || opcode == Opcode::LoadShared || opcode == Opcode::Store ||
+           opcode == Opcode::Atomic;
   }
   bool operator==(const Instruction&) const = default;
 };

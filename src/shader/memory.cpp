@@ -111,6 +111,12 @@ void store_halves(BufferId buffer, const Index& first, std::span<const Value> va
                [](auto pair) { return pack_halves(pair.front(), pair.back()); });
 }
 
+void combine_atomically(ScalarOp op, BufferId buffer, const Index& word, Value value) {
+  Builder& builder = value.builder();
+  builder.emit_effect(Opcode::Atomic, {word.value(builder), value}, buffer,
+                      static_cast<int64_t>(op));
+}
+
 bool try_copy_async(BufferId shared, const Index& first_word, std::span<const Value> words) {
   Builder& builder = words.front().builder();
   if (!builder.capabilities().async_copy) return false;

@@ -14,13 +14,16 @@ Value load_word(BufferId buffer, const Index& word, Value guard);
 Value load_field(BufferId buffer, const Index& element, int64_t bits, bool is_signed, Value guard);
 Value load_half(BufferId buffer, const Index& element, Value guard);
 
-/// Consecutive words of a shared buffer.
+/// Consecutive words of a shared buffer, or of an output where this thread has stored them.
 Values load_shared(Builder& builder, BufferId buffer, const Index& first_word, int64_t count);
 
 /// These store consecutive elements, to an output or a shared buffer.
 void store_words(BufferId buffer, const Index& first_word, std::span<const Value> words);
 void store_fields(BufferId buffer, const Index& first, int64_t bits, std::span<const Value> values);
 void store_halves(BufferId buffer, const Index& first, std::span<const Value> values);
+
+/// Combines an Int into a word by Add, Min or Max, whatever other threads do to it meanwhile.
+void combine_atomically(ScalarOp op, BufferId buffer, const Index& word, Value value);
 
 /// If the four `words` are one wide load, or zeros in its place, and the device copies
 /// asynchronously, starts that copy into a shared buffer and returns true.

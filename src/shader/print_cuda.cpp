@@ -51,6 +51,7 @@ class CudaPrinter final : public Printer {
       case Opcode::Store:
         if (b <= 4) return text("(({}*)b{})[$0] = $1", block_type(b), a);
         return text("(({0}*)b{1})[$0] = {0}{{{2}}}", block_type(b), a, stored_words(instruction));
+      case Opcode::Atomic: return text("atomic{}((int*)b{} + $0, $1)", atomic_name(instruction), a);
       case Opcode::CopyAsync:
         return text(R"(asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: )"
                     R"("r"((unsigned)__cvta_generic_to_shared(b{} + $0)), )"

@@ -17,7 +17,7 @@ class GlslPrinter final : public Printer {
     for (const Instruction& access : kernel.instructions) {
       if (!access.touches_buffer()) continue;
       int64_t& element = element_bytes_[static_cast<size_t>(access.a)];
-      const int64_t bytes = std::max<int64_t>(access.b, 4);
+      const int64_t bytes = access.opcode == Opcode::Atomic ? 4 : std::max<int64_t>(access.b, 4);
       const bool widest = is_read_only(access.a) || element == 0;
       element = widest ? std::max(element, bytes) : std::min(element, bytes);
     }
@@ -184,6 +184,8 @@ class GlslPrinter final : public Printer {
       case Opcode::Load:
       case Opcode::LoadShared: return load(instruction);
       case Opcode::Store: return store(instruction);
+      case Opcode::Atomic:
+        return text("atomic{}({}, $1)", atomic_name(instruction), word_at(instruction.a, "$0"));
       case Opcode::Barrier: return "memoryBarrierShared(); barrier()";
       default: return Printer::pattern(instruction);
     }

@@ -81,6 +81,9 @@ class OpenClPrinter final : public Printer {
       case Opcode::Store:
         return text("{} = ({})({})", element(), block_type(instruction.b),
                     stored_words(instruction));
+      case Opcode::Atomic:
+        return text("atomic_{}(({} int*)b{} + $0, $1)", lower_case(atomic_name(instruction)),
+                    space(instruction.a), instruction.a);
       case Opcode::Barrier: return "barrier(CLK_LOCAL_MEM_FENCE)";
       default: break;
     }

@@ -117,6 +117,12 @@ std::string Printer::stored_words(const Instruction& store) {
   return words;
 }
 
+std::string Printer::atomic_name(const Instruction& atomic) {
+  const auto op = static_cast<ScalarOp>(atomic.b);
+  if (op == ScalarOp::Add) return "Add";
+  return op == ScalarOp::Min ? "Min" : "Max";
+}
+
 std::string Printer::name_of(int id) {
   const Instruction& made = kernel_.instructions.at(static_cast<size_t>(id));
   if (made.opcode != Opcode::Constant) return text("v{}", id);
@@ -150,7 +156,10 @@ std::string Printer::statement(int id) {
   const Instruction& instruction = kernel_.instructions[static_cast<size_t>(id)];
   switch (instruction.opcode) {
     case Opcode::If: return expand("if ($0) {", instruction);
-    case Opcode::Loop: return text("for (int v{0} = 0; v{0} < {1}; ++v{0}) {{", id, instruction.a);
+    case Opcode::Loop:
+      return text("for (int v{0} = 0; v{0} < {1}; ++v{0}) {{", id,
+                  instruction.operands.empty() ? text("{}", instruction.a)
+                                               : name_of(instruction.operands[0]));
     case Opcode::End: return "}";
     default: break;
   }

@@ -40,6 +40,8 @@ class Printer {
   ScalarType operand_type(const Instruction& instruction) const;
   /// "$1, $2" and so on: the words of a Store.
   static std::string stored_words(const Instruction& store);
+  /// "Add", "Min" or "Max".
+  static std::string atomic_name(const Instruction& atomic);
 
   std::string body();
   /// `code`, after the definitions of the helpers that it needs.

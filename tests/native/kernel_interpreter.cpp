@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/half.h"
+#include "graph/types.h"
 
 namespace litejet::shader {
 namespace {
@@ -95,17 +96,33 @@ class Group {
         std::erase_if(taken, [&](size_t thread) { return operand(step, 0, thread) == 0; });
         id = run_block(id + 1, taken);
       } else if (step.opcode == Opcode::Loop) {
-        const size_t counter = id;
-        for (int64_t i = 0; i < step.a; ++i) {
-          for (const size_t thread : active) at(counter, thread)[0] = i;
-          id = run_block(counter + 1, active);
-        }
+        id = run_loop(id, active);
       } else {
         require_company(step, active.size());
         for (const size_t thread : active) execute(step, thread, at(id, thread));
       }
     }
     return id;
+  }
+
+  size_t run_loop(size_t id, std::vector<size_t> active) {
+    const Instruction& loop = kernel_.instructions[id];
+    for (int64_t i = 0;; ++i) {
+      std::erase_if(active, [&](size_t thread) {
+        return i >= (loop.operands.empty() ? loop.a : operand(loop, 0, thread));
+      });
+      if (active.empty()) return run_block(id + 1, active);
+      require(i < loop.a, "{} has a loop that passes its maximum", kernel_.name);
+      for (const size_t thread : active) at(id, thread)[0] = i;
+      run_block(id + 1, active);
+    }
+  }
+
+  void combine(const Instruction& step, size_t thread) {
+    std::byte* place = memory(step.a, operand(step, 0, thread), 4);
+    const std::span word(place, 4);
+    const std::array operands{read_element(Type::Int32, word, 0), scalar(step, 1, thread)};
+    write_element(Type::Int32, word, 0, evaluate(static_cast<ScalarOp>(step.b), operands));
   }
 
   void require_company(const Instruction& step, size_t active) const {
@@ -148,6 +165,7 @@ class Group {
       case Opcode::Load:
       case Opcode::LoadShared:
       case Opcode::Store: access(step, thread, result); break;
+      case Opcode::Atomic: combine(step, thread); break;
       case Opcode::CopyAsync: {
         std::byte* to = memory(step.a, operand(step, 0, thread), kWidestAccess);
         std::memset(to, 0, kWidestAccess);
