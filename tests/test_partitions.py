@@ -97,14 +97,13 @@ def test_float16_weights_shared_across_partitions(gpu, draw, most, dynamic):
 
 
 def test_input_whose_size_depends_on_data(gpu, draw):
-    """WHERE gives the delegate a dynamic tensor, of another length on each call."""
-    values = draw.input([40])
-    places = op("WHERE", draw.input([40], (0, 1), bool), dtype=np.int64)
-    graph = Graph([op("TANH", op("GATHER_ND", values, places))])
-    interpreter, delegate = gpu.open(graph)
-    feeds = [[draw.values([40]), np.arange(40) % step == 0] for step in (2, 5, 2, 40)]
+    """A RANGE with no bound gives the delegate a dynamic tensor, of another length on each call."""
+    values, count = draw.input([40]), draw.sampled([], lambda _: np.float32(4))
+    graph = Graph([op("TANH", op("MUL", op("RANGE", 0.0, op("ABS", count), 1.0), op("SUM", values, [0])))])
+    interpreter, delegate = gpu.open(graph, max_delegated_partitions=2)
+    feeds = [[draw.values([40]), np.asarray(np.float32(n))] for n in (20, 8, 20, 1, 33)]
     assert_runs_like_the_cpu(interpreter, graph, feeds)
-    assert (declined_ops(delegate.report()), delegate.report()["ops_taken"]) == ({"WHERE"}, 2)
+    assert (declined_ops(delegate.report()), delegate.report()["partitions"]) == ({"RANGE"}, 2)
 
 
 def test_shape_computed_from_float_data_is_left_to_the_cpu(gpu, draw):

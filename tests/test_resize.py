@@ -7,7 +7,7 @@ from ai_edge_litert.interpreter import Interpreter
 from modelkit import Graph, Kernels, op, open_model, run, serialize
 from modelkit.layers import softmax, transpose_conv
 from tests.support.gpu import assert_whole
-from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense, small_network
+from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense, shape_of, size_of, small_network
 
 PLANS_KEPT = 8
 FIRST, SECOND = [1, 8, 8, 8], [3, 5, 11, 8]
@@ -16,14 +16,6 @@ FIRST, SECOND = [1, 8, 8, 8], [3, 5, 11, 8]
 def feeds_of(draw, graph, *shapes):
     """Two calls for each shape of the graph's one input."""
     return [draw.feed(graph, [shape]) for shape in shapes for _ in range(2)]
-
-
-def shape_of(x):
-    return op("SHAPE", x, dtype=np.int32, out_type=np.int32)
-
-
-def size_of(x, axis):
-    return op("STRIDED_SLICE", shape_of(x), [axis], [axis + 1], [1], shrink_axis_mask=1)
 
 
 @pytest.mark.parametrize("dynamic", [0, 1])

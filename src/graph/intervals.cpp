@@ -97,7 +97,7 @@ Interval of_map(const Node& node, Interval a, Interval b, Interval last) {
 
 Interval of_node(const Graph& graph, const Node& node, const std::vector<Interval>& known) {
   if (node.is<Constant>()) return of_constant(node);
-  if (node.is<Iota>()) return {0, static_cast<double>(node.size())};
+  if (node.is<Iota>()) return {0, static_cast<double>(node.size() - 1)};
   if (node.is<Input>() || (node.is<Cast>() && node.as<Cast>().keeps_bits)) return {};
   const Interval first = known[node.inputs[0]];
   const Interval last = known[node.inputs.back()];
@@ -149,7 +149,8 @@ std::vector<Interval> find_intervals(const Graph& graph) {
 Interval interval_of(const Graph& graph, NodeId id) {
   const auto is_followed = [](const Node& node) {
     return node.is<Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat, Gather, Reduce>() &&
-           scalar_type(node.type) != ScalarType::Float && (node.type != Type::Bool || node.is<Constant>());
+           scalar_type(node.type) != ScalarType::Float &&
+           (node.type != Type::Bool || node.is<Constant>());
   };
   std::set<NodeId, std::greater<>> needed{id};
   for (const NodeId one : needed) {

@@ -29,8 +29,9 @@ Tensor select_at_source(Tensor condition, Tensor x, Tensor fill) {
     return reshape(select_at_source(reshape(condition, source.shape()), source, fill), x.shape());
   const std::optional<Axes> order = undoing_order(node, source.shape());
   if (!order) return select(condition, x, fill);
-  return x.graph().add(node.primitive, {select_at_source(transpose(condition, *order), source, fill)},
-                       x.type(), x.shape());
+  return x.graph().add(node.primitive,
+                       {select_at_source(transpose(condition, *order), source, fill)}, x.type(),
+                       x.shape());
 }
 
 /// If the first and last parts are what lies around the others in one tensor, that is an update.
@@ -66,7 +67,9 @@ Padded::Padded(Tensor tensor, Sizes lengths) : lengths_(std::move(lengths)) {
   if (known(lengths_)) lengths_.clear();
 }
 
-Sizes Padded::lengths() const { return is_full() ? Sizes(shape().begin(), shape().end()) : lengths_; }
+Sizes Padded::lengths() const {
+  return is_full() ? Sizes(shape().begin(), shape().end()) : lengths_;
+}
 
 Tensor fit(Tensor tensor, const Shape& shape) {
   if (tensor.shape() == shape) return tensor;
@@ -99,17 +102,26 @@ std::optional<Tensor> live_elements(const Padded& x, const Axes& axes) {
   std::optional<Tensor> all;
   for (const size_t axis : axes) {
     if (x.is_full(axis)) continue;
-    const Tensor is_live = along(
-        less(iota(x.graph(), x.size(axis)), x.length(axis).value(x.graph())), axis, x.rank());
+    const Tensor is_live =
+        along(less(iota(x.graph(), x.size(axis)), x.length(axis).value(x.graph())), axis, x.rank());
     all = all ? *all & is_live : is_live;
   }
   return all;
 }
 
-Padded masked(const Padded& x, const Axes& axes, Scalar fill) {
+Padded masked(const Padded& x, const Axes& axes, Tensor fill) {
   const std::optional<Tensor> is_live = live_elements(x, axes);
-  if (!is_live || (axes.size() == 1 && axes[0] == x.zeroed_axis && fill.bits == 0)) return x;
-  return {select_at_source(*is_live, x, scalar(x.graph(), x.type(), fill)), x.lengths()};
+  if (!is_live) return x;
+  return {select_at_source(*is_live, x, reshape(cast(fill, x.type()), {})), x.lengths()};
+}
+
+Padded masked(const Padded& x, const Axes& axes, Scalar fill) {
+  if (x.is_full() || (axes.size() == 1 && axes[0] == x.zeroed_axis && fill.bits == 0)) return x;
+  return masked(x, axes, scalar(x.graph(), x.type(), fill));
+}
+
+Tensor live_reduce(ScalarOp op, const Padded& x, const Axes& axes) {
+  return reduce(op, masked(x, axes, identity_of(op, x.type())), axes);
 }
 
 Padded live_slice(const Padded& x, size_t axis, const Size& start, const Size& count,
@@ -126,7 +138,8 @@ Padded live_slice(const Padded& x, size_t axis, const Size& start, const Size& c
     elements = slice(x, axis, start.least(), capacity, step);
   } else {
     Tensor positions = start.value(x.graph());
-    if (capacity != 1) positions = positions + iota(x.graph(), capacity) * static_cast<double>(step);
+    if (capacity != 1)
+      positions = positions + iota(x.graph(), capacity) * static_cast<double>(step);
     elements = gather(x, reshape(positions, {capacity}), axis);
   }
   Sizes lengths = x.lengths();
@@ -163,6 +176,23 @@ Padded live_concat(const std::vector<Padded>& parts, size_t axis) {
   Sizes lengths = parts[0].lengths();
   lengths[axis] = end;
   return {result, lengths};
+}
+
+Padded live_pad(Padded x, const Sizes& before, const Sizes& after, Tensor fill) {
+  const Shape most_before = capacity_for(before);
+  Shape most_after = capacity_for(after);
+  Sizes lengths = x.lengths();
+  Axes grown;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    if (after[axis] != 0) grown.push_back(axis);
+    lengths[axis] = before[axis] + lengths[axis] + after[axis];
+  }
+  Tensor padded = pad(masked(x, grown, fill), most_before, most_after, fill);
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    if (!before[axis].known())
+      padded = live_slice(padded, axis, most_before[axis] - before[axis], lengths[axis]);
+  }
+  return {padded, lengths};
 }
 
 Padded live_transpose(const Padded& x, const Axes& order) {

@@ -46,7 +46,10 @@ Shape capacity_for(const Sizes& sizes);
 std::optional<Tensor> live_elements(const Padded& x, const Axes& axes);
 Axes all_axes(size_t rank);
 /// With `fill` past the lengths of `axes`.
+Padded masked(const Padded& x, const Axes& axes, Tensor fill);
 Padded masked(const Padded& x, const Axes& axes, Scalar fill);
+/// Leaves the reduced axes in place, with size 1.
+Tensor live_reduce(ScalarOp op, const Padded& x, const Axes& axes);
 
 // The caller checks that the sizes fit.
 
@@ -54,6 +57,7 @@ Padded live_slice(const Padded& x, size_t axis, const Size& start, const Size& c
                   int64_t step = 1);
 /// The first part gives the lengths of the other axes.
 Padded live_concat(const std::vector<Padded>& parts, size_t axis);
+Padded live_pad(Padded x, const Sizes& before, const Sizes& after, Tensor fill);
 Padded live_transpose(const Padded& x, const Axes& order);
 /// Whether two lengths may be taken for equal.
 using Agreement = std::function<bool(const Size&, const Size&)>;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/integers.h"
 #include "graph/padded.h"
 
@@ -81,7 +82,12 @@ Padded live_reshape(const Padded& x, const Sizes& sizes, const Agreement& agree)
   bool stays = to.lengths.size() == count && to.capacities[0] == from.capacities[0];
   for (size_t run = 1; stays && count > 2 && run < count; ++run)
     stays = agree(from.lengths[run], to.lengths[run]);
-  if (!stays) return {reshape(repacked(x, from, to), shape), sizes};
+  if (!stays) {
+    constexpr int64_t kMaxGrowth = 16;
+    require(element_count(shape) <= kMaxGrowth * x.size(),
+            "its output's shape depends on values computed on the device, with too loose a bound");
+    return {reshape(repacked(x, from, to), shape), sizes};
+  }
   for (size_t run = 1; run < count; ++run) {
     shape[to.axes[run]] = ceil_div(from.capacities[run], to.steps[run]);
     to.capacities[run] = shape[to.axes[run]] * to.steps[run];

@@ -7,7 +7,9 @@
 namespace litejet::graph {
 namespace {
 
-int64_t to_integer(double bound) { return static_cast<int64_t>(std::clamp(bound, -0x1p61, 0x1p61)); }
+int64_t to_integer(double bound) {
+  return static_cast<int64_t>(std::clamp(bound, -0x1p61, 0x1p61));
+}
 
 /// Wraps, as the graph's integers do.
 int64_t apply(ScalarOp op, int64_t a, int64_t b) {
@@ -102,23 +104,28 @@ Size operator*(const Size& a, const Size& b) {
   return result;
 }
 
-std::optional<Size> Size::exact_quotient(const Size& divisor) const {
-  if (divisor.terms_.size() != 1 || divisor.terms_.begin()->second < 1) return std::nullopt;
+std::pair<Size, Size> Size::split(const Size& divisor) const {
+  if (divisor.terms_.size() != 1 || divisor.terms_.begin()->second < 1) return {0, *this};
   const auto& [common, multiple] = *divisor.terms_.begin();
-  Size quotient;
+  std::pair<Size, Size> parts;
   for (const auto& [factors, coefficient] : terms_) {
-    if (coefficient % multiple != 0 || !std::ranges::includes(factors, common)) return std::nullopt;
-    Factors rest;
-    std::ranges::set_difference(factors, common, std::back_inserter(rest));
-    quotient.add_term(rest, coefficient / multiple);
+    if (coefficient % multiple == 0 && std::ranges::includes(factors, common)) {
+      Factors others;
+      std::ranges::set_difference(factors, common, std::back_inserter(others));
+      parts.first.add_term(others, coefficient / multiple);
+    } else {
+      parts.second.add_term(factors, coefficient);
+    }
   }
-  return quotient;
+  return parts;
 }
 
 Size operator/(const Size& a, const Size& b) {
   const Size divisor = maximum(b, 1);
   if (a.known() && divisor.known()) return a.least() / divisor.least();
-  if (const std::optional<Size> quotient = a.exact_quotient(divisor)) return *quotient;
+  const auto [quotient, rest] = a.split(divisor);
+  if (rest == 0) return quotient;
+  if (rest != a && std::min(a.least(), rest.least()) >= 0) return quotient + rest / divisor;
   return Size::opaque(ScalarOp::Div, a, divisor, whole_quotient(a.range(), divisor.range()));
 }
 

@@ -51,7 +51,8 @@ class Size {
 
   static Size opaque(ScalarOp op, const Size& a, const Size& b, Interval range);
   void add_term(const Factors& factors, int64_t coefficient);
-  std::optional<Size> exact_quotient(const Size& divisor) const;
+  /// The quotient of the terms that `divisor` divides, and the other terms.
+  std::pair<Size, Size> split(const Size& divisor) const;
   Interval range() const;
   Hash key() const;
 

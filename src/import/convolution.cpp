@@ -1,5 +1,6 @@
 #include "import/activation.h"
 #include "import/families.h"
+#include "import/lengths.h"
 #include "import/sliding.h"
 #include "import/weighted_sum.h"
 
@@ -19,18 +20,36 @@ Tensor convolve(const Scope& scope, const WeightedOperands& operands, Tensor x, 
        [](Tensor w) { return reshape(reduce(ScalarOp::Add, w, {1, 2, 3}), {-1}); }});
 }
 
+/// Gives the input a stand-in that the filter can slide over.
+template <typename Params>
+std::pair<Sweep, Sweep> sweep_input(Scope& scope, Tensor filter, const Params& params) {
+  const host::StrideParams& strides = params.strides;
+  Padded x = expect_rank(scope.padded(0), 4, "input");
+  const Scalar zero = stored_zero(scope.op().input(0));
+  const Sweep rows = sweep(x, 1, zero, strides.padding, filter.size(1), strides.stride_height,
+                           params.dilation_height);
+  const Sweep columns = sweep(x, 2, zero, strides.padding, filter.size(2), strides.stride_width,
+                              params.dilation_width);
+  require(x.is_full(3), "its channels depend on values computed on the device");
+  scope.stand_in(0, x);
+  return {rows, columns};
+}
+
+void cut_output(const Scope& scope, const Sweep& rows, const Sweep& columns) {
+  scope.cut({scope.padded(0).length(0), rows.outputs, columns.outputs, scope.output().size(3)});
+}
+
 Lowering import_conv_2d(Op& op) {
   const auto params = op.params<host::ConvParams>();
   const WeightedOperands operands{.activation = params.activation};
   expect_weighted(op, operands);
-  return [=, strides = expect_strides(params.strides)](Scope& scope) {
-    const Tensor x = expect_rank(weighted_input(scope, operands), 4, "input");
+  expect_strides(params.strides);
+  return [=](Scope& scope) {
     const Tensor filter = expect_rank(weighted_weights(scope, operands), 4, "filter");
-    scope.set(convolve(scope, operands, x, filter,
-                       slide(strides.padding, x.size(1), filter.size(1), strides.stride_height,
-                             params.dilation_height),
-                       slide(strides.padding, x.size(2), filter.size(2), strides.stride_width,
-                             params.dilation_width)));
+    const auto [rows, columns] = sweep_input(scope, filter, params);
+    scope.set(convolve(scope, operands, weighted_input(scope, operands), filter, rows.window,
+                       columns.window));
+    cut_output(scope, rows, columns);
   };
 }
 
@@ -38,21 +57,20 @@ Lowering import_depthwise(Op& op) {
   const auto params = op.params<host::DepthwiseParams>();
   const WeightedOperands operands{.channel_axis = 3, .activation = params.activation};
   expect_weighted(op, operands);
-  return [=, strides = expect_strides(params.strides)](Scope& scope) {
-    const Tensor x = expect_rank(weighted_input(scope, operands), 4, "input");
+  expect_strides(params.strides);
+  return [=](Scope& scope) {
     const Tensor filter = expect_rank(weighted_weights(scope, operands), 4, "filter");
-    const Sliding rows = slide(strides.padding, x.size(1), filter.size(1), strides.stride_height,
-                               params.dilation_height);
-    const Sliding columns = slide(strides.padding, x.size(2), filter.size(2), strides.stride_width,
-                                  params.dilation_width);
+    const auto [rows, columns] = sweep_input(scope, filter, params);
+    const Tensor x = weighted_input(scope, operands);
     const auto sums = [&](Tensor input, Tensor w, Scalar fill, int64_t zero) {
       if (zero != 0) w = folded(cast(w - static_cast<double>(zero), Type::Int16));
-      return depthwise(input, w, {rows, columns, ScalarOp::Add, fill});
+      return depthwise(input, w, {rows.window, columns.window, ScalarOp::Add, fill});
     };
     const auto totals = [](Tensor w) { return reshape(reduce(ScalarOp::Add, w, {0, 1}), {-1}); };
     scope.set(weighted_sum(
         scope, operands,
         {x, reshape(filter, {filter.size(1), filter.size(2), filter.size(3)}), sums, totals}));
+    cut_output(scope, rows, columns);
   };
 }
 
@@ -98,8 +116,7 @@ struct Phases {
 /// multiply by zero in its place, whereas floats would spread a NaN or an infinity.
 std::vector<Phases> group_phases(const Sliding& axis, int64_t size, bool is_float) {
   const auto window = [&](int64_t taps) {
-    return Sliding{
-        .size = taps, .before = taps - 1, .outputs = ceil_div(size + axis.before, axis.stride)};
+    return Sliding{.size = taps, .before = taps - 1, .outputs = ceil_div(size, axis.stride)};
   };
   const int64_t taps = ceil_div(axis.size, axis.stride);
   const int64_t full = axis.size % axis.stride;
@@ -130,13 +147,26 @@ Tensor convolve_phases(const Scope& scope, const WeightedOperands& operands, Ten
 
 /// Outputs a stride apart use the same taps. So an ordinary convolution computes each such phase as
 /// channels of its own, with no zeros multiplied, and the phases are interleaved afterwards.
-Tensor transposed_convolution(const Scope& scope, const WeightedOperands& operands,
-                              const host::StrideParams& strides, Tensor x, Tensor filter,
-                              int64_t height, int64_t width) {
-  const Sliding down = slide(strides.padding, height, filter.size(1), strides.stride_height);
-  const Sliding across = slide(strides.padding, width, filter.size(2), strides.stride_width);
-  require(down.outputs == x.size(1) && across.outputs == x.size(2),
-          "an output of {}x{} does not fit the input {}", height, width, describe(x.shape()));
+Padded transposed_convolution(Scope& scope, const WeightedOperands& operands,
+                              const host::StrideParams& strides, const Size& height,
+                              const Size& width) {
+  const Padded images = expect_rank(scope.padded(operands.input), 4, "input");
+  require(images.is_full(3), "its channels depend on values computed on the device");
+  scope.stand_in(operands.input,
+                 masked(images, {1, 2}, stored_zero(scope.op().input(operands.input))));
+  const Tensor x = weighted_input(scope, operands);
+  const Tensor filter = expect_rank(weighted_weights(scope, operands), 4, "filter");
+  const Shape room = capacity_for({height, width});
+  const Sweep vertical =
+      measure_sweep(height, room[0], strides.padding, filter.size(1), strides.stride_height);
+  const Sweep horizontal =
+      measure_sweep(width, room[1], strides.padding, filter.size(2), strides.stride_width);
+  scope.check_order(
+      {{distance(vertical.outputs, images.length(1)), 0},
+       {distance(horizontal.outputs, images.length(2)), 0}},
+      text("an output of {}x{} does not fit the input {}", room[0], room[1], describe(x.shape())));
+  const Sliding& down = vertical.window;
+  const Sliding& across = horizontal.window;
   const int64_t channels = filter.size(0);
   Tensor w = pad(filter, Shape(4),
                  {0, round_up(down.size, down.stride) - down.size,
@@ -148,8 +178,9 @@ Tensor transposed_convolution(const Scope& scope, const WeightedOperands& operan
   Tensors parts;
   std::vector<int64_t> places(static_cast<size_t>(down.stride * across.stride));
   int64_t next = 0;
-  for (const Phases& rows : group_phases(down, height, x.is_float())) {
-    for (const Phases& columns : group_phases(across, width, x.is_float())) {
+  for (const Phases& rows : group_phases(down, room[0] + vertical.before.most(), x.is_float())) {
+    for (const Phases& columns :
+         group_phases(across, room[1] + horizontal.before.most(), x.is_float())) {
       parts.push_back(convolve_phases(scope, operands, x, w, rows, columns));
       for (int64_t i = 0; i < rows.count * columns.count; ++i) {
         const int64_t row = rows.first + i / columns.count;
@@ -163,7 +194,8 @@ Tensor transposed_convolution(const Scope& scope, const WeightedOperands& operan
   const Shape grid{x.size(0), result.size(1), result.size(2), down.stride, across.stride, channels};
   result = reshape(transpose(reshape(result, grid), {0, 1, 3, 2, 4, 5}),
                    {grid[0], grid[1] * down.stride, grid[2] * across.stride, channels});
-  return slice(slice(result, 1, down.before, height), 2, across.before, width);
+  return {live_slice(live_slice(result, 1, vertical.before, height), 2, horizontal.before, width),
+          {images.length(0), height, width, channels}};
 }
 
 Lowering import_transpose_conv(Op& op) {
@@ -172,11 +204,9 @@ Lowering import_transpose_conv(Op& op) {
   expect_weighted(op, operands);
   op.sets_shape(0);
   return [=, strides = expect_strides(params.strides)](Scope& scope) {
-    const Shape shape = scope.ints(0);
-    require(shape.size() == 4, "its output shape is {}", describe(shape));
-    scope.set(transposed_convolution(
-        scope, operands, strides, expect_rank(weighted_input(scope, operands), 4, "input"),
-        expect_rank(weighted_weights(scope, operands), 4, "filter"), shape[1], shape[2]));
+    const Sizes shape = scope.sizes(0);
+    require(shape.size() == 4, "its output shape has {} sizes", shape.size());
+    scope.set(transposed_convolution(scope, operands, strides, shape[1], shape[2]));
   };
 }
 
@@ -193,7 +223,7 @@ Lowering import_transpose_conv_with_bias(Op& op) {
     const Tensor x = expect_rank(weighted_input(scope, operands), 4, "input");
     const Tensor filter = expect_rank(weighted_weights(scope, operands), 4, "filter");
     scope.set(transposed_convolution(
-        scope, operands, strides, x, filter,
+        scope, operands, strides,
         spread_size(strides.padding, x.size(1), filter.size(1), strides.stride_height),
         spread_size(strides.padding, x.size(2), filter.size(2), strides.stride_width)));
   };

@@ -3,6 +3,7 @@
 
 #include "import/attributes.h"
 #include "import/families.h"
+#include "import/lengths.h"
 #include "import/quantization.h"
 #include "import/sliding.h"
 
@@ -22,19 +23,26 @@ Lowering import_suppression(Op& op, bool has_width) {
               (!has_width || op.output(1).is(kFloat)),
           "its outputs have the wrong types");
   return [has_width](Scope& scope) {
-    const int64_t count = scope.one_int(2);
-    require(count >= 0, "it is asked for {} boxes", count);
+    const Sizes asked = scope.sizes(2);
+    require(asked.size() == 1, "it needs one count");
+    scope.check_order({{0, asked[0]}}, "it is asked for a negative number of boxes");
+    const int64_t count = capacity_for(asked)[0];
+    const Padded boxes = expect_rank(scope.padded(0), 2, "boxes");
+    const Padded scores = expect_rank(scope.padded(1), 1, "scores");
+    common_length(scope, boxes.length(0), scores.length(0));
+    common_length(scope, boxes.length(1), 4);
     const auto setting = [&](size_t i) { return reshape(scope.input(i), {1}); };
     const Tensor width = has_width ? setting(5) : floats(scope.graph(), {0});
     scope.check(!less(width, 0), "the width of its soft suppression is negative");
     const auto known = known_values(width);
     const graph::Picks picks = suppress(
-        scope.input(0), expand(expect_rank(scope.input(1), 1, "scores"), 0),
+        fit(boxes, {scores.size(), 4}), expand(masked(scores, {0}, Scalar::of_float(-INFINITY)), 0),
         graph::concat({setting(3), setting(4), select(less(0, width), -0.5 / width, 0)}, 0), count,
         {.is_soft = !known || known->front().number() > 0});
-    scope.set(reshape(picks.boxes, {count}), 0);
-    if (has_width) scope.set(reshape(picks.scores, {count}), 1);
-    scope.set(reshape(count_of(picks.exists), {}), has_width ? 2 : 1);
+    scope.set({reshape(picks.boxes, {count}), asked}, 0);
+    if (has_width) scope.set({reshape(picks.scores, {count}), asked}, 1);
+    scope.set(reshape(count_of(masked({reshape(picks.exists, {count}), asked}, {0}, Scalar())), {}),
+              has_width ? 2 : 1);
   };
 }
 

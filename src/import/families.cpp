@@ -24,6 +24,7 @@ const std::vector<OpFamily>& families() {
                                                            movement_ops(),
                                                            slicing_ops(),
                                                            indexing_ops(),
+                                                           selection_ops(),
                                                            spectral_ops(),
                                                            audio_ops(),
                                                            detection_ops(),

@@ -17,6 +17,7 @@ OpFamily shape_ops();
 OpFamily movement_ops();
 OpFamily slicing_ops();
 OpFamily indexing_ops();
+OpFamily selection_ops();
 OpFamily reduction_ops();
 OpFamily ordering_ops();
 OpFamily convolution_ops();

@@ -1,33 +1,50 @@
 // Ops whose positions are data. A position out of range touches no memory, and fails the call.
+#include <algorithm>
+
 #include "import/families.h"
-#include "import/scope.h"
+#include "import/lengths.h"
 
 namespace litejet::import {
 namespace {
 
 /// `limits` holds one size for each index of the last axis of `positions`, or one for all.
-void check_range(const Scope& scope, Tensor positions, const Shape& limits) {
-  const Type type = full_type(scalar_type(positions.type()));
-  const Tensor inside =
-      less_equal(0, positions) & less(positions, integers(scope.graph(), limits, type));
-  scope.check(inside, "an index is out of range");
+void check_range(Scope& scope, const Padded& positions, const Sizes& limits) {
+  const graph::Interval reach = interval_of(scope.graph(), positions.id());
+  if (reach.low >= 0 && std::ranges::all_of(limits, [&](const Size& limit) {
+        return reach.high < static_cast<double>(limit.least());
+      }))
+    return;
+  const Tensor ends =
+      cast(vector_of(scope.graph(), limits), full_type(scalar_type(positions.type())));
+  scope.check_only_within(positions);
+  scope.check(less_equal(0, positions) & less(positions, ends), "an index is out of range");
 }
 
-/// Rows of coordinates into the leading axes of `shape`, as positions among those axes.
-Tensor flat_positions(const Scope& scope, Tensor coordinates, const Shape& shape) {
-  require(coordinates.rank() > 0 && coordinates.shape().back() <= std::ssize(shape),
-          "indices of shape {} do not fit {}", describe(coordinates.shape()), describe(shape));
+/// Rows of coordinates into the leading axes of `x`, as positions among those axes.
+Padded flat_positions(Scope& scope, const Padded& coordinates, const Padded& x) {
+  require(coordinates.rank() > 0 && coordinates.is_full(coordinates.rank() - 1) &&
+              coordinates.shape().back() <= std::ssize(x.shape()),
+          "indices of shape {} do not fit {}", describe(coordinates.shape()), describe(x.shape()));
   const size_t last = coordinates.rank() - 1;
-  const Shape limits(shape.begin(), shape.begin() + coordinates.size(last));
+  Sizes limits = x.lengths();
+  limits.resize(static_cast<size_t>(coordinates.size(last)));
   check_range(scope, coordinates, limits);
   const Shape rows(coordinates.shape().begin(), coordinates.shape().end() - 1);
   Tensor position = broadcast(scalar(scope.graph(), Type::Int32, {}), rows);
   for (size_t axis = 0; axis < limits.size(); ++axis) {
     const Tensor coordinate =
         reshape(slice(coordinates, last, static_cast<int64_t>(axis), 1), rows);
-    position = position * static_cast<double>(limits[axis]) + cast(coordinate, Type::Int32);
+    position = position * static_cast<double>(x.size(axis)) + cast(coordinate, Type::Int32);
   }
-  return position;
+  Sizes lengths = coordinates.lengths();
+  lengths.pop_back();
+  return {position, lengths};
+}
+
+/// `lengths`, followed by those of `x` from `axis` on.
+Sizes followed_by(Sizes lengths, const Padded& x, size_t axis) {
+  while (axis < x.rank()) lengths.push_back(x.length(axis++));
+  return lengths;
 }
 
 /// `shape` with its first `count` axes merged.
@@ -41,14 +58,23 @@ Lowering import_gather(Op& op) {
   op.expect_same_type({0});
   op.expect(1, kInteger | kNarrow);
   return [params = op.params<host::GatherParams>()](Scope& scope) {
-    const Tensor x = scope.input(0);
-    const Tensor positions = scope.input(1);
+    const Padded x = scope.padded(0);
+    const Padded positions = scope.padded(1);
     const size_t axis = resolve_axis(params.axis, x.rank());
     const size_t batch_axes = params.batch_dims < 0
                                   ? resolve_axis(params.batch_dims, positions.rank())
                                   : static_cast<size_t>(params.batch_dims);
-    check_range(scope, positions, {x.size(axis)});
-    scope.set(gather(x, positions, axis, batch_axes));
+    require(batch_axes <= std::min(axis, positions.rank()), "it has too many batch axes");
+    check_range(scope, positions, {x.length(axis)});
+    Sizes lengths = x.lengths();
+    Shape picks = positions.shape();
+    for (size_t i = 0; i < batch_axes; ++i) {
+      lengths[i] = common_length(scope, lengths[i], positions.length(i));
+      picks[i] = x.size(i);
+    }
+    lengths.resize(axis);
+    scope.set({gather(x, fit(positions, picks), axis, batch_axes),
+               followed_by(followed_by(lengths, positions, batch_axes), x, axis + 1)});
   };
 }
 
@@ -56,10 +82,11 @@ Lowering import_gather_nd(Op& op) {
   op.expect_same_type({0});
   op.expect(1, kInteger | kNarrow);
   return [](Scope& scope) {
-    const Tensor x = scope.input(0);
-    const Tensor positions = flat_positions(scope, scope.input(1), x.shape());
-    scope.set(
-        gather(reshape(x, merge_leading(x.shape(), scope.input(1).shape().back())), positions, 0));
+    const Padded x = scope.padded(0);
+    const Padded positions = flat_positions(scope, scope.padded(1), x);
+    const int64_t depth = scope.padded(1).shape().back();
+    scope.set({gather(reshape(x, merge_leading(x.shape(), depth)), positions, 0),
+               followed_by(positions.lengths(), x, static_cast<size_t>(depth))});
   };
 }
 
@@ -71,10 +98,11 @@ Lowering import_embedding_lookup(Op& op) {
   if (!dequantizes) op.expect_same_type({1});
   return [dequantizes](Scope& scope) {
     const Tensor table = dequantizes ? scope.real(1) : scope.input(1);
-    require(table.rank() >= 2 && scope.input(0).rank() == 1,
+    const Padded positions = scope.padded(0);
+    require(table.rank() >= 2 && positions.rank() == 1,
             "it needs a vector of indices and a table of rows");
-    check_range(scope, scope.input(0), {table.size(0)});
-    scope.set(gather(table, scope.input(0), 0));
+    check_range(scope, positions, {table.size(0)});
+    scope.set({gather(table, positions, 0), followed_by(positions.lengths(), table, 1)});
   };
 }
 
@@ -83,13 +111,20 @@ Lowering import_scatter_nd(Op& op) {
   op.expect_same_type({1});
   op.sets_shape(2);
   return [](Scope& scope) {
-    const Shape shape = scope.ints(2);
-    const Tensor positions = flat_positions(scope, scope.input(0), shape);
-    const Shape merged = merge_leading(shape, scope.input(0).shape().back());
-    const Tensor updates = scope.input(1);
+    Padded updates = scope.padded(1);
+    const Padded zeros = checked_broadcast(scope, scalar_like(updates, 0), scope.sizes(2));
+    const Padded positions = flat_positions(scope, scope.padded(0), zeros);
+    const int64_t depth = scope.padded(0).shape().back();
+    Shape rows = positions.shape();
+    rows.insert(rows.end(), zeros.shape().begin() + depth, zeros.shape().end());
+    updates = checked_reshape(scope, updates,
+                              followed_by(positions.lengths(), zeros, static_cast<size_t>(depth)));
+    const Tensor targets =
+        masked(positions, graph::all_axes(positions.rank()), Scalar{ScalarType::Int, -1});
     const ScalarOp combine = updates.type() == Type::Bool ? ScalarOp::Or : ScalarOp::Add;
-    const Tensor zeros = broadcast(scalar_like(updates, 0), merged);
-    scope.set(reshape(scatter(combine, zeros, positions, updates), shape));
+    const Tensor sums = scatter(combine, reshape(zeros, merge_leading(zeros.shape(), depth)),
+                                targets, fit(updates, rows));
+    scope.set({reshape(sums, zeros.shape()), zeros.lengths()});
   };
 }
 
@@ -98,12 +133,19 @@ Lowering import_one_hot(Op& op) {
   op.sets_shape(1);
   op.expect_same_type({2, 3});
   return [listed = op.params<int>()](Scope& scope) {
-    const Tensor positions = scope.input(0);
+    const Padded positions = scope.padded(0);
     const size_t axis = resolve_axis(listed, positions.rank() + 1);
-    const Tensor classes = along(cast(iota(scope.graph(), scope.one_int(1)), positions.type()),
-                                 axis, positions.rank() + 1);
-    scope.set(select(equal(expand(positions, axis), classes), reshape(scope.input(2), {}),
-                     reshape(scope.input(3), {})));
+    const Sizes depth = scope.sizes(1);
+    require(depth.size() == 1, "it needs one depth");
+    scope.check_order({{0, depth[0]}}, "its depth is negative");
+    const Tensor classes =
+        along(cast(iota(scope.graph(), capacity_for(depth)[0]), positions.type()), axis,
+              positions.rank() + 1);
+    Sizes lengths = positions.lengths();
+    lengths.insert(lengths.begin() + static_cast<ptrdiff_t>(axis), depth[0]);
+    scope.set({select(equal(expand(positions, axis), classes), reshape(scope.input(2), {}),
+                      reshape(scope.input(3), {})),
+               lengths});
   };
 }
 

@@ -7,18 +7,6 @@ namespace {
 
 constexpr std::string_view kMismatch = "its operands' lengths differ";
 
-/// The length that two broadcast to. One that is 1 on some runs stretches on those.
-Size broadcast_length(const Scope& scope, const Size& a, const Size& b) {
-  if (a == 1 || b == 1) return a * b;
-  if (a.known() && b.known()) return graph::broadcast_shapes({a.least()}, {b.least()})[0];
-  if (scope.assumes_equal(a, b)) return b.known() ? b : a;
-  Size length = a.known() ? a : b;
-  if (!length.known()) length = maximum(a, b) * clamp(minimum(a, b), 0, 1);
-  const auto misfit = [&](const Size& x) { return minimum(distance(x, length), distance(x, 1)); };
-  scope.check_order({{misfit(a), 0}, {misfit(b), 0}}, kMismatch);
-  return length;
-}
-
 void follow_elements(Scope& scope, const Lowering& lowering) {
   const Op& op = scope.op();
   std::vector<Padded> operands;
@@ -52,6 +40,41 @@ OpFamily element_by_element(OpFamily family) {
     };
   }
   return family;
+}
+
+OpEntry over_leading_axes(size_t rank, OpEntry entry) {
+  entry.import = [rank, import = entry.import](Op& op) -> Lowering {
+    return [rank, lowering = import(op)](Scope& scope) {
+      const Padded x = scope.padded(0);
+      Sizes lengths = x.lengths();
+      const auto leading = static_cast<ptrdiff_t>(x.rank() - std::min(rank, x.rank()));
+      if (graph::known({lengths.begin() + leading, lengths.end()})) scope.stand_in(0, x);
+      lowering(scope);
+      const Shape& shape = scope.output().shape();
+      lengths.erase(lengths.begin() + leading, lengths.end());
+      lengths.insert(lengths.end(), shape.begin() + leading, shape.end());
+      scope.cut(lengths);
+    };
+  };
+  return entry;
+}
+
+Scalar stored_zero(const TensorInfo& info) {
+  const std::vector<int64_t>& zeros = info.quantization.zero_points;
+  if (!info.is(kQuantized)) return {};
+  require(std::ranges::count(zeros, zeros.at(0)) == std::ssize(zeros), "its zero points differ");
+  return {ScalarType::Int, zeros[0]};
+}
+
+Size broadcast_length(const Scope& scope, const Size& a, const Size& b) {
+  if (a == 1 || b == 1) return a * b;
+  if (a.known() && b.known()) return graph::broadcast_shapes({a.least()}, {b.least()})[0];
+  if (scope.assumes_equal(a, b)) return b.known() ? b : a;
+  Size length = a.known() ? a : b;
+  if (!length.known()) length = maximum(a, b) * clamp(minimum(a, b), 0, 1);
+  const auto misfit = [&](const Size& x) { return minimum(distance(x, length), distance(x, 1)); };
+  scope.check_order({{misfit(a), 0}, {misfit(b), 0}}, kMismatch);
+  return length;
 }
 
 Sizes broadcast_together(const Scope& scope, std::vector<Padded>& operands, size_t kept_axes) {
@@ -91,6 +114,21 @@ Size common_length(const Scope& scope, const Size& a, const Size& b) {
   return b.known() ? b : a;
 }
 
+Padded checked_broadcast(const Scope& scope, const Padded& x, const Sizes& sizes) {
+  if (const std::optional<Shape> shape = known(sizes); shape && x.is_full())
+    return broadcast(x, *shape);
+  require(x.rank() <= sizes.size(), "rank {} does not broadcast to rank {}", x.rank(),
+          sizes.size());
+  std::vector<Padded> both{x, {broadcast(scalar_like(x, 0), capacity_for(sizes)), sizes}};
+  const Sizes lengths = broadcast_together(scope, both);
+  std::vector<Scope::Order> orders;
+  for (size_t axis = 0; axis < sizes.size(); ++axis)
+    orders.insert(orders.end(),
+                  {{0, sizes[axis]}, {lengths[axis], sizes[axis]}, {sizes[axis], lengths[axis]}});
+  scope.check_order(orders, "its input does not broadcast to that shape");
+  return {broadcast(both[0], graph::broadcast_shapes(both[0].shape(), both[1].shape())), sizes};
+}
+
 Padded checked_reshape(const Scope& scope, const Padded& x, Sizes sizes) {
   if (const std::optional<Shape> shape = known(sizes); shape && x.is_full())
     return reshape(x, *shape);
@@ -104,6 +142,7 @@ Padded checked_reshape(const Scope& scope, const Padded& x, Sizes sizes) {
       others.push_back(size);
     }
   }
+  capacity_for(others);  // declines sizes that could be anything, even -1
   if (const auto open = std::ranges::find(sizes, Size(-1)); open != sizes.end())
     *open = product(own) / product(others);
   const Size count = product(x.lengths());

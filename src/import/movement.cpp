@@ -9,21 +9,22 @@ namespace litejet::import {
 namespace {
 
 /// A table of [before, after] rows, for the axes from `first_axis` on.
-std::pair<Shape, Shape> margins(const std::vector<int64_t>& table, size_t first_axis, size_t rank) {
+std::pair<Sizes, Sizes> margins(const Scope& scope, size_t input, size_t first_axis) {
+  const Sizes table = scope.sizes(input);
+  const size_t rank = scope.padded(0).rank();
   require(table.size() % 2 == 0 && first_axis + table.size() / 2 <= rank,
           "a table of {} margins does not fit rank {}", table.size(), rank);
-  Shape before(rank);
-  Shape after(rank);
-  for (size_t i = 0; i < table.size(); ++i)
-    (i % 2 == 0 ? before : after)[first_axis + i / 2] = table[i];
+  Sizes before(rank);
+  Sizes after(rank);
+  for (size_t i = 0; i < table.size(); ++i) {
+    scope.check_order({{0, table[i]}}, "a margin is negative");
+    (i % 2 == 0 ? before : after)[first_axis + i / 2] = maximum(table[i], 0);
+  }
   return {before, after};
 }
 
-Tensor stored_zero(const Scope& scope) {
-  const TensorInfo& output = scope.op().output();
-  return scalar_like(scope.input(0), output.is(kQuantized)
-                                         ? static_cast<double>(output.quantization.zero_point())
-                                         : 0);
+Tensor zero_of_output(const Scope& scope) {
+  return scalar(scope.graph(), scope.padded(0).type(), stored_zero(scope.op().output()));
 }
 
 Lowering import_pad(Op& op) {
@@ -31,9 +32,9 @@ Lowering import_pad(Op& op) {
   op.sets_shape(1);
   if (op.has_input(2)) op.expect_same_type({2});
   return [](Scope& scope) {
-    const Tensor x = scope.input(0);
-    const auto [before, after] = margins(scope.ints(1), 0, x.rank());
-    scope.set(pad(x, before, after, scope.op().has_input(2) ? scope.input(2) : stored_zero(scope)));
+    const auto [before, after] = margins(scope, 1, 0);
+    scope.set(live_pad(scope.padded(0), before, after,
+                       scope.op().has_input(2) ? scope.input(2) : zero_of_output(scope)));
   };
 }
 
@@ -42,21 +43,22 @@ Lowering import_mirror_pad(Op& op) {
   op.sets_shape(1);
   const int64_t repeats_edge = op.params<host::MirrorMode>() == host::MirrorMode::Symmetric ? 1 : 0;
   return [repeats_edge](Scope& scope) {
-    Tensor x = scope.input(0);
-    const auto [before, after] = margins(scope.ints(1), 0, x.rank());
+    Tensor x = scope.padded(0);
+    Sizes lengths = scope.padded(0).lengths();
+    const auto [before, after] = margins(scope, 1, 0);
     for (size_t axis = 0; axis < before.size(); ++axis) {
       if (before[axis] == 0 && after[axis] == 0) continue;
-      const int64_t size = x.size(axis);
-      require(std::min(before[axis], after[axis]) >= 0 &&
-                  std::max(before[axis], after[axis]) < size + repeats_edge,
-              "margins of {} and {} cannot mirror an axis of {}", before[axis], after[axis], size);
-      const Tensor at = iota(scope.graph(), before[axis] + size + after[axis]) -
-                        static_cast<double>(before[axis]);
+      const Size size = lengths[axis];
+      scope.check_order({{maximum(before[axis], after[axis]), size + repeats_edge - 1}},
+                        text("the margins of axis {} are too wide to mirror it", axis));
+      lengths[axis] = before[axis] + size + after[axis];
+      const int64_t capacity = std::clamp<int64_t>(lengths[axis].most(), 0, 3 * x.size(axis));
+      const Tensor at = iota(scope.graph(), capacity) - before[axis].value(scope.graph());
       const Tensor off_start = maximum(at, static_cast<double>(-repeats_edge) - at);
-      x = gather(x, minimum(off_start, static_cast<double>(2 * size - 2 + repeats_edge) - at),
-                 axis);
+      const Tensor turn = (size * 2 - 2 + repeats_edge).value(scope.graph());
+      x = gather(x, minimum(off_start, turn - at), axis);
     }
-    scope.set(x);
+    scope.set({x, lengths});
   };
 }
 
@@ -109,40 +111,42 @@ Lowering import_pack(Op& op) {
 }
 
 /// An op whose second input is a list of integers that decides the result's shape.
-OpEntry with_list(std::string_view name,
-                  const std::function<Tensor(Tensor, const std::vector<int64_t>&)>& function) {
+OpEntry with_list(std::string_view name, Padded (*function)(const Scope&, Padded)) {
   return {name, kAnyKind, [function](Op& op) -> Lowering {
             op.expect_same_type({0});
             op.sets_shape(1);
-            return [function](Scope& scope) { scope.set(function(scope.input(0), scope.ints(1))); };
+            return [function](Scope& scope) { scope.set(function(scope, scope.padded(0))); };
           }};
 }
 
-Tensor permute(Tensor x, const std::vector<int64_t>& order) {
+Padded permute(const Scope& scope, Padded x) {
   Axes axes;
-  for (const int64_t axis : order) axes.push_back(resolve_axis(axis, x.rank()));
-  return transpose(x, axes);
+  for (const int64_t axis : scope.ints(1)) axes.push_back(resolve_axis(axis, x.rank()));
+  return live_transpose(x, axes);
 }
 
-Tensor reverse(Tensor x, const std::vector<int64_t>& axes) {
-  for (const int64_t listed : axes) {
+Padded reverse(const Scope& scope, Padded x) {
+  for (const int64_t listed : scope.ints(1)) {
     const size_t axis = resolve_axis(listed, x.rank());
-    x = slice(x, axis, x.size(axis) - 1, x.size(axis), -1);
+    x = live_slice(x, axis, x.length(axis) - 1, x.length(axis), -1);
   }
   return x;
 }
 
-Tensor tile(Tensor x, const std::vector<int64_t>& repeats) {
+Padded tile(const Scope& scope, Padded x) {
+  const Sizes repeats = scope.sizes(1);
   require(repeats.size() == x.rank(), "{} repeats do not fit rank {}", repeats.size(), x.rank());
-  Shape single;
-  Shape repeated;
-  Shape result;
+  Sizes single;
+  Sizes repeated;
+  Sizes result;
   for (size_t axis = 0; axis < x.rank(); ++axis) {
-    single.insert(single.end(), {1, x.size(axis)});
-    repeated.insert(repeated.end(), {repeats[axis], x.size(axis)});
-    result.push_back(repeats[axis] * x.size(axis));
+    const Size length = clamp(x.length(axis), 0, x.size(axis));
+    single.insert(single.end(), {1, length});
+    repeated.insert(repeated.end(), {repeats[axis], length});
+    result.push_back(repeats[axis] * length);
   }
-  return reshape(broadcast(reshape(x, single), repeated), result);
+  const auto always = [](const Size&, const Size&) { return true; };
+  return live_reshape(checked_broadcast(scope, live_reshape(x, single, always), repeated), result);
 }
 
 Lowering import_block_shuffle(Op& op, bool to_space) {
@@ -150,14 +154,15 @@ Lowering import_block_shuffle(Op& op, bool to_space) {
   const int64_t block = op.params<int>();
   require(block > 0, "its block size is {}", block);
   return [=](Scope& scope) {
-    const Tensor x = scope.input(0);
+    const Padded x = scope.padded(0);
     require(x.rank() == 4, "its input has rank {}, not 4", x.rank());
-    const Shape& s = x.shape();
-    const Shape blocked = to_space ? Shape{s[0], s[1], s[2], block, block, s[3] / (block * block)}
-                                   : Shape{s[0], s[1] / block, block, s[2] / block, block, s[3]};
-    const Shape result = to_space ? Shape{s[0], s[1] * block, s[2] * block, blocked[5]}
-                                  : Shape{s[0], blocked[1], blocked[3], s[3] * block * block};
-    scope.set(reshape(transpose(reshape(x, blocked), {0, 1, 3, 2, 4, 5}), result));
+    const Sizes s = x.lengths();
+    const Sizes blocked = to_space ? Sizes{s[0], s[1], s[2], block, block, s[3] / (block * block)}
+                                   : Sizes{s[0], s[1] / block, block, s[2] / block, block, s[3]};
+    const Sizes result = to_space ? Sizes{s[0], s[1] * block, s[2] * block, blocked[5]}
+                                  : Sizes{s[0], blocked[1], blocked[3], s[3] * block * block};
+    scope.set(live_reshape(live_transpose(checked_reshape(scope, x, blocked), {0, 1, 3, 2, 4, 5}),
+                           result));
   };
 }
 
@@ -171,51 +176,56 @@ Axes blocks_first(size_t spatial_axes) {
   return order;
 }
 
-Tensor space_to_batch(const Scope& scope, const Shape& blocks, const Shape& before,
-                      const Shape& after) {
-  const Tensor x = pad(scope.input(0), before, after, stored_zero(scope));
-  Shape split{x.size(0)};
-  Shape result = x.shape();
+Padded space_to_batch(const Scope& scope, const Shape& blocks, const Sizes& before,
+                      const Sizes& after) {
+  const Padded x = live_pad(scope.padded(0), before, after, zero_of_output(scope));
+  Sizes split{x.length(0)};
+  Sizes result = x.lengths();
   for (size_t i = 0; i < blocks.size(); ++i) {
-    result[0] *= blocks[i];
-    split.insert(split.end(), {result[i + 1] /= blocks[i], blocks[i]});
+    result[0] = result[0] * blocks[i];
+    result[i + 1] = result[i + 1] / blocks[i];
+    split.insert(split.end(), {result[i + 1], blocks[i]});
   }
-  split.push_back(-1);
-  return reshape(transpose(reshape(x, split), blocks_first(blocks.size())), result);
+  split.push_back(product(std::span(result).subspan(blocks.size() + 1)));
+  return live_reshape(live_transpose(checked_reshape(scope, x, split), blocks_first(blocks.size())),
+                      result);
 }
 
-Tensor batch_to_space(const Scope& scope, const Shape& blocks, const Shape& before,
-                      const Shape& after) {
-  Tensor x = scope.input(0);
-  Shape split = blocks;
-  Shape result = x.shape();
-  split.push_back(result[0] /= element_count(blocks));
+Padded batch_to_space(const Scope& scope, const Shape& blocks, const Sizes& before,
+                      const Sizes& after) {
+  Padded x = scope.padded(0);
+  Sizes split(blocks.begin(), blocks.end());
+  Sizes result = x.lengths();
+  split.push_back(result[0] = result[0] / element_count(blocks));
   for (size_t i = 0; i < blocks.size(); ++i) {
     split.push_back(result[i + 1]);
-    result[i + 1] *= blocks[i];
+    result[i + 1] = result[i + 1] * blocks[i];
   }
-  split.push_back(-1);
+  split.push_back(product(std::span(result).subspan(blocks.size() + 1)));
   const Axes forward = blocks_first(blocks.size());
   Axes backward(forward.size());
   for (size_t i = 0; i < forward.size(); ++i) backward[forward[i]] = i;
-  x = reshape(transpose(reshape(x, split), backward), result);
-  for (size_t axis = 0; axis < x.rank(); ++axis)
-    x = slice(x, axis, before[axis], x.size(axis) - before[axis] - after[axis]);
+  x = live_reshape(live_transpose(checked_reshape(scope, x, split), backward), result);
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    const Size count = x.length(axis) - before[axis] - after[axis];
+    scope.check_order({{0, count}}, "it crops more than there is");
+    x = live_slice(x, axis, before[axis], count);
+  }
   return x;
 }
 
 OpEntry batch_shuffle(std::string_view name,
-                      Tensor (*shuffle)(const Scope&, const Shape&, const Shape&, const Shape&)) {
+                      Padded (*shuffle)(const Scope&, const Shape&, const Sizes&, const Sizes&)) {
   return {name, kAnyKind, [shuffle](Op& op) -> Lowering {
             op.expect_same_type({0});
             op.sets_shape(1);
             op.sets_shape(2);
             return [shuffle](Scope& scope) {
               const Shape blocks = scope.ints(1);
-              const size_t rank = scope.input(0).rank();
+              const size_t rank = scope.padded(0).rank();
               require(blocks.size() < rank && element_count(blocks) > 0,
                       "the blocks {} do not fit rank {}", describe(blocks), rank);
-              const auto [before, after] = margins(scope.ints(2), 1, rank);
+              const auto [before, after] = margins(scope, 2, 1);
               scope.set(shuffle(scope, blocks, before, after));
             };
           }};

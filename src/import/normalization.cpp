@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "import/families.h"
+#include "import/lengths.h"
 #include "import/quantization.h"
 #include "import/sliding.h"
 
@@ -33,11 +34,12 @@ Tensor look_up(Tensor x, double low, double high, double (*function)(double)) {
 }
 
 /// At 16 bits the CPU kernel's tables are several steps from a true softmax, so they are followed.
-Tensor softmax_int16(Tensor x, double input_scale) {
+Tensor softmax_int16(const Padded& padded, double input_scale) {
+  const Tensor x = masked(padded, last_axis(padded), lowest(padded.type()));
   constexpr double kRange = 10;
   const Tensor steps = rescale(below_maximum(x), {input_scale * 65535 / kRange}) + 65535;
   const Tensor powers = look_up(steps, -kRange, 0, [](double v) { return std::exp(v); });
-  const Tensor sum = reduce(ScalarOp::Add, powers, last_axis(x));
+  const Tensor sum = live_reduce(ScalarOp::Add, {powers, padded.lengths()}, last_axis(x));
   // The sum is 2^`magnitude` times a fraction from 1 to 2, which is held with 16 fractional bits.
   const Tensor estimate = (bitcast(cast(sum, Type::Float32), Type::Int32) >> 23) - 127;
   const Tensor magnitude = estimate - cast(equal(sum >> estimate, 0), Type::Int32);
@@ -47,25 +49,38 @@ Tensor softmax_int16(Tensor x, double input_scale) {
                32767);
 }
 
+/// The real values of the first input, with `fill` past the end of each row.
+Tensor rows_of(Scope& scope, float fill) {
+  const Padded x = scope.padded(0);
+  scope.stand_in(0, x);
+  return masked({scope.real(0), x.lengths()}, last_axis(x), Scalar::of_float(fill));
+}
+
 Lowering import_softmax(Op& op) {
   require(op.output().is(op.input(0).is(kFloat) ? Kinds{kFloat} : kQuantized),
           "its output's type does not fit its input's");
   return [beta = op.params<float>()](Scope& scope) {
     const TensorInfo& input = scope.op().input(0);
+    const Padded x = scope.padded(0);
+    const size_t last = last_axis(x)[0];
+    require(beta > 0 || x.is_full(last), "its beta is not positive, and its rows' length varies");
     if (input.is(kQuantized16) && scope.op().output().is(kQuantized16)) {
-      scope.set(softmax_int16(scope.input(0), input.quantization.scale() * beta));
+      scope.set(softmax_int16(x, input.quantization.scale() * beta));
     } else {
-      scope.set_real(softmax(scope.real(0), beta));
+      scope.set_real(softmax(rows_of(scope, -HUGE_VALF), beta));
     }
+    scope.cut(x.lengths());
+    if (input.is(kFloat) && x.length(last).least() > 0) scope.output().zeroed_axis = last;
   };
 }
 
 Lowering import_log_softmax(Op& op) {
   op.expect_same_type({0});
   return [](Scope& scope) {
-    const Tensor x = below_maximum(scope.real(0));
+    const Tensor x = below_maximum(rows_of(scope, -HUGE_VALF));
     scope.set_real(
         x - unary(ScalarOp::Log, reduce(ScalarOp::Add, unary(ScalarOp::Exp, x), last_axis(x))));
+    scope.cut(scope.padded(0).lengths());
   };
 }
 
@@ -74,9 +89,10 @@ Lowering import_l2_normalization(Op& op) {
   require(!op.has_params() || op.params<host::Activation>() == host::Activation::None,
           "a fused activation is not supported, as on the CPU");
   return [](Scope& scope) {
-    const Tensor x = scope.real(0);
+    const Tensor x = rows_of(scope, 0);
     const Tensor norm = unary(ScalarOp::Sqrt, reduce(ScalarOp::Add, x * x, last_axis(x)));
     scope.set_real(x / maximum(norm, 1e-6));
+    scope.cut(scope.padded(0).lengths());
   };
 }
 
@@ -114,7 +130,8 @@ OpFamily normalization_ops() {
           false,
           {
               {"L2_NORMALIZATION", kFloat | kQuantized8, import_l2_normalization},
-              {"LOCAL_RESPONSE_NORMALIZATION", kFloat, import_local_response_normalization},
+              over_leading_axes(
+                  1, {"LOCAL_RESPONSE_NORMALIZATION", kFloat, import_local_response_normalization}),
               {"LOG_SOFTMAX", kFloat | kQuantized8, import_log_softmax},
               {"SOFTMAX", kReal, import_softmax},
           }};

@@ -8,7 +8,6 @@ namespace litejet::import {
 namespace {
 
 using graph::Sliding;
-using graph::Window;
 
 host::PoolParams pool_params(Op& op) {
   op.expect_same_type({0});
@@ -19,50 +18,71 @@ host::PoolParams pool_params(Op& op) {
   return params;
 }
 
-Window window_over(const host::PoolParams& params, int64_t height, int64_t width, ScalarOp op,
-                   Type type) {
-  return {slide(params.strides.padding, height, params.filter_height, params.strides.stride_height),
-          slide(params.strides.padding, width, params.filter_width, params.strides.stride_width),
-          op, graph::identity_of(op, type)};
-}
+/// A pool's input, made ready, and its way over that.
+struct Pooling {
+  Pooling(Padded input, const host::PoolParams& params, ScalarOp scalar_op)
+      : x(std::move(input)),
+        op(scalar_op),
+        fill(graph::identity_of(op, x.type())),
+        rows(sweep(x, 1, fill, params.strides.padding, params.filter_height,
+                   params.strides.stride_height)),
+        columns(sweep(x, 2, fill, params.strides.padding, params.filter_width,
+                      params.strides.stride_width)) {}
+
+  Padded result() const {
+    return {pool(x, {rows.window, columns.window, op, fill}),
+            {x.length(0), rows.outputs, columns.outputs, x.length(3)}};
+  }
+
+  Padded x;
+  ScalarOp op;
+  Scalar fill;
+  Sweep rows;
+  Sweep columns;
+};
 
 /// How many of each window's taps along one axis lie inside the input.
-Tensor taps_inside(Tensor x, size_t axis, const Sliding& sliding) {
-  const auto size = static_cast<double>(sliding.size);
-  if ((sliding.outputs - 1) * sliding.stride + sliding.size <= x.size(axis)) {
-    return scalar(x.graph(), Type::Int32, {ScalarType::Int, sliding.size});
-  }
-  const Tensor start = iota(x.graph(), sliding.outputs) * static_cast<double>(sliding.stride) -
-                       static_cast<double>(sliding.before);
-  return along(minimum(start + size, static_cast<double>(x.size(axis))) - maximum(start, 0), axis,
-               4);
+Tensor taps_inside(Tensor sums, size_t axis, const Sweep& sweep, host::Padding padding) {
+  const Sliding& window = sweep.window;
+  graph::Graph& graph = sums.graph();
+  const Size overhang = (sweep.outputs - 1) * window.stride + window.size - sweep.input;
+  if (padding == host::Padding::Valid || overhang.most() <= 0)
+    return Size(window.size).value(graph);
+  const Tensor start =
+      iota(graph, sums.size(axis)) * static_cast<double>(window.stride) - sweep.before.value(graph);
+  const Tensor end = minimum(start + static_cast<double>(window.size), sweep.input.value(graph));
+  return along(maximum(end - maximum(start, 0), 1), axis, 4);
 }
 
-Tensor average(Tensor x, const host::PoolParams& params) {
-  const Window window = window_over(params, x.size(1), x.size(2), ScalarOp::Add, x.type());
-  const Tensor sums = pool(x, window);
-  const Tensor counts = taps_inside(x, 1, window.rows) * taps_inside(x, 2, window.columns);
-  if (x.is_float()) return sums / cast(counts, Type::Float32);
-  return (sums + select(less(0, sums), counts >> 1, -(counts >> 1))) / counts;
+Padded average(const Padded& x, const host::PoolParams& params) {
+  const Pooling pooling(x, params, ScalarOp::Add);
+  const Padded sums = pooling.result();
+  const host::Padding padding = params.strides.padding;
+  const Tensor counts =
+      taps_inside(sums, 1, pooling.rows, padding) * taps_inside(sums, 2, pooling.columns, padding);
+  if (x.is_float()) return {sums / cast(counts, Type::Float32), sums.lengths()};
+  return {(sums + select(less(0, sums), counts >> 1, -(counts >> 1))) / counts, sums.lengths()};
 }
 
-Tensor largest(Tensor x, const host::PoolParams& params) {
-  return pool(x, window_over(params, x.size(1), x.size(2), ScalarOp::Max, x.type()));
+Padded largest(const Padded& x, const host::PoolParams& params) {
+  return Pooling(x, params, ScalarOp::Max).result();
 }
 
-Tensor root_mean_square(Tensor x, const host::PoolParams& params) {
-  return saturate_overflow(unary(ScalarOp::Sqrt, average(x * x, params)));
+Padded root_mean_square(const Padded& x, const host::PoolParams& params) {
+  const Padded mean = average({x * x, x.lengths()}, params);
+  return {saturate_overflow(unary(ScalarOp::Sqrt, mean)), mean.lengths()};
 }
 
 OpEntry pooling(std::string_view name, Kinds kinds,
-                Tensor (*function)(Tensor, const host::PoolParams&)) {
+                Padded (*function)(const Padded&, const host::PoolParams&)) {
   return {name, kinds, [function](Op& op) -> Lowering {
             return [function, params = pool_params(op)](Scope& scope) {
-              const Tensor pooled = function(expect_rank(scope.input(0), 4, "input"), params);
+              const Padded pooled = function(expect_rank(scope.padded(0), 4, "input"), params);
               const TensorInfo& output = scope.op().output();
               scope.set(pooled.is_float() ? activate(pooled, params.activation)
                                           : saturate(centered(pooled, output), output,
                                                      bounds_of(params.activation)));
+              scope.cut(pooled.lengths());
             };
           }};
 }
@@ -73,8 +93,9 @@ Lowering import_pool_with_positions(Op& op) {
   require(op.output(1).is(kFloat | kInteger), "its positions are neither float nor int");
   return [params = pool_params(op)](Scope& scope) {
     const Tensor x = expect_rank(scope.input(0), 4, "input");
-    const auto [rows, columns, max_op, fill] =
-        window_over(params, x.size(1), x.size(2), ScalarOp::Max, x.type());
+    const Pooling pooling(x, params, ScalarOp::Max);
+    const Sliding& rows = pooling.rows.window;
+    const Sliding& columns = pooling.columns.window;
     const Tensor padded = pad(x, {0, rows.before, columns.before, 0},
                               {0, rows.size, columns.size, 0}, scalar_like(x, -HUGE_VAL));
     Tensor best = scalar_like(x, -HUGE_VAL);
@@ -85,7 +106,7 @@ Lowering import_pool_with_positions(Op& op) {
       position = select(less(best, value), static_cast<double>(tap), position);
       best = maximum(best, value);
     }
-    scope.set(activate(largest(x, params), params.activation), 0);
+    scope.set(activate(pooling.result(), params.activation), 0);
     scope.set(position + 0.1, 1);
   };
 }

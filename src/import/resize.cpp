@@ -5,6 +5,7 @@
 #include "import/attributes.h"
 #include "import/families.h"
 #include "import/landmarks.h"
+#include "import/lengths.h"
 #include "import/quantization.h"
 #include "import/sliding.h"
 
@@ -186,8 +187,8 @@ OpFamily resize_ops() {
   return {"Resampling",
           false,
           {
-              resize("RESIZE_BILINEAR", kReal, bilinear),
-              resize("RESIZE_NEAREST_NEIGHBOR", kNumber, nearest),
+              over_leading_axes(3, resize("RESIZE_BILINEAR", kReal, bilinear)),
+              over_leading_axes(3, resize("RESIZE_NEAREST_NEIGHBOR", kNumber, nearest)),
               {"Resampler", kFloat, import_resampler, "MediaPipe's custom op"},
               {"TransformTensorBilinear", kFloat, import_crop, "MediaPipe's custom op, version 2"},
           }};

@@ -42,14 +42,15 @@ void ShapeOperandCheck::try_lowering(const Op& op) {
   }
 }
 
-/// Only integer arithmetic can tell anything about sizes. All else is taken as given.
+/// Only arithmetic on integers and scalars can tell anything about sizes. All else is taken as
+/// given.
 void ShapeOperandCheck::provide_inputs(const Op& op, int depth) {
   constexpr int kMaxDepth = 200;
   for (const std::optional<TensorInfo>& input : op.inputs()) {
     if (!input || input->constant || trial_->tensors.contains(input->index)) continue;
     const auto maker = makers_.find(input->index);
-    if (maker != makers_.end() && maker->second->can_fold() && input->is(kInteger | kBool) &&
-        depth < kMaxDepth) {
+    const bool may_be_size = input->is(kInteger | kBool) || element_count(input->shape) == 1;
+    if (maker != makers_.end() && maker->second->can_fold() && may_be_size && depth < kMaxDepth) {
       provide_inputs(*maker->second, depth + 1);
       bool is_lowered = true;
       try {

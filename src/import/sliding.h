@@ -24,7 +24,22 @@ inline graph::Sliding slide(host::Padding padding, int64_t input, int64_t size, 
           outputs};
 }
 
-inline Tensor expect_rank(Tensor tensor, size_t rank, std::string_view role) {
+/// A window's way along an axis whose length may be live.
+struct Sweep {
+  graph::Sliding window;  ///< Over the capacity, with the least padding that any length has
+  Size input;
+  Size before;
+  Size outputs;
+};
+
+Sweep measure_sweep(const Size& input, int64_t capacity, host::Padding padding, int64_t size,
+                    int64_t stride, int64_t dilation = 1);
+/// Where windows reach past the live part of `images`, this puts `fill` there.
+Sweep sweep(Padded& images, size_t axis, Scalar fill, host::Padding padding, int64_t size,
+            int64_t stride, int64_t dilation = 1);
+
+template <typename AnyTensor>
+AnyTensor expect_rank(AnyTensor tensor, size_t rank, std::string_view role) {
   require(tensor.rank() == rank, "its {} has the shape {}, not rank {}", role,
           describe(tensor.shape()), rank);
   return tensor;

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "import/families.h"
+#include "import/lengths.h"
 
 namespace litejet::import {
 namespace {
@@ -81,10 +82,10 @@ Tensor magnitude(Tensor z) {
 }
 
 OpEntry part_of_complex(std::string_view name, Tensor (*part)(Tensor)) {
-  return {name, kComplex, [part](Op& op) -> Lowering {
-            require(op.output().is(kFloat), "its output is not float");
-            return [part](Scope& scope) { scope.set(part(scope.input(0))); };
-          }};
+  return over_leading_axes(0, {name, kComplex, [part](Op& op) -> Lowering {
+                                 require(op.output().is(kFloat), "its output is not float");
+                                 return [part](Scope& scope) { scope.set(part(scope.input(0))); };
+                               }});
 }
 
 }  // namespace
@@ -122,7 +123,7 @@ OpFamily spectral_ops() {
               part_of_complex("COMPLEX_ABS", magnitude),
               part_of_complex("IMAG", imaginary_part),
               part_of_complex("REAL", real_part),
-              {"RFFT2D", kFloat, import_rfft2d, "Always in float32"},
+              over_leading_axes(2, {"RFFT2D", kFloat, import_rfft2d, "Always in float32"}),
           }};
 }
 

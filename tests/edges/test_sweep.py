@@ -79,7 +79,7 @@ def on_flushed_inputs(answer):
 
 def answers_for(graph, name, recipe):
     answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
-    if name == "SCATTER_ND":  # it adds the stored values, whatever their zero point
+    if name in ("SCATTER_ND", "WHERE"):  # they use the stored values, whatever their zero point
         answers.pop("real", None)
     if recipe.truth:
         answers["NumPy"] = recipe.truth

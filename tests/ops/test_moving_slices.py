@@ -5,7 +5,7 @@ import pytest
 
 from modelkit import Graph, op, run
 from tests.support.gpu import assert_whole, declined_ops, open_reference
-from tests.support.graphs import assert_runs_like_the_cpu, sliced
+from tests.support.graphs import assert_runs_like_the_cpu, sliced, vector
 
 ROWS = 6
 
@@ -23,10 +23,6 @@ class Position:
     def feeds(self, draw, graph, *values):
         rows = [self.choices[value - self.first] for value in values] or self.choices
         return [[row, *draw.feed(graph)[1:]] for row in rows]
-
-
-def vector(*elements):
-    return op("PACK", *elements, values_count=len(elements), axis=0)
 
 
 def joined(i, *rest):

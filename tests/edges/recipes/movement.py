@@ -70,6 +70,20 @@ def update(draw, name):
     return op(name, x, draw.edges([8, 5], like=x), start)
 
 
+@recipe("WHERE")
+def where(draw, name):
+    return op(name, draw.edges(LINES), dtype=np.int64)
+
+
+@recipe("UNIQUE")
+def unique(draw, name):
+    """The CPU's ordered map is undefined for NaN."""
+    values = edge_values(draw.kind.dtype)
+    values = values[values == values]
+    x = draw.sampled([64], lambda shape: draw.rng.choice(values, shape), draw.quantization())
+    return multi(name, x, outputs=[x.dtype, np.int32], idx_out_type=np.int32)
+
+
 @recipe("FILL")
 def fill(draw, name):
     return op(name, [3, 2], draw.edges([]))
