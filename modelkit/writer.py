@@ -57,6 +57,7 @@ class _Writer:
         )
         self._opcodes: dict[str, int] = {}
         self._buffers: dict[Tensor, int] = {}
+        self._initialisers: dict[Graph, int] = {}
         if isinstance(graphs, Graph):
             self.add_graph(graphs)
         else:
@@ -128,6 +129,14 @@ class _Writer:
             self.model.buffers.append(schema.BufferT(np.frombuffer(data, np.uint8)))
         return self._buffers[constant]
 
+    def _callee(self, caller: Node, graph: Graph) -> int:
+        """An initialiser runs once for all its callers only if they name one subgraph."""
+        if caller.name != "CALL_ONCE":
+            return self.add_graph(graph)
+        if graph not in self._initialisers:
+            self._initialisers[graph] = self.add_graph(graph)
+        return self._initialisers[graph]
+
     def _operator(self, node: Node, index: Mapping[Tensor, int]) -> Any:
         operator = schema.OperatorT(
             opcodeIndex=self._opcode(node),
@@ -136,7 +145,7 @@ class _Writer:
             customOptions=node.custom_options,
         )
         options = {
-            key: self.add_graph(value) if isinstance(value, Graph) else value
+            key: self._callee(node, value) if isinstance(value, Graph) else value
             for key, value in node.options.items()
         }
         if options:

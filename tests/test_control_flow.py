@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from modelkit import Graph, declare, multi, op, open_model, placeholder, serialize
-from modelkit.graph import Encoding
+from modelkit import Graph, multi, op, open_model, placeholder, serialize
 from tests.support.compare import assert_calls_agree
 from tests.support.gpu import assert_whole, declined_ops
 from tests.support.graphs import assert_runs_like_the_cpu, dense
@@ -28,12 +27,6 @@ def loop(step, count, x):
     body = Graph([op("SUB", remaining, 1), step(value)], [remaining, value])
     options = {"cond_subgraph_index": condition, "body_subgraph_index": body}
     return multi("WHILE", count, x, outputs=[np.int32, np.float32], **options)[1]
-
-
-def variable(name):
-    [handle] = declare("VAR_HANDLE", results=[np.zeros((), np.int32)], shared_name=name).outputs
-    handle.encoding = Encoding("RESOURCE")
-    return handle
 
 
 @pytest.mark.parametrize("dynamic", [0, 1])
@@ -72,24 +65,6 @@ def test_if(gpu, draw, dynamic):
     assert_runs_like_the_cpu(interpreter, graph, feeds)
     assert declined_ops(delegate.report()) == {"IF"}
     assert delegate.report()["ops_taken"] >= 6
-
-
-@pytest.mark.parametrize("dynamic", [0, 1])
-def test_resource_variable_carries_state(gpu, draw, dynamic):
-    start = Graph(
-        [], effects=[declare("ASSIGN_VARIABLE", variable("memory"), draw.constant(SHAPE))]
-    )
-    initialise = declare("CALL_ONCE", init_subgraph_index=start)
-    handle = variable("memory")
-    [before] = declare("READ_VARIABLE", handle, results=[parameter().value]).outputs
-    after = layer(draw, op("ADD", before, draw.input(SHAPE)))
-    graph = Graph(
-        [op("NEG", after)], effects=[initialise, declare("ASSIGN_VARIABLE", handle, after)]
-    )
-
-    interpreter, delegate = gpu.open(graph, dynamic=dynamic)
-    assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph)] * 4)
-    assert delegate.report()["ops_taken"] >= 4
 
 
 @pytest.mark.parametrize("dynamic", [0, 1])

@@ -25,18 +25,8 @@ CANNOT_BE_JUDGED = {
 }
 ALSO_IN_16_BITS = ("mobilenet_", "resnet8_", "blazeface_short_range")
 
-# The host keeps variable ops in their order, which cuts the rest of the graph into pieces.
-STREAMING = [
-    *(
-        f"--allow-cpu={op}"
-        for op in ("CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE")
-    ),
-    "-omax_delegated_partitions=64",
-]
 EXCEPTIONS = {
     "micro_speech_lstm_int8": ["--allow-cpu=UNIDIRECTIONAL_SEQUENCE_LSTM"],
-    "micro_wake_word_okay_nabu_int8": STREAMING,
-    "lyra_soundstream_encoder_mixed": STREAMING,
 }
 
 

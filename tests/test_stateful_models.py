@@ -9,8 +9,7 @@ from tests.support.compare import relative_error
 from tests.support.data import long, model_feed, model_path
 from tests.support.gpu import declined_ops
 
-CALLS = 12
-VARIABLE_OPS = {"CALL_ONCE", "VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}
+CALLS, CALLS_AFTER_RESET = 50, 6
 FLOAT_LIMIT, QUANTIZED_LIMIT = 1e-4, 5e-2
 
 
@@ -18,6 +17,13 @@ def with_features(model):
     """Exposes the last dense layer's input, since noise barely moves a classifier's scores."""
     dense = [layer for layer in layers_of(model) if layer.name == "FULLY_CONNECTED"]
     return with_outputs(model, [layer.inputs[0] for layer in dense[-1:]])
+
+
+def calls_around_a_reset(interpreter, feeds):
+    for number, feed in enumerate(feeds):
+        if number == CALLS:
+            interpreter.reset_all_variables()
+        yield run(interpreter, feed)
 
 
 def worst_error(got, want, outputs):
@@ -36,20 +42,21 @@ def worst_error(got, want, outputs):
     [
         ("mnist_lstm_f32", FLOAT_LIMIT, set()),
         long("micro_speech_lstm_int8", QUANTIZED_LIMIT, {"UNIDIRECTIONAL_SEQUENCE_LSTM"}),
-        long("micro_wake_word_okay_nabu_int8", QUANTIZED_LIMIT, VARIABLE_OPS),
-        long("lyra_soundstream_encoder_mixed", QUANTIZED_LIMIT, VARIABLE_OPS),
+        ("micro_wake_word_okay_nabu_int8", QUANTIZED_LIMIT, set()),
+        long("lyra_soundstream_encoder_mixed", QUANTIZED_LIMIT, set()),
     ],
 )
 def test_state_carries_over(gpu, name, limit, on_cpu):
     model = with_features(model_path(name).read_bytes())
-    interpreter, delegate = gpu.open(model, max_delegated_partitions=64)
+    interpreter, delegate = gpu.open(model, max_delegated_partitions=64 if on_cpu else 1)
     reference = open_model(model, Kernels.REFERENCE)
-    feeds = [model_feed(reference, number) for number in range(CALLS)]
-    got, want = ([run(side, feed) for feed in feeds] for side in (interpreter, reference))
+    feeds = [model_feed(reference, number) for number in range(CALLS + CALLS_AFTER_RESET)]
+    got, want = (list(calls_around_a_reset(side, feeds)) for side in (interpreter, reference))
     forgetful = [run(open_model(model, Kernels.REFERENCE), feed) for feed in feeds]
 
     outputs = reference.get_output_details()
     assert declined_ops(delegate.report()) <= on_cpu
     assert delegate.report()["ops_taken"] > 0
-    assert worst_error(got, want, outputs) <= limit
+    assert worst_error(got[:CALLS], want[:CALLS], outputs) <= limit
+    assert worst_error(got[CALLS:], want[CALLS:], outputs) <= limit
     assert worst_error(forgetful, want, outputs) > 2 * limit

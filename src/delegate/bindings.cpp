@@ -23,6 +23,7 @@ std::string describe_type(host::DataType type) {
     case host::DataType::Int8: return "int8";
     case host::DataType::Float16: return "float16";
     case host::DataType::Int4: return "int4";
+    case host::DataType::Resource: return "resource";
   }
   return text("type {}", static_cast<int>(type));
 }
@@ -172,14 +173,16 @@ BoundBuffers Bindings::buffers_for(const host::Context& context, const import::P
     return true;
   };
   for (const import::Partition::Input& input : partition.inputs()) add(input.tensor);
+  buffers.resize(buffers.size() + partition.variables().read.size());
   for (size_t i = 0; i < partition.outputs().size(); ++i) {
     if (!add(partition.outputs()[i])) continue;
     const auto update = std::ranges::find(updates, i, &Plan::Update::output);
-    found->second.check_unshared(partition.outputs()[i],
-                                 update != updates.end()
-                                     ? std::optional(partition.inputs()[update->input].tensor)
-                                     : std::nullopt);
+    found->second.check_unshared(
+        partition.outputs()[i], update != updates.end() && update->input < partition.inputs().size()
+                                    ? std::optional(partition.inputs()[update->input].tensor)
+                                    : std::nullopt);
   }
+  buffers.resize(buffers.size() + partition.variables().written.size());
   return buffers;
 }
 

@@ -1,10 +1,12 @@
 #include "delegate/claim.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "delegate/work_saved.h"
 #include "host/int_array.h"
 #include "host/op_names.h"
+#include "host/subgraphs.h"
 #include "import/decomposition.h"
 
 namespace litejet {
@@ -33,31 +35,46 @@ void check_tensors(const Op& op, const Options& options, const Capabilities& dev
 
 }  // namespace
 
-Claim::Claim(host::Context& context, const Options& options, const Capabilities& device)
+Claim::Claim(host::Context& context, const Options& options, const Capabilities& device,
+             const VariableHomes& homes)
     : context_(context) {
-  const host::IntArray* plan = nullptr;
-  require(context.get_execution_plan(&context, &plan) == host::Status::Ok,
-          "the host gave no execution plan");
-  for (const int index : host::to_vector(plan)) consider(index, options, device);
-  choose_partitions(options.max_partitions);
+  const import::Site site{context};
+  host::for_each_node(context, [&](int index, const host::Node& node, const auto& registration) {
+    if (registration.builtin_code == host::kDelegateCode) return;
+    try {
+      const auto op = std::make_shared<const Op>(site, index, node, registration);
+      import::for_each_inlined(*op, [&](const Op& part) { check_tensors(part, options, device); });
+      admit_variables(*op, homes);
+      admit(op);
+    } catch (const Error& error) {
+      declined_[index] = {index, import::op_name(node, registration), error.what()};
+    }
+  });
+  choose_partitions(options.max_partitions, homes.is_settled);
 }
 
-void Claim::consider(int index, const Options& options, const Capabilities& device) {
-  host::Node* node = nullptr;
-  host::Registration* registration = nullptr;
-  require(context_.get_node(&context_, index, &node, &registration) == host::Status::Ok,
-          "the host has no node {}", index);
-  if (registration->builtin_code == host::kDelegateCode) return;
-  try {
-    const auto op = std::make_shared<const Op>(import::Site{context_}, index, *node, *registration);
-    import::for_each_inlined(*op, [&](const Op& part) { check_tensors(part, options, device); });
-    shape_operands_.admit(*op);
-    const bool unpacks = (op->name() == "DEQUANTIZE" || op->name() == "DENSIFY") &&
-                         (op->input(0).constant || unpacker_of_.contains(op->input(0).index));
-    if (unpacks) unpacker_of_[op->output().index] = index;
-    ops_[index] = op;
-  } catch (const Error& error) {
-    declined_[index] = {index, import::op_name(*node, *registration), error.what()};
+void Claim::admit(const std::shared_ptr<const Op>& op) {
+  shape_operands_.admit(*op);
+  const bool unpacks = (op->name() == "DEQUANTIZE" || op->name() == "DENSIFY") &&
+                       (op->input(0).constant || unpacker_of_.contains(op->input(0).index));
+  if (unpacks) unpacker_of_[op->output().index] = op->index();
+  ops_[op->index()] = op;
+}
+
+void Claim::admit_variables(const Op& op, const VariableHomes& homes) {
+  using Access = import::VariableUse::Access;
+  const std::vector<import::VariableUse> uses = import::variable_uses(op);
+  for (const import::VariableUse& use : uses) {
+    require(!homes.on_cpu.contains(use.name), "the CPU keeps {}, since it also uses that",
+            use.name);
+    // An initialiser runs before the rest of its partition.
+    require(uses.front().access != Access::Initialises || !variable_types_.contains(use.name),
+            "{} is used before it is initialised", use.name);
+  }
+  for (const import::VariableUse& use : uses) {
+    if (use.access != Access::Reads && use.access != Access::Writes) continue;
+    require(variable_types_.try_emplace(use.name, use.type).first->second == use.type,
+            "{} changes its type", use.name);
   }
 }
 
@@ -72,15 +89,9 @@ std::set<const host::Context*> Claim::inlined() const {
 }
 
 std::vector<std::vector<int>> Claim::preview(const std::vector<int>& nodes) const {
-  host::DelegateParams* partitions = nullptr;
-  int count = 0;
-  const host::Status status = context_.preview_partitions(
-      &context_, host::make_int_array(nodes).get(), &partitions, &count);
-  require(status == host::Status::Ok, "the host could not partition the graph");
   std::vector<std::vector<int>> lists;
-  for (const host::DelegateParams& partition : std::span(partitions, static_cast<size_t>(count))) {
+  for (const host::DelegateParams& partition : host::preview_partitions(context_, nodes))
     lists.push_back(host::to_vector(partition.nodes));
-  }
   return lists;
 }
 
@@ -107,7 +118,7 @@ bool Claim::try_nodes(const std::vector<int>& nodes, size_t most) {
   return true;
 }
 
-void Claim::choose_partitions(size_t most) {
+void Claim::choose_partitions(size_t most, bool keeps_variables) {
   std::vector<int> supported;
   for (const auto& [index, op] : ops_) supported.push_back(index);
   if (try_nodes(supported, most)) return;
@@ -115,9 +126,14 @@ void Claim::choose_partitions(size_t most) {
   // Weights are unpacked in every partition that reads them, so those nodes belong to none.
   std::vector<std::pair<double, std::vector<int>>> candidates;
   for (std::vector<int>& nodes : preview(supported)) {
-    std::erase_if(nodes,
-                  [&](int node) { return unpacker_of_.contains(ops_.at(node)->output().index); });
-    if (!nodes.empty()) candidates.emplace_back(work_saved(ops_for(nodes)), std::move(nodes));
+    std::erase_if(nodes, [&](int node) {
+      const Op& op = *ops_.at(node);
+      return !op.outputs().empty() && unpacker_of_.contains(op.output().index);
+    });
+    if (nodes.empty()) continue;
+    const import::Ops ops = ops_for(nodes);
+    const bool is_kept = keeps_variables && import::uses_variables(ops);
+    candidates.emplace_back(is_kept ? HUGE_VAL : work_saved(ops), std::move(nodes));
   }
   std::ranges::stable_sort(candidates, std::greater(),
                            [](const auto& candidate) { return candidate.first; });

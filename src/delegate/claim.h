@@ -5,6 +5,7 @@
 
 #include "delegate/options.h"
 #include "delegate/report.h"
+#include "delegate/variables.h"
 #include "import/partition.h"
 #include "import/shape_operands.h"
 
@@ -12,10 +13,12 @@ namespace litejet {
 
 class Claim {
  public:
-  Claim(host::Context& context, const Options& options, const Capabilities& device);
+  Claim(host::Context& context, const Options& options, const Capabilities& device,
+        const VariableHomes& homes);
 
   /// The nodes to replace, in the host's order.
   const std::vector<int>& nodes() const { return nodes_; }
+  bool takes(int node) const { return ops_.contains(node); }
   int64_t partitions() const { return partitions_; }
   int64_t ops_taken() const { return std::ssize(ops_); }
   std::vector<DeclinedOp> declined() const;
@@ -26,8 +29,10 @@ class Claim {
   import::Ops ops_for(std::span<const int> nodes) const;
 
  private:
-  void consider(int index, const Options& options, const Capabilities& device);
-  void choose_partitions(size_t most);
+  void admit(const std::shared_ptr<const import::Op>& op);
+  void admit_variables(const import::Op& op, const VariableHomes& homes);
+  /// With `keeps_variables`, those that use any come first, whatever they save.
+  void choose_partitions(size_t most, bool keeps_variables);
   /// The nodes that unpack the weights of `nodes`, in the order that they run in.
   std::vector<int> unpackers_for(std::span<const int> nodes) const;
   std::vector<std::vector<int>> preview(const std::vector<int>& nodes) const;
@@ -38,6 +43,7 @@ class Claim {
   std::map<int, DeclinedOp> declined_;
   std::map<int, int> unpacker_of_;  ///< The node that makes a tensor of weights from a constant
   import::ShapeOperandCheck shape_operands_;
+  std::map<std::string, Type> variable_types_;  ///< Of those that the ops so far read or write
   std::vector<int> nodes_;
   int64_t partitions_ = 0;
 };

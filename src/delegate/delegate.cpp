@@ -4,8 +4,11 @@
 
 #include "delegate/claim.h"
 #include "delegate/partition_kernel.h"
+#include "delegate/variable_homes.h"
 #include "device/process.h"
+#include "host/attachment.h"
 #include "host/int_array.h"
+#include "host/subgraphs.h"
 
 namespace litejet {
 namespace {
@@ -14,6 +17,7 @@ namespace {
 struct Replacement {
   const Claim& claim;
   const std::shared_ptr<Engine>& engine;
+  std::shared_ptr<Variables> variables;
   std::function<void()> on_waking;  ///< Set if the kernel is dormant
   std::vector<PartitionKernel*> kernels;
 };
@@ -39,7 +43,7 @@ void* init_kernel(host::Context* context, const char* buffer, size_t /*length*/)
     import::Partition partition(replacement->claim.ops_for(params.nodes->items()),
                                 host::to_vector(params.outputs));
     kernel = new PartitionKernel(replacement->engine, *context, std::move(partition),
-                                 replacement->on_waking);
+                                 replacement->variables, replacement->on_waking);
     replacement->kernels.push_back(kernel);
   });
   return kernel;
@@ -69,6 +73,22 @@ constexpr host::Registration kRegistration{.init = init_kernel,
                                            .invoke = call_kernel<&PartitionKernel::invoke>,
                                            .custom_name = "TfLiteGpuDelegateV2",
                                            .version = 1};
+
+/// Those of the interpreter. The first of its subgraphs to ask decides which the device keeps.
+std::shared_ptr<Variables> variables_of(host::Context& context, Engine& engine) {
+  if (auto known = host::attachment(context)) return std::static_pointer_cast<Variables>(known);
+  std::shared_ptr<Variables> made = engine.make_variables(
+      choose_homes(context, engine.options(), engine.device().capabilities()));
+  host::attach(context, made);
+  return made;
+}
+
+/// A later delegate may reorder nodes that share no tensor, unless they are marked.
+void mark_side_effects(host::Context& context, const std::vector<PartitionKernel*>& kernels) {
+  host::for_each_node(context, [&](int, host::Node& node, const host::Registration&) {
+    if (std::ranges::count(kernels, node.user_data) > 0) node.might_have_side_effect = true;
+  });
+}
 
 }  // namespace
 
@@ -104,28 +124,36 @@ host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
     Delegate& self = *from(handle);
     require(self.problem_.empty(), "{}", self.problem_);
     Engine& engine = *self.engine_;
-    const Claim claim(*context, engine.options(), engine.device().capabilities());
-    const auto count_claim = [&engine, context, taken = claim.ops_taken(),
-                              declined = claim.declined(), partitions = claim.partitions()] {
+    const Capabilities& device = engine.device().capabilities();
+    auto claim = std::make_unique<const Claim>(*context, engine.options(), device, VariableHomes());
+    std::shared_ptr<Variables> variables;
+    if (has_variables(*context, *claim)) {
+      variables = variables_of(*context, engine);
+      claim = std::make_unique<const Claim>(*context, engine.options(), device, variables->homes);
+      require_homes_kept(*context, *claim, variables->homes);
+    }
+    const auto count_claim = [&engine, context, taken = claim->ops_taken(),
+                              declined = claim->declined(), partitions = claim->partitions()] {
       engine.note_claim(context, taken, declined, partitions);
     };
-    Replacement current{claim, self.engine_};
+    Replacement current{*claim, self.engine_, variables};
     // The host offers inlined decompositions too. They are taken, since LiteRT-LM refuses a model
     // with nodes left on the CPU, but lie dormant unless some other caller runs them.
-    if (self.note_inlining(context, claim.inlined())) {
-      if (!claim.declined().empty()) return;
+    if (self.note_inlining(context, claim->inlined())) {
+      if (!claim->declined().empty()) return;
       engine.note_claim(context, 0, {}, 0);
       current.on_waking = count_claim;
     } else {
       count_claim();
-      engine.bindings().note_claim(*context, claim.nodes(), engine.device());
+      engine.bindings().note_claim(*context, claim->nodes(), engine.device());
     }
 
-    const host::OwnedIntArray nodes = host::make_int_array(claim.nodes());
+    const host::OwnedIntArray nodes = host::make_int_array(claim->nodes());
     replacement = &current;
     const host::Status status = context->replace_nodes(context, kRegistration, nodes.get(), handle);
     replacement = nullptr;
     require(status == host::Status::Ok, "the host could not replace the nodes");
+    if (variables) mark_side_effects(*context, current.kernels);
     // An offer is for good, and with static shapes a resize can give its tensor to the CPU.
     if (current.on_waking || engine.buffer_host() == nullptr || !engine.options().is_dynamic)
       return;

@@ -83,6 +83,18 @@ std::shared_ptr<Device> Engine::shared_device() {
   return {adopted_, &open};
 }
 
+std::shared_ptr<Variables> Engine::make_variables(VariableHomes homes) {
+  // In a forked child their memory must not reach the driver, even to be released.
+  std::shared_ptr<Variables> made(new Variables{std::move(homes), shared_device()},
+                                  [](const Variables* variables) {
+                                    if (!is_forked_after_driver_use()) delete variables;
+                                  });
+  const std::lock_guard lock(tallies_);
+  std::erase_if(variables_, [](const auto& known) { return known.expired(); });
+  variables_.push_back(made);
+  return made;
+}
+
 void Engine::probe(Device& device) {
   ProgramPool pool(device);
   bool was_cached = false;
@@ -221,6 +233,9 @@ Report Engine::report() const {
   Holdings held;
   for (const auto& known : executables_) {
     if (const auto executable = known.lock()) executable->add_to(held);
+  }
+  for (const auto& known : variables_) {
+    if (const auto variables = known.lock()) variables->add_to(held);
   }
   report.device_bytes = held.all_bytes();
   report.weight_bytes = held.weight_bytes();

@@ -11,6 +11,7 @@
 #include "delegate/buffer_host.h"
 #include "delegate/options.h"
 #include "delegate/report.h"
+#include "delegate/variables.h"
 #include "import/partition.h"
 #include "plan/executable.h"
 #include "plan/program_pool.h"
@@ -45,6 +46,9 @@ class Engine {
   Device& device();
   /// The same, for memory that may outlive the delegate.
   std::shared_ptr<Device> shared_device();
+
+  /// For one interpreter. They count in the report while they live.
+  std::shared_ptr<Variables> make_variables(VariableHomes homes);
 
   /// That of the options, until a 16-bit float has overflowed.
   Precision precision() const { return has_overflowed_ ? Precision::F32 : options_.plan.precision; }
@@ -99,6 +103,7 @@ class Engine {
   std::map<const void*, std::pair<const void*, Traffic>> traffic_;  ///< With each kernel's subgraph
   const void* last_subgraph_ = nullptr;
   std::vector<std::weak_ptr<const Executable>> executables_;
+  std::vector<std::weak_ptr<const Variables>> variables_;
 };
 
 }  // namespace litejet

@@ -29,12 +29,14 @@ void make_dynamic(host::Tensor& tensor) {
 }  // namespace
 
 PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Context& context,
-                                 import::Partition partition, std::function<void()> on_waking)
+                                 import::Partition partition, std::shared_ptr<Variables> variables,
+                                 std::function<void()> on_waking)
     : engine_(std::move(engine)),
       partition_(std::move(partition)),
       on_waking_(std::move(on_waking)),
       precision_(engine_->precision()),
-      places_(*engine_, partition_) {
+      places_(*engine_, partition_),
+      state_(*engine_, partition_, std::move(variables)) {
   const Options& options = engine_->options();
   if (options.cache || !options.is_dynamic) fingerprint_ = partition_.fingerprint();
   engine_->bindings().add_partition(context, partition_);
@@ -48,13 +50,17 @@ PartitionKernel::~PartitionKernel() {
 
 Hash PartitionKernel::key_for(const host::Context& context) const {
   Hash key = fingerprint_;
-  key.add(precision_);
   for (const import::Partition::Input& input : partition_.inputs()) {
     const host::Tensor& tensor = context.tensors[input.tensor];
     key.add_all(dims_of(tensor));
     if (input.decides_shapes) key.add_bytes(bytes_of(tensor));
   }
   return key;
+}
+
+Hash PartitionKernel::plan_key(Hash inputs) const {
+  state_.add_to(inputs.add(precision_));
+  return inputs;
 }
 
 std::vector<import::Argument> PartitionKernel::arguments(const host::Context& context) const {
@@ -64,15 +70,16 @@ std::vector<import::Argument> PartitionKernel::arguments(const host::Context& co
     arguments.push_back({host::to_vector<int64_t>(tensor.dims),
                          input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
   }
+  state_.add_to(arguments);
   return arguments;
 }
 
-void PartitionKernel::specialize(host::Context& context) {
+void PartitionKernel::specialize(host::Context& context, bool is_in_call) {
   if (precision_ != engine_->precision()) {
     precision_ = engine_->precision();
     plans_.clear();
   }
-  const Hash key = key_for(context);
+  const Hash key = plan_key(key_for(context));
   const auto known = std::ranges::find(plans_, key, &Specialization::key);
   if (known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
@@ -83,7 +90,7 @@ void PartitionKernel::specialize(host::Context& context) {
   }
   const Plan& plan = plans_.front().executable->plan();
   engine_->note_plan(this, &plan);
-  resize_outputs(context, plan);
+  resize_outputs(context, plan, is_in_call);
   places_.note_plan(context);
 }
 
@@ -102,14 +109,23 @@ void PartitionKernel::resize_output(host::Context& context, size_t i, const Shap
   }
 }
 
-void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) const {
+void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan,
+                                     bool is_in_call) const {
   for (size_t i = 0; i < partition_.outputs().size(); ++i) {
     host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
-    if (is_live_output(plan, partition_.outputs().size(), i)) {
+    if (is_live_output(plan, partition_.outputs().size() + partition_.variables().written.size(),
+                       i)) {
       make_dynamic(tensor);
       continue;
     }
     const auto& [shape, constant, slot] = plan.outputs[i];
+    // A variable has changed its shape since the host laid out its memory.
+    if (is_in_call && !std::ranges::equal(dims_of(tensor), shape)) {
+      if (tensor.allocation == host::Allocation::Arena) make_dynamic(tensor);
+      require(tensor.allocation == host::Allocation::Dynamic,
+              "an output takes the shape {} during the call, and its memory is fixed",
+              describe(shape));
+    }
     resize_output(context, i, shape);
     // CPU ops read such a tensor while they prepare, before any call.
     if (constant && tensor.allocation == host::Allocation::KnownAtPrepare) {
@@ -120,11 +136,13 @@ void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan) c
 
 void PartitionKernel::prepare(host::Context& context) {
   specializes_late_ =
+      !state_.predict() ||
       std::ranges::any_of(partition_.inputs(), [&](const import::Partition::Input& input) {
         return input.decides_shapes &&
                context.tensors[input.tensor].allocation != host::Allocation::KnownAtPrepare;
       });
   specializes_late_ = specializes_late_ || (on_waking_ && partition_.has_live_outputs());
+  if (!specializes_late_) prepared_for_ = key_for(context);
   if (!specializes_late_ && on_waking_) {
     const graph::Graph graph = partition_.lower(arguments(context));
     for (size_t i = 0; i < partition_.outputs().size(); ++i)
@@ -132,7 +150,7 @@ void PartitionKernel::prepare(host::Context& context) {
     return;
   }
   if (!specializes_late_) {
-    specialize(context);
+    specialize(context, false);
     return;
   }
   for (const int output : partition_.outputs()) make_dynamic(context.tensors[output]);
@@ -140,25 +158,29 @@ void PartitionKernel::prepare(host::Context& context) {
 
 void PartitionKernel::invoke(host::Context& context) {
   if (on_waking_) std::exchange(on_waking_, nullptr)();
-  // There is no plan if making the float32 one failed in an earlier call.
-  require(specializes_late_ || plans_.empty() || plans_.front().key == key_for(context),
+  require(specializes_late_ || prepared_for_ == key_for(context),
           "an input was resized; allocate the tensors again");
   Traffic traffic;
+  state_.begin_call(traffic);
   while (!try_run(context, traffic)) {
     require(precision_ != Precision::F32, "a float32 plan raised the alarm for 16-bit floats");
     engine_->note_overflow();
   }
+  state_.commit(plans_.front().executable->plan(), traffic);
   places_.note_written();
   engine_->note_traffic(this, &context, traffic);
 }
 
 bool PartitionKernel::try_run(host::Context& context, Traffic& traffic) {
-  if (specializes_late_ || plans_.empty() || precision_ != engine_->precision())
-    specialize(context);
+  // There is no plan if making the float32 one failed in an earlier call.
+  if (specializes_late_ || plans_.empty() || precision_ != engine_->precision() ||
+      plans_.front().key != plan_key(prepared_for_))
+    specialize(context, true);
   Executable& executable = *plans_.front().executable;
   const Plan& plan = executable.plan();
-  const std::span<const Place> places =
-      padding_.enter(plan, places_.find(context, plan, traffic), partition_.inputs().size());
+  const std::span<Place> found = places_.find(context, plan, traffic);
+  state_.place(plan, found);
+  const std::span<const Place> places = padding_.enter(plan, found, plan.inputs.size());
   if (!executable.run(places, engine_->options().wait, traffic)) return false;
   for (size_t i = 0; i < partition_.outputs().size(); ++i) {
     const std::optional<Shape> shape = padding_.shape_of(i);

@@ -33,11 +33,13 @@ std::map<int, int> count_users(host::Context& context) {
 Places::Places(Engine& engine, const import::Partition& partition)
     : engine_(engine),
       partition_(partition),
-      inputs_(partition.inputs().size()),
+      inputs_(partition.inputs().size() + partition.variables().read.size()),
       device_(engine.shared_device()) {
   for (const import::Partition::Input& input : partition.inputs())
     entries_.push_back({input.tensor});
+  entries_.resize(inputs_);
   for (const int output : partition.outputs()) entries_.push_back({output});
+  entries_.resize(entries_.size() + partition.variables().written.size());
   bound_.resize(entries_.size());
   places_.resize(entries_.size());
   managed_.resize(entries_.size());
@@ -46,6 +48,7 @@ Places::Places(Engine& engine, const import::Partition& partition)
 
 bool Places::can_offer(const host::Context& context, size_t position,
                        const std::map<int, int>& users) const {
+  if (entries_[position].tensor == host::kAbsent) return false;
   const host::Tensor& tensor = context.tensors[entries_[position].tensor];
   const auto count = users.find(entries_[position].tensor);
   if (count == users.end() || count->second > 1 || tensor.bytes == 0 ||
@@ -53,10 +56,11 @@ bool Places::can_offer(const host::Context& context, size_t position,
     return false;
   const auto& inputs = partition_.inputs();
   if (position >= inputs_)
-    return !partition_.has_live_outputs() && std::ranges::none_of(inputs, &import::Partition::Input::decides_shapes);
+    return !partition_.has_live_outputs() &&
+           std::ranges::none_of(inputs, &import::Partition::Input::decides_shapes);
   // The host goes on making buffers of the offered size after a resize, until it next allocates.
   // So those that programs resize stay the host's: open sizes, and a lone input such as a picture.
-  return inputs_ > 1 && !inputs[position].decides_shapes &&
+  return inputs.size() > 1 && !inputs[position].decides_shapes &&
          std::ranges::count(host::to_vector(tensor.dims_signature), -1) == 0;
 }
 
@@ -93,7 +97,7 @@ void Places::find_carried(const host::Context& context) {
     const auto found = sources.find(partition_.outputs()[output]);
     if (found == sources.end()) continue;
     std::vector<size_t> inputs;
-    for (size_t input = 0; input < inputs_; ++input) {
+    for (size_t input = 0; input < partition_.inputs().size(); ++input) {
       const int tensor = entries_[input].tensor;
       if (found->second.contains(tensor) &&
           look_alike(context.tensors[tensor], context.tensors[found->first]))
@@ -111,9 +115,9 @@ bool Places::expects_host_memory() const {
 void Places::note_plan(host::Context& context) {
   bindings_version_ = 0;
   for (Entry& entry : entries_) {
+    if (entry.offered_bytes == 0) continue;
     const size_t bytes = context.tensors[entry.tensor].bytes;
-    if (entry.offered_bytes > 0 && bytes > entry.offered_bytes &&
-        engine_.buffer_host()->offer(context, entry.tensor))
+    if (bytes > entry.offered_bytes && engine_.buffer_host()->offer(context, entry.tensor))
       entry.offered_bytes = bytes;
   }
 }
@@ -121,6 +125,7 @@ void Places::note_plan(host::Context& context) {
 void Places::find_given(host::Context& context, size_t position) {
   Entry& entry = entries_[position];
   const int index = entry.tensor;
+  if (index == host::kAbsent) return;
   const host::Tensor& tensor = context.tensors[index];
   places_[position] = {tensor.data, bound_[position]};
   managed_[position] = nullptr;
@@ -165,7 +170,7 @@ void Places::place_managed(const host::Context& context, const Plan& plan, Traff
   }
 }
 
-std::span<const Place> Places::find(host::Context& context, const Plan& plan, Traffic& traffic) {
+std::span<Place> Places::find(host::Context& context, const Plan& plan, Traffic& traffic) {
   const Bindings& bindings = engine_.bindings();
   if (const uint64_t version = bindings.version(); version != bindings_version_) {
     bound_ = bindings.buffers_for(context, partition_, plan.updates);

@@ -19,16 +19,17 @@ class Places {
   /// Call when the plan has changed, and the outputs have its sizes.
   void note_plan(host::Context& context);
 
-  /// For one call: each input, then each output. It makes them ready to use.
-  std::span<const Place> find(host::Context& context, const Plan& plan, Traffic& traffic);
+  /// For one call: each input, then each output. It makes them ready to use, and leaves those of
+  /// variables to be filled.
+  std::span<Place> find(host::Context& context, const Plan& plan, Traffic& traffic);
   /// Call once that call has succeeded.
   void note_written();
 
  private:
   struct Entry {
-    int tensor = 0;
-    size_t offered_bytes = 0;  ///< Zero unless it was offered
-    bool is_state = false;     ///< An input and an output have its type and shape
+    int tensor = host::kAbsent;  ///< Absent for a variable
+    size_t offered_bytes = 0;    ///< Zero unless it was offered
+    bool is_state = false;       ///< An input and an output have its type and shape
     /// This call's buffer, if it is of halves for an output of floats, which go to `floats` first.
     std::optional<BufferHost::Given> halves;
     std::vector<float> floats;

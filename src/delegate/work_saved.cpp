@@ -23,7 +23,7 @@ double channels_of(const TensorInfo& tensor) {
 }
 
 double work_of(const Op& op) {
-  if (op.body() != nullptr) return 0;
+  if (op.body() != nullptr || op.variable()) return 0;
   const std::string name = lower_case(op.name());
   const double outputs = size_of(op.output());
   if (name == "batch_matmul") return outputs * channels_of(op.input(0));
@@ -49,7 +49,8 @@ double work_saved(const import::Ops& ops) {
     }
     for (const TensorInfo& output : op->outputs()) on_device.insert(output.index);
   }
-  return work - kCostPerCopiedElement * size_of(ops.back()->output());
+  const std::vector<TensorInfo>& last = ops.back()->outputs();
+  return work - (last.empty() ? 0 : kCostPerCopiedElement * size_of(last.front()));
 }
 
 }  // namespace litejet

@@ -23,6 +23,7 @@ enum class DataType : int {
   Complex64 = 8,
   Int8 = 9,
   Float16 = 10,
+  Resource = 14,
   Int4 = 18,
 };
 
@@ -135,7 +136,7 @@ struct Context {
   /// Takes over `dims`, and releases it with free().
   Status (*resize_tensor)(Context*, Tensor*, IntArray* dims);
   void (*report_error)(Context*, const char* format, ...);
-  void* add_tensors;
+  Status (*add_tensors)(Context*, int count, int* first);
   Status (*get_node)(Context*, int index, Node**, Registration**);
   Status (*replace_nodes)(Context*, Registration, const IntArray* nodes, TfLiteDelegate*);
   int cpu_threads;
@@ -168,7 +169,8 @@ struct OpaqueBuilder {
 struct TfLiteDelegate {
   void* data;
   litejet::host::Status (*prepare)(litejet::host::Context*, TfLiteDelegate*);
-  std::array<void*, 3> buffer_handle_functions;
+  std::array<void*, 2> buffer_handle_copies;
+  void (*free_buffer_handle)(litejet::host::Context*, TfLiteDelegate*, int* handle);
   int64_t flags;
   const litejet::host::OpaqueBuilder* opaque_builder;
 };

@@ -126,6 +126,16 @@ struct StridedSliceParams {
   bool end_is_offset;
 };
 
+struct VarHandleParams {
+  const char* container;
+  const char* name;
+};
+
+struct CaseParams {
+  std::array<int, 20> subgraphs;
+  uint32_t count;
+};
+
 struct CumsumParams {
   bool is_exclusive;
   bool is_reversed;

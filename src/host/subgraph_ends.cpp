@@ -19,7 +19,7 @@ struct HostVector {
   uintptr_t capacity;
 
   bool has_size(size_t count) const {
-    return begin != nullptr && capacity >= end_or_count &&
+    return (begin != nullptr || count == 0) && capacity >= end_or_count &&
            (end_or_count == count ||
             end_or_count == reinterpret_cast<uintptr_t>(begin) + count * sizeof(T));
   }

@@ -13,7 +13,8 @@ namespace litejet::import {
 namespace {
 
 Lowering composite(Op& op) {
-  const Decomposition& body = op.decompose();
+  require(op.has_params(), "its attributes are missing");
+  const Decomposition& body = op.decompose(op.callees().at(0));
   const ShapeSources sources(body.ops);
   for (size_t i = 0; i < body.parameters.size(); ++i) {
     if (sources.deciding.contains(body.parameters[i])) op.sets_shape(i, kAnyKind);

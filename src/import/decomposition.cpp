@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "host/int_array.h"
-#include "host/op_names.h"
-#include "host/op_params.h"
 #include "host/subgraph_ends.h"
+#include "host/subgraphs.h"
 #include "import/shape_operands.h"
 
 namespace litejet::import {
@@ -14,31 +12,18 @@ namespace {
 /// Ends the import of a composite that calls itself.
 constexpr int kMaxNesting = 16;
 
-int last_node(host::Context& context) {
-  const host::IntArray* plan = nullptr;
-  require(context.get_execution_plan(&context, &plan) == host::Status::Ok,
-          "the host gave no execution plan");
-  return plan->size > 0 ? std::ranges::max(plan->items()) : -1;
-}
-
-/// The model's own nodes. They keep their indices, below those of any delegate that replaced them.
 Ops import_ops(const Site& site) {
   Ops ops;
   ShapeOperandCheck shape_operands;
-  const int last = last_node(site.context);
-  for (int index = 0; index <= last; ++index) {
-    host::Node* node = nullptr;
-    host::Registration* registration = nullptr;
-    require(site.context.get_node(&site.context, index, &node, &registration) == host::Status::Ok,
-            "the host has no node {}", index);
-    if (registration->builtin_code == host::kDelegateCode) break;
-    try {
-      ops.push_back(std::make_shared<const Op>(site, index, *node, *registration));
-      shape_operands.admit(*ops.back());
-    } catch (const Error& error) {
-      fail("{} in its decomposition: {}", op_name(*node, *registration), error.what());
-    }
-  }
+  host::for_each_model_node(
+      site.context, [&](int index, const auto& node, const auto& registration) {
+        try {
+          ops.push_back(std::make_shared<const Op>(site, index, node, registration));
+          shape_operands.admit(*ops.back());
+        } catch (const Error& error) {
+          fail("{} in its decomposition: {}", op_name(node, registration), error.what());
+        }
+      });
   return ops;
 }
 
@@ -60,9 +45,9 @@ void require_self_contained(const Decomposition& body) {
 
 }  // namespace
 
-Decomposition::Decomposition(const Op& composite, const Site& site, const host::Node& node) {
+Decomposition::Decomposition(const Op& composite, const Site& site, const host::Node& node,
+                             int index) {
   require(site.depth < kMaxNesting, "composites nest more than {} deep", kMaxNesting);
-  const int index = static_cast<const host::CompositeParams*>(node.builtin_data)->subgraph;
   host::Context* context = nullptr;
   require(site.context.acquire_subgraph(&site.context, index, &context) == host::Status::Ok,
           "its decomposition is missing");

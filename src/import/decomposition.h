@@ -7,7 +7,7 @@ namespace litejet::import {
 
 struct Decomposition {
   /// Throws the reason unless Litejet takes every op of the subgraph that `composite` calls.
-  Decomposition(const Op& composite, const Site& site, const host::Node& node);
+  Decomposition(const Op& composite, const Site& site, const host::Node& node, int index);
 
   const host::Context* subgraph = nullptr;  ///< Only to tell it when the host offers it
   Ops ops;

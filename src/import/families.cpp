@@ -29,6 +29,7 @@ const std::vector<OpFamily>& families() {
                                                            audio_ops(),
                                                            detection_ops(),
                                                            landmark_ops(),
+                                                           variable_ops(),
                                                            composite_ops()};
   return *all;
 }

@@ -30,6 +30,7 @@ OpFamily spectral_ops();
 OpFamily audio_ops();
 OpFamily detection_ops();
 OpFamily landmark_ops();
+OpFamily variable_ops();
 OpFamily composite_ops();
 
 }  // namespace litejet::import

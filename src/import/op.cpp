@@ -3,6 +3,7 @@
 #include "host/op_names.h"
 #include "host/op_params.h"
 #include "host/op_versions.h"
+#include "host/subgraphs.h"
 #include "import/decomposition.h"
 #include "import/families.h"
 
@@ -34,6 +35,10 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
 
 TensorInfo Site::tensor(int index) const {
   const auto passed = constants.find(index);
+  if (context.tensors[index].type == host::DataType::Resource) {
+    if (passed != constants.end()) return {index, passed->second->variable};
+    if (handles.contains(index)) return {index, handles.at(index)};
+  }
   return {context, index, passed != constants.end() ? passed->second : nullptr};
 }
 
@@ -43,7 +48,8 @@ Op::Op(const Site& site, int node_index, const host::Node& node,
       name_(op_name(node, registration)),
       site_(&site),
       node_(&node),
-      params_(find_params(node, registration.builtin_code)) {
+      params_(find_params(node, registration.builtin_code)),
+      callees_(host::callees(node, registration)) {
   const auto [family, entry] = find_op(name_, registration.builtin_code);
   const int newest = host::newest_known_version(entry.name);
   require(registration.version <= newest, "it has version {}, and Litejet knows it up to {}",
@@ -53,12 +59,13 @@ Op::Op(const Site& site, int node_index, const host::Node& node,
   }
   for (const int tensor : node.outputs->items()) {
     require(tensor != host::kAbsent, "an output is missing");
-    require(!outputs_.emplace_back(site.tensor(tensor)).constant, "an output is a constant");
+    const TensorInfo& output = outputs_.emplace_back(site.tensor(tensor));
+    require(!output.constant || output.is(kHandle), "an output is a constant");
   }
-  require(!outputs_.empty(), "it has no output");
-  expect(entry.data_input, entry.kinds);
+  if (entry.data_input != OpEntry::kNoInput) expect(entry.data_input, entry.kinds);
   can_fold_ = family.can_fold;
   lowering_ = entry.import(*this);
+  require(!outputs_.empty() || variable_, "it has no output");
   site_ = nullptr;
   node_ = nullptr;
   params_ = {};
@@ -81,9 +88,8 @@ ByteView Op::raw_attributes() {
   return params_;
 }
 
-const Decomposition& Op::decompose() {
-  require(has_params(), "its attributes are missing");
-  body_ = std::make_shared<const Decomposition>(*this, *site_, *node_);
+const Decomposition& Op::decompose(int subgraph) {
+  body_ = std::make_shared<const Decomposition>(*this, *site_, *node_, subgraph);
   return *body_;
 }
 
@@ -105,6 +111,11 @@ void Op::expect_same_type(std::initializer_list<size_t> inputs) const {
 void Op::sets_shape(size_t i, Kinds kinds) {
   expect(i, kinds);
   shape_operands_.push_back(input(i).index);
+}
+
+void Op::touches(VariableUse use) {
+  attributes_.add(use.name).add_all(use.shape);
+  variable_ = std::move(use);
 }
 
 void Op::add_to(Hash& hash) const {

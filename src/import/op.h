@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "host/handles.h"
 #include "import/tensor_info.h"
 
 namespace litejet::import {
@@ -23,6 +24,8 @@ using Ops = std::vector<std::shared_ptr<const Op>>;
 using Lowering = std::function<void(Scope&)>;
 
 struct OpEntry {
+  static constexpr size_t kNoInput = SIZE_MAX;
+
   std::string_view name;  ///< A builtin's or a custom op's
   Kinds kinds = 0;        ///< Of the input `data_input`
   std::function<Lowering(Op&)> import;
@@ -39,6 +42,16 @@ struct OpFamily {
 
 std::string op_name(const host::Node& node, const host::Registration& registration);
 
+/// What one op does with a resource variable.
+struct VariableUse {
+  enum class Access : uint8_t { Names, Reads, Writes, Initialises };
+
+  Access access = Access::Names;
+  std::string name;
+  Type type = Type::Float32;
+  Shape shape;  ///< As the model declares it
+};
+
 /// The subgraph that a node is in.
 struct Site {
   TensorInfo tensor(int index) const;
@@ -47,6 +60,7 @@ struct Site {
   int depth = 0;  ///< The number of composites around it
   /// The constants that the innermost one passes, by the tensors that stand for them.
   std::map<int, const TensorInfo*> constants;
+  std::map<int, std::string> handles = host::find_handles(context);
 };
 
 class Op {
@@ -77,8 +91,11 @@ class Op {
   bool has_params() const { return params_.data() != nullptr; }
   /// All the bytes of a custom op's.
   ByteView raw_attributes();
-  /// Imports a composite's subgraph, which lives as long as the op.
-  const Decomposition& decompose();
+  bool is_inlined() const { return site_->depth > 0; }
+  /// The numbers of the subgraphs that it calls.
+  const std::vector<int>& callees() const { return callees_; }
+  /// Imports a subgraph that it calls, which lives as long as the op.
+  const Decomposition& decompose(int subgraph);
 
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.
@@ -92,11 +109,14 @@ class Op {
   void reads_only_shape() { reads_only_shape_ = true; }
   /// Declares an input that holds state, which the lowering overwrites.
   void updates(size_t i) { updated_.push_back(input(i).index); }
+  void touches(VariableUse use);
 
   // For partitions
 
   const std::vector<int>& shape_operands() const { return shape_operands_; }
   const std::vector<int>& updated() const { return updated_; }
+  /// Its own. `variable_uses` gives those of the ops inlined in it too.
+  const std::optional<VariableUse>& variable() const { return variable_; }
   bool reads_elements() const { return !reads_only_shape_; }
   bool makes_lengths() const { return makes_lengths_; }
   bool can_fold() const { return can_fold_; }
@@ -114,8 +134,10 @@ class Op {
   const host::Node* node_;  ///< The same
   ByteView params_;         ///< The same
   Hash attributes_;         ///< Of all the attributes that were read
+  std::vector<int> callees_;
   std::vector<int> shape_operands_;
   std::vector<int> updated_;
+  std::optional<VariableUse> variable_;
   bool reads_only_shape_ = false;
   bool makes_lengths_ = false;
   bool can_fold_ = false;

@@ -10,9 +10,10 @@
 namespace litejet::import {
 
 Partition::Partition(Ops ops, std::vector<int> outputs)
-    : ops_(std::move(ops)), outputs_(std::move(outputs)) {
+    : ops_(std::move(ops)), outputs_(std::move(outputs)), variables_(ops_) {
   const ShapeSources sources(ops_);
-  has_live_outputs_ = std::ranges::any_of(outputs_, [&](int x) { return sources.live.contains(x); });
+  has_live_outputs_ =
+      std::ranges::any_of(outputs_, [&](int x) { return sources.live.contains(x); });
   std::set<int> seen;
   for (const auto& op : ops_) {
     ops_by_node_[op->index()] = op.get();
@@ -20,7 +21,10 @@ Partition::Partition(Ops ops, std::vector<int> outputs)
       if (!input || input->constant || !seen.insert(input->index).second) continue;
       inputs_.push_back({input->index, input->type, sources.deciding.contains(input->index)});
     }
-    for (const TensorInfo& output : op->outputs()) seen.insert(output.index);
+    for (const TensorInfo& output : op->outputs()) {
+      seen.insert(output.index);
+      if (output.is(kHandle)) std::erase(outputs_, output.index);
+    }
     for (const int state : op->updated()) {
       if (std::ranges::find(outputs_, state) == outputs_.end()) outputs_.push_back(state);
     }
@@ -37,7 +41,7 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments) const {
 graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_caches) const {
   Lowered lowered{.has_caches = has_caches};
   graph::Graph& graph = lowered.graph;
-  graph.set_origin(ops_.front()->index());
+  if (!ops_.empty()) graph.set_origin(ops_.front()->index());
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto& [shape, values] = arguments[i];
     require_within_limits(shape);
@@ -45,6 +49,10 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_c
     if (values)
       tensor = graph.add_constant(inputs_[i].type, shape,
                                   SharedBytes::take({values->begin(), values->end()}));
+  }
+  for (size_t i = 0; i < variables_.read.size(); ++i) {
+    const VariableUse& use = variables_.read[i].use;
+    lowered.variables[use.name] = graph.add_input(use.type, arguments[inputs_.size() + i].shape);
   }
   for (const auto& op : ops_) {
     graph.set_origin(op->index());
@@ -58,9 +66,13 @@ graph::Graph Partition::lower(const std::vector<Argument>& arguments, bool has_c
             kMaxPrimitives);
   }
   for (const int output : outputs_) graph.add_output(lowered.tensors.at(output));
+  for (const VariableUse& use : variables_.written)
+    graph.add_output(lowered.variables.at(use.name));
   if (std::ranges::any_of(outputs_, [&](int x) { return !lowered.tensors.at(x).is_full(); })) {
     for (const int output : outputs_)
       graph.add_output(vector_of(graph, lowered.tensors.at(output).lengths()));
+    for (const VariableUse& use : variables_.written)
+      graph.add_output(integers(graph, lowered.variables.at(use.name).shape()));
   }
   for (const auto& [condition, message] : lowered.checks) graph.add_check(condition, message);
   return std::move(graph);

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "graph/graph.h"
-#include "import/op.h"
+#include "import/variables.h"
 
 namespace litejet::import {
 
@@ -29,6 +29,8 @@ class Partition {
   const std::vector<Input>& inputs() const { return inputs_; }
   /// The host's tensors that it writes: its results, then its state.
   const std::vector<int>& outputs() const { return outputs_; }
+  /// Those read are a graph's last inputs, and those written follow the outputs above.
+  const VariableFlow& variables() const { return variables_; }
   const Ops& ops() const { return ops_; }
   /// The op whose node index a graph's node has as its origin.
   const std::string& op_name(int origin) const;
@@ -49,6 +51,7 @@ class Partition {
   std::vector<Input> inputs_;
   std::vector<int> outputs_;
   bool has_live_outputs_ = false;
+  VariableFlow variables_;
 };
 
 }  // namespace litejet::import

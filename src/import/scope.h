@@ -20,7 +20,8 @@ using graph::Tensors;
 /// The state of one partition's lowering.
 struct Lowered {
   graph::Graph graph;
-  std::map<int, Padded> tensors;  ///< By the host's index
+  std::map<int, Padded> tensors;            ///< By the host's index
+  std::map<std::string, Tensor> variables;  ///< The value that each has at this point
   std::vector<std::pair<Tensor, std::string>> checks;
   bool has_caches = false;
   /// Whether each update of a cache fits, by its start and its room. All layers share a few.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "import/variables.h"
+
 namespace litejet::import {
 namespace {
 
@@ -34,6 +36,8 @@ void ShapeOperandCheck::admit(const Op& op) {
 
 void ShapeOperandCheck::try_lowering(const Op& op) {
   provide_inputs(op, 0);
+  for (const VariableUse& use : variable_uses(op))
+    trial_->variables.try_emplace(use.name, trial_->graph.add_input(use.type, use.shape));
   try {
     lower_op(op, *trial_);
   } catch (const std::exception& error) {

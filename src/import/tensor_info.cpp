@@ -24,6 +24,8 @@ std::pair<Type, Kind> type_of(host::DataType type) {
     case host::DataType::Int4: return {Type::Int4, kNarrow};
     case host::DataType::Bool: return {Type::Bool, kBool};
     case host::DataType::Complex64: return {Type::Int64, kComplex};
+    case host::DataType::Resource:
+      fail("it uses a resource that Litejet cannot trace to a variable");
   }
   fail("tensors of TfLiteType {} are not supported", static_cast<int>(type));
 }
@@ -81,7 +83,8 @@ Quantization read_quantization(const host::Context& context, const TensorInfo& t
 }  // namespace
 
 std::string describe_kinds(Kinds kinds) {
-  constexpr std::array kNames{"float", "q8", "q16", "int", "small int", "bool", "complex"};
+  constexpr std::array kNames{"float",     "q8",   "q16",     "int",
+                              "small int", "bool", "complex", "handle"};
   std::vector<const char*> names;
   for (size_t bit = 0; bit < kNames.size(); ++bit) {
     if (((kinds >> bit) & 1U) != 0) names.push_back(kNames.at(bit));
@@ -125,6 +128,12 @@ TensorInfo::TensorInfo(const host::Context& context, int tensor_index, const Ten
           "only constants may be int4 or have several scales");
 }
 
+TensorInfo::TensorInfo(int tensor_index, std::string variable_name)
+    : index(tensor_index), type(Type::Int32), kind(kHandle), variable(std::move(variable_name)) {
+  static constexpr std::array<std::byte, 4> kZero{};
+  constant = kZero;
+}
+
 SharedBytes TensorInfo::dense_data() const {
   const ByteView data = constant.value_or(ByteView());
   return sparsity != nullptr ? SharedBytes::take(densify(*sparsity, shape, type, data))
@@ -137,7 +146,7 @@ void TensorInfo::add_to(Hash& hash) const {
       .add(kind)
       .add_all(quantization.scales)
       .add_all(quantization.zero_points);
-  hash.add(quantization.axis).add(quantization.block_size);
+  hash.add(quantization.axis).add(quantization.block_size).add(variable);
   if (constant) hash.add_all(shape).add_bytes(dense_data().view);
 }
 

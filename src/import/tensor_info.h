@@ -18,6 +18,7 @@ enum Kind : uint8_t {
   kNarrow = 16,  ///< int8, uint8 and int16 with no scale
   kBool = 32,
   kComplex = 64,
+  kHandle = 128,  ///< Of a resource variable
 };
 using Kinds = unsigned;
 inline constexpr Kinds kQuantized = kQuantized8 | kQuantized16;
@@ -45,6 +46,8 @@ struct TensorInfo {
   /// Throws the reason if Litejet cannot hold the tensor. `passed` is a constant that it stands
   /// for.
   TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed = nullptr);
+  /// A handle.
+  TensorInfo(int tensor_index, std::string variable_name);
 
   int index;
   Type type = Type::Float32;  ///< A complex number is held as the bits of an Int64
@@ -53,6 +56,7 @@ struct TensorInfo {
   Quantization quantization;
   std::optional<ByteView> constant;
   const host::Sparsity* sparsity = nullptr;
+  std::string variable;  ///< That of a handle, which is otherwise a constant zero
 
   bool is(Kinds kinds) const { return (kind & kinds) != 0; }
   /// The elements of a constant, expanded if it is sparse.

@@ -63,6 +63,8 @@ def build(recipe, name, draw):
         except RuntimeError as error:
             print(f"{draw.kind.dtype.__name__} is refused: {error}")
         else:
+            if isinstance(results, Graph):
+                return results
             return Graph([results] if isinstance(results, Tensor) else results)
     return None
 

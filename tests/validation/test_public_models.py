@@ -19,8 +19,7 @@ def shared_models():
 def test_passes_and_fails_when_corrupted(litejet, name):
     model = model_path(name)
     last = max(layer.index for layer in layers_of(model.read_bytes()) if layer.name in PRODUCTS)
-    # A streaming model's variables cut it into many pieces.
-    words = ["validate", model, "--precision", "f32", "--max-delegated-partitions", "64"]
+    words = ["validate", model, "--precision", "f32"]
     sound = litejet(*words)
     assert sound["verdict"] == "ok"
     assert sound["ops_taken"] > sound["ops_on_cpu"]

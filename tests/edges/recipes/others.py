@@ -1,4 +1,4 @@
-"""Composites, and MediaPipe's custom ops."""
+"""Composites, variables, and MediaPipe's custom ops."""
 
 from flatbuffers import flexbuffers
 
@@ -8,6 +8,7 @@ from tests.edges.judging import MIXED, SUMMED
 from tests.edges.recipes.book import IMAGE, recipe
 from tests.edges.recipes.sums import weights_and_bias
 from tests.support.custom_ops import REFERENCES, SAME, pack_options
+from tests.support.variables import Effects
 
 
 @recipe("STABLEHLO_COMPOSITE")
@@ -45,6 +46,15 @@ def masked_attention(draw, name):
 
     operands = [draw.edges(shape) for shape in (*[[1, 5, 2, 4]] * 3, [1, 1, 5, 5])]
     return float_composite("odml.scaled_dot_product_attention", decomposition, *operands)
+
+
+@recipe("ASSIGN_VARIABLE CALL_ONCE READ_VARIABLE VAR_HANDLE")
+def delay(draw, name):
+    effects, x = Effects(), draw.edges(IMAGE)
+    effects.initialise(last=draw.frozen(x))
+    before = effects.read("last", x)
+    effects.assign("last", x)
+    return effects.graph(before)
 
 
 def custom_op(name, options, *operands):
