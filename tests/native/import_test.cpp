@@ -18,7 +18,8 @@ std::string refusal(int builtin_code, int version) {
   std::array tensors{tensor, tensor};
   host::Context context{.tensor_count = tensors.size(), .tensors = tensors.data()};
   try {
-    const import::Op op({context}, 0, {.inputs = first.get(), .outputs = second.get()},
+    const import::Op op({.context = context, .handles = {}}, 0,
+                        {.inputs = first.get(), .outputs = second.get()},
                         {.builtin_code = builtin_code, .version = version});
     return "";
   } catch (const Error& error) {
