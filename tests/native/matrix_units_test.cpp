@@ -2,64 +2,17 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <deque>
 #include <random>
 
 #include "base/integers.h"
-#include "base/text.h"
-#include "device/quirks.h"
 #include "import/normalization.h"
-#include "kernel_interpreter.h"
-#include "kernels/chain.h"
+#include "interpreted_graph.h"
 
 namespace litejet {
 namespace {
 
 using graph::Graph;
-using graph::NodeId;
 using graph::Tensor;
-
-Capabilities hopper() {
-  Capabilities device{.max_threads = 1024,
-                      .max_shared_bytes = 227 * 1024,
-                      .max_buffers = 32,
-                      .compute_units = 132,
-                      .dispatch_cycles = 2300,
-                      .ieee_floats = true,
-                      .async_copy = true};
-  add_ptx_capabilities(90, device);
-  return device;
-}
-
-/// A graph with its groups, for one device and precision.
-struct Fused {
-  Fused(const Graph& given, const Capabilities& capabilities, bool allows_halves)
-      : device(capabilities),
-        graph(legalize(given, {device.max_buffers, device.compute_units})),
-        fusion(fuse(graph, {device.max_buffers, device.compute_units}, allows_halves)) {
-    for (const graph::Group& group : fusion.groups) tasks.push_back({graph, fusion, group, device});
-  }
-
-  /// Of the last `links` groups as one kernel: those whose description holds `wanted`.
-  kernels::Schedules endings(size_t links, std::string_view wanted) const {
-    std::vector<kernels::Link> chain;
-    for (const kernels::Task& task : std::span(tasks).last(links)) chain.push_back({task});
-    kernels::Schedules schedules =
-        links == 1 ? schedules_for(tasks.back()) : chain_schedules(chain);
-    std::erase_if(schedules, [&](const auto& one) { return !contains(one.description, wanted); });
-    return schedules;
-  }
-
-  Capabilities device;
-  Graph graph;
-  graph::Fusion fusion;
-  std::vector<kernels::Task> tasks;
-};
-
-struct Outcome {
-  std::vector<double> values;
-  bool has_overflowed = false;
-};
 
 class MatrixUnits : public testing::Test {
  protected:
@@ -85,36 +38,11 @@ class MatrixUnits : public testing::Test {
   }
 
   Outcome run(const Fused& fused, size_t links, const kernels::Schedule& ending) const {
-    const auto& [device, legal, fusion, tasks] = fused;
-    Outcome outcome;
-    std::map<NodeId, Bytes> tensors;
-    for (size_t i = 0; i < inputs_.size(); ++i) tensors[legal.inputs()[i]] = inputs_[i];
-    Bytes alarm(kAlarmBytes);
-    for (size_t i = 0; i <= tasks.size() - links; ++i) {
-      const kernels::BuiltKernel built = i + links == tasks.size()
-                                             ? build(tasks.back(), ending)
-                                             : build(tasks[i], schedules_for(tasks[i])[0]);
-      std::deque<Bytes> packed;
-      std::vector<Bytes*> arguments;
-      for (const kernels::Argument& argument : built.arguments) {
-        if (const auto* id = std::get_if<NodeId>(&argument)) {
-          const int64_t bytes = byte_count(fusion.storage[*id], legal[*id].size());
-          tensors[*id].resize(static_cast<size_t>(round_up(bytes, shader::kWidestAccess)),
-                              std::byte{0xFF});
-          arguments.push_back(&tensors[*id]);
-        } else if (const auto* constant = std::get_if<kernels::Weights>(&argument)) {
-          arguments.push_back(&packed.emplace_back(constant->pack()));
-        } else {
-          arguments.push_back(&alarm);
-        }
-      }
-      shader::interpret(built.kernel, arguments);
-    }
-    const NodeId output = legal.outputs()[0];
-    for (int64_t i = 0; i < legal[output].size(); ++i)
-      outcome.values.push_back(read_element(legal[output].type, tensors[output], i).number());
-    outcome.has_overflowed = alarm[0] != std::byte{0};
-    return outcome;
+    std::vector<kernels::BuiltKernel> built;
+    for (const kernels::Task& task : std::span(fused.tasks).first(fused.tasks.size() - links))
+      built.push_back(build(task, schedules_for(task)[0]));
+    built.push_back(build(fused.tasks.back(), ending));
+    return fused.run(built, inputs_);
   }
 
   /// Tries up to six of the wanted schedules, from the likeliest to the least likely.

@@ -95,5 +95,17 @@ TEST(Builder, RefusesLoopsThatTheDeviceWouldCutShort) {
   EXPECT_THROW(builder.finish(), Error);
 }
 
+TEST(Builder, CountsARunTimeLoopAtItsLongest) {
+  for (const int threads : {1001, 1002}) {
+    Builder builder("test", {.max_threads = 1024, .max_loop_iterations = 1000}, threads, 1);
+    builder.loop(builder.thread(), [](const Index&) {});
+    if (threads == 1001) {
+      EXPECT_NO_THROW(builder.finish());
+    } else {
+      EXPECT_THROW(builder.finish(), Error);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace litejet::shader
