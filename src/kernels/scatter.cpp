@@ -9,6 +9,9 @@
 namespace litejet::kernels {
 namespace {
 
+constexpr int kShortRunBits = 2;
+constexpr int64_t kUnroll = 4;
+
 class ScatterKernel {
  public:
   ScatterKernel(FusedKernel& kernel, const Index& thread, int64_t across)
@@ -29,7 +32,13 @@ class ScatterKernel {
              take(node_.inputs[0], i, exists & equal(position, at_[0].value(builder_)));
            });
     } else {
-      take_run(first_at(at_[0]), first_at(at_[0] + 1));
+      const Value row = at_[0].value(builder_);
+      const Value begin = count_below(row, builder_.integer(0), bits_for(count_));
+      // Most runs are short, and then so is the search for their end.
+      const Value is_long = is_below(row + 1, begin + ((1 << kShortRunBits) - 1));
+      const Index bits(select(is_long, builder_.integer(bits_for(count_)), kShortRunBits),
+                       {kShortRunBits, bits_for(count_)});
+      take_run(begin, begin + count_below(row + 1, begin, bits));
     }
     const Index first = flatten(at_, node_.shape);
     const Values results = kernel_.apply_tail(first, values_of(totals_));
@@ -37,14 +46,15 @@ class ScatterKernel {
   }
 
  private:
-  /// How many of the sorted positions are below `row`.
-  Value first_at(const Index& row) {
-    return last_that_holds(builder_, bits_for(count_), [&](Value tried) {
-      const Value entry =
-          kernel_.read(node_.inputs[1], {Index::clamped(tried - 1, {0, count_ - 1})});
-      return less(tried - 1, static_cast<double>(count_)) &
-             less(high_word(entry), row.value(builder_));
-    });
+  Value is_below(Value row, Value place) {
+    const Value entry = kernel_.read(node_.inputs[1], {Index::clamped(place, {0, count_ - 1})});
+    return less(place, static_cast<double>(count_)) & less(high_word(entry), row);
+  }
+
+  /// How many of the sorted positions from `first` on are below `row`.
+  Value count_below(Value row, Value first, const Index& bits) {
+    return last_that_holds(builder_, bits,
+                           [&](Value tried) { return is_below(row, first + tried - 1); });
   }
 
   /// The updates up to the first whole block, the totals of the whole blocks, and the rest.
@@ -67,7 +77,8 @@ class ScatterKernel {
   /// Visits up to `most` positions, all below `size`. Several go at once, so their loads overlap.
   void walk(Value begin, Value end, int64_t most, int64_t size,
             const std::function<void(const Index&, Value)>& visit) {
-    const int64_t unroll = std::min<int64_t>(most, builder_.capabilities().runs_on_cpu ? 1 : 4);
+    const int64_t unroll =
+        std::min<int64_t>(most, builder_.capabilities().runs_on_cpu ? 1 : kUnroll);
     const Index steps = (Index::clamped(end - begin, {0, most}) + (unroll - 1)) / unroll;
     builder_.loop(steps, [&](const Index& step) {
       for (int64_t i = 0; i < unroll; ++i) {
@@ -99,17 +110,21 @@ class ScatterKernel {
 
 void add_scatter_schedules(const Task& task, Schedules& schedules) {
   const graph::Node& node = task.anchor();
-  const int64_t across = power_of_two_factor(node.shape[1], 4);
   const int64_t count = task.graph[node.inputs[0]].shape[0];
-  const int64_t steps = node.as<graph::Scatter>().block == 0 ? count : 2 * bits_for(count);
-  Work work{.threads = std::min<int64_t>(node.size() / across, 128),
-            .instructions = static_cast<double>(40 + steps * 10),
-            .round_trips = static_cast<double>(steps) / 4};
-  work.groups = ceil_div(node.size() / across, work.threads);
-  schedules.push_back(
-      {text("scatter x{}", across), work, [=](FusedKernel& kernel, const Worker& worker) {
-         ScatterKernel(kernel, worker.group * work.threads + worker.thread, across).emit();
-       }});
+  const bool is_sorted = node.as<graph::Scatter>().block > 0;
+  const int64_t searched = is_sorted ? bits_for(count) + kShortRunBits : 0;
+  const int64_t taken = is_sorted ? ceil_div(count, node.shape[0]) : count;
+  for (const int64_t across :
+       std::set{power_of_two_factor(node.shape[1], 4), power_of_two_factor(node.shape[1], 8)}) {
+    Work work{.threads = std::min<int64_t>(node.size() / across, 128),
+              .instructions = static_cast<double>(60 + 12 * searched + taken * (6 + 3 * across)),
+              .round_trips = static_cast<double>(searched + ceil_div(taken, kUnroll))};
+    work.groups = ceil_div(node.size() / across, work.threads);
+    schedules.push_back(
+        {text("scatter x{}", across), work, [=](FusedKernel& kernel, const Worker& worker) {
+           ScatterKernel(kernel, worker.group * work.threads + worker.thread, across).emit();
+         }});
+  }
 }
 
 }  // namespace litejet::kernels

@@ -187,9 +187,9 @@ void add_sort_schedules(const Task& task, Schedules& schedules) {
   constexpr int64_t kUsualThreads = 128;
   const Shape& lines = task.graph[task.anchor().inputs[0]].shape;
   Layout layout{task.anchor().as<graph::Sort>(), lines[0], lines[1]};
-  // Larger blocks make long code, so they are only for devices with few threads.
-  const int64_t largest =
-      layout.rule.merges || layout.rule.piece <= 8 * int64_t{task.device.max_threads} ? 8 : 16;
+  // Sorting larger blocks makes long code, so that is only for devices with few threads.
+  const bool has_threads = layout.rule.piece <= 8 * int64_t{task.device.max_threads};
+  const int64_t largest = has_threads && !layout.rule.merges ? 8 : 16;
   for (layout.block = 4; layout.block <= largest; layout.block *= 2) {
     layout.lanes =
         std::clamp<int64_t>(kUsualThreads / layout.members(), 1, element_count(layout.pieces()));

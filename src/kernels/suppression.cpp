@@ -6,6 +6,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "kernels/boxes.h"
 #include "kernels/fused_kernel.h"
 #include "shader/collective.h"
 #include "shader/float_bits.h"
@@ -16,27 +17,8 @@ namespace {
 using shader::Variable;
 
 constexpr int64_t kMaxHeld = 8;
-
-Value smaller(Value a, shader::Operand b) { return binary(ScalarOp::AtMost, a, b); }
-Value larger(Value a, shader::Operand b) { return binary(ScalarOp::AtLeast, a, b); }
-
-struct Box {
-  Value top;
-  Value left;
-  Value bottom;
-  Value right;
-
-  Value area() const { return (bottom - top) * (right - left); }
-};
-
-/// The intersection over the union, or zero if either box is empty.
-Value overlap(const Box& a, const Box& b) {
-  const Value common = larger(smaller(a.bottom, b.bottom) - larger(a.top, b.top), 0) *
-                       larger(smaller(a.right, b.right) - larger(a.left, b.left), 0);
-  const auto is_empty = [](const Box& box) { return binary(ScalarOp::LessEqual, box.area(), 0); };
-  return select(is_empty(a) | is_empty(b), 0,
-                binary(ScalarOp::Div, common, a.area() + b.area() - common));
-}
+/// About this many boxes for each set beat the least of the sets' best scores.
+constexpr int64_t kShortlistedPerSet = 6;
 
 struct Candidate {
   Index number;
@@ -50,6 +32,9 @@ struct Layout {
   int64_t picks = 0;
   int64_t threads = 1;
   int64_t unroll = 1;  ///< Boxes that a thread takes at once
+  /// Above zero, a first try takes only a shortlist: the boxes that beat all of one of this many
+  /// sets. If they give enough picks, no other box could have been among those.
+  int64_t sets = 0;
 
   int64_t share() const { return ceil_div(boxes, threads); }
   int64_t rounds() const { return std::min(picks, boxes); }
@@ -66,40 +51,31 @@ class SuppressionKernel {
         layout_(layout),
         worker_(worker),
         nothing_(builder_.constant(lowest(Type::Int64))),
+        floor_(setting(1)),
         best_(nothing_),
-        best_score_(setting(0).like(0)),
-        entered_(builder_.integer(0)) {}
+        best_score_(setting(1)),
+        entered_(builder_.integer(0)),
+        picks_(builder_.integer(0)) {}
 
   void emit() {
-    admit();
-    // A pick may repeat, but there are never more picks than boxes that were admitted.
-    const Value admitted =
-        rule_.picks_once
-            ? builder_.integer(layout_.boxes)
-            : shader::reduce_over_team(ScalarOp::Add, {entered_.get()}, {1, layout_.threads})[0];
-    const Variable rounds(smaller(admitted, static_cast<double>(layout_.picks)));
-    builder_.loop(rounds, layout_.rounds(), [&](const Index& round) {
-      const Value best =
-          shader::reduce_over_team(ScalarOp::Max, {best_.get()}, {1, layout_.threads})[0];
-      builder_.barrier();
-      const Value exists = less(nothing_, best);
-      rounds.set(select(exists, rounds.get(), round.value(builder_)));
-      const Candidate pick = candidate(-1 - convert(best, ScalarType::Int));
-      builder_.when(exists & equal(best, best_.get()),
-                    [&] { store(round, pick.number, best_score_.get()); });
-      best_.set(nothing_);
-      weigh_against(pick);
-    });
+    if (layout_.sets > 0) {
+      pick_from_shortlist_first();
+    } else {
+      pick_all();
+    }
     builder_.loop(ceil_div(layout_.picks, layout_.threads), [&](const Index& step) {
       const Index place = step * layout_.threads + worker_.thread;
       builder_.when(
-          less(builder_, place, layout_.picks) & !less(place.value(builder_), rounds.get()),
-          [&] { store(place, -1, best_score_.get().like(0)); });
+          less(builder_, place, layout_.picks) & !less(place.value(builder_), picks_.get()),
+          [&] { store(place, -1, setting(1).like(0)); });
     });
   }
 
  private:
   Value setting(int64_t which) { return kernel_.read(node_.inputs[2], {which}); }
+  Value over_all(ScalarOp op, Value own) const {
+    return shader::reduce_over_team(op, {own}, {1, layout_.threads})[0];
+  }
   Index start() const { return worker_.group * node_.shape[1]; }
   Index place_in_list(Value entry) const {
     const Index slot = Index::clamped(entry, {0, layout_.share() - 1});
@@ -114,21 +90,76 @@ class SuppressionKernel {
   Candidate candidate(Value number) {
     const Index row = Index::clamped(number, {0, layout_.boxes - 1});
     const Value score = kernel_.read(node_.inputs[1], {worker_.group, row});
-    Values at;
-    for (int64_t i = 0; i < 4; ++i) at.push_back(kernel_.read(node_.inputs[0], {row, i}));
-    return {
-        row,
-        score,
-        score,
-        {smaller(at[0], at[2]), smaller(at[1], at[3]), larger(at[0], at[2]), larger(at[1], at[3])}};
+    Values corners;
+    for (int64_t i = 0; i < 4; ++i) corners.push_back(kernel_.read(node_.inputs[0], {row, i}));
+    return {row, score, score, Box::between(corners)};
   }
 
-  /// Enters a box for the next round, and for those after it, unless its score is too low.
+  /// Visits `count` of this thread's boxes. Several are read at once, so that their loads overlap.
+  void walk(const Index& count, const std::function<Candidate(const Index&)>& read,
+            const std::function<void(const Candidate&)>& visit) {
+    builder_.loop((count + (layout_.unroll - 1)) / layout_.unroll, [&](const Index& step) {
+      std::vector<Candidate> some;
+      for (int64_t i = 0; i < layout_.unroll; ++i) some.push_back(read(step * layout_.unroll + i));
+      std::ranges::for_each(some, visit);
+    });
+  }
+
+  void walk_given(const std::function<void(const Candidate&)>& visit) {
+    const auto read = [&](const Index& slot) {
+      const Index number = slot * layout_.threads + worker_.thread;
+      Candidate one = candidate(number.value(builder_));
+      one.score = select(less(builder_, number, layout_.boxes) & less(floor_.get(), one.score),
+                         one.score, NAN);
+      return one;
+    };
+    walk(layout_.share(), read, visit);
+  }
+
+  void pick_from_shortlist_first() {
+    const Variable highest(setting(1));
+    walk_given([&](const Candidate& one) { highest.set(larger(highest.get(), one.score)); });
+    const shader::Team sets{layout_.sets, layout_.threads / layout_.sets};
+    floor_.set(over_all(ScalarOp::Min, reduce_over_team(ScalarOp::Max, {highest.get()}, sets)[0]));
+    const Variable tries(select(less(setting(1), floor_.get()), builder_.integer(2), 1));
+    builder_.loop(tries, 2, [&](const Index&) {
+      pick_all();
+      tries.set(select(less(picks_.get(), static_cast<double>(layout_.picks)), tries.get(), 0));
+      floor_.set(setting(1));
+      builder_.barrier();
+    });
+  }
+
+  void pick_all() {
+    best_.set(nothing_);
+    entered_.set(builder_.integer(0));
+    walk_given([&](const Candidate& one) {
+      if (layout_.is_held()) held_.emplace_back(one, Variable(one.score));
+      enter(one);
+    });
+    // A pick may repeat, but there are never more picks than boxes that entered.
+    picks_.set(smaller(rule_.picks_once ? builder_.integer(layout_.boxes)
+                                        : over_all(ScalarOp::Add, entered_.get()),
+                       static_cast<double>(layout_.picks)));
+    builder_.loop(picks_, layout_.rounds(), [&](const Index& round) {
+      const Value best = over_all(ScalarOp::Max, best_.get());
+      builder_.barrier();
+      const Value exists = less(nothing_, best);
+      picks_.set(select(exists, picks_.get(), round.value(builder_)));
+      const Candidate pick = candidate(-1 - convert(best, ScalarType::Int));
+      builder_.when(exists & equal(best, best_.get()),
+                    [&] { store(round, pick.number, best_score_.get()); });
+      best_.set(nothing_);
+      weigh_against(pick);
+    });
+  }
+
+  /// Enters a box for the next round, unless it is out.
   void enter(const Candidate& one) {
     // Decay raises a negative score, and that does not move its box ahead.
     const Value score = rule_.is_soft ? smaller(one.score, one.given_score) : one.score;
     const Value standing = join_long(-1 - one.number.value(builder_), rank_of(score));
-    const Value is_in = less(setting(1), one.score);
+    const Value is_in = !is_nan(one.score);
     const Value is_best = is_in & less(best_.get(), standing);
     best_.set(select(is_best, standing, best_.get()));
     best_score_.set(select(is_best, one.score, best_score_.get()));
@@ -137,38 +168,23 @@ class SuppressionKernel {
     entered_.set(entered_.get() + convert(is_in, ScalarType::Int));
   }
 
-  void admit() {
-    builder_.loop(ceil_div(layout_.share(), layout_.unroll), [&](const Index& step) {
-      std::vector<Candidate> some;
-      for (int64_t i = 0; i < layout_.unroll; ++i) {
-        const Index number = (step * layout_.unroll + i) * layout_.threads + worker_.thread;
-        Candidate& one = some.emplace_back(candidate(number.value(builder_)));
-        one.score = select(less(builder_, number, layout_.boxes) & less(setting(1), one.score),
-                           one.score, NAN);
-        if (layout_.is_held()) held_.emplace_back(one, Variable(one.score));
-      }
-      for (const Candidate& one : some) enter(one);
-    });
-  }
-
-  Value score_beside(const Candidate& one, const Candidate& pick) {
+  Candidate weighed(Candidate one, Value score, const Candidate& pick) {
     const Value share = overlap(one.box, pick.box);
     Value is_out = binary(ScalarOp::LessEqual, setting(0), share);
     if (rule_.picks_once)
       is_out = is_out | equal(one.number.value(builder_), pick.number.value(builder_));
-    Value score = one.score;
     if (rule_.is_soft) {
       const Value factor = shader::apply(ScalarOp::Exp, {setting(2) * share * share});
       score = select(equal(setting(2), 0), score, score * factor);
-      is_out = is_out | !less(setting(1), score);
+      is_out = is_out | !less(floor_.get(), score);
     }
-    return select(is_out, NAN, score);
+    one.score = select(is_out, NAN, score);
+    return one;
   }
 
   void weigh_against(const Candidate& pick) {
-    for (auto& [one, score] : held_) {
-      one.score = score.get();
-      one.score = score_beside(one, pick);
+    for (const auto& [given, score] : held_) {
+      const Candidate one = weighed(given, score.get(), pick);
       score.set(one.score);
       enter(one);
     }
@@ -176,18 +192,14 @@ class SuppressionKernel {
     // The list closes up as it is read.
     const Index length(entered_.get(), {0, layout_.share()});
     entered_.set(builder_.integer(0));
-    builder_.loop((length + (layout_.unroll - 1)) / layout_.unroll, [&](const Index& step) {
-      std::vector<Candidate> some;
-      for (int64_t i = 0; i < layout_.unroll; ++i) {
-        const Value slot = (step * layout_.unroll + i).value(builder_);
-        const Value last = (length - 1).value(builder_);
-        const Value entry = kernel_.read_back(start() + place_in_list(smaller(slot, last)));
-        Candidate& one = some.emplace_back(candidate(convert(entry, ScalarType::Int)));
-        one.score = select(less(last, slot), NAN, bitcast(high_word(entry), ScalarType::Float));
-        one.score = score_beside(one, pick);
-      }
-      for (const Candidate& one : some) enter(one);
-    });
+    const auto read = [&](const Index& slot) {
+      const Value nearest = smaller(slot.value(builder_), (length - 1).value(builder_));
+      const Value entry = kernel_.read_back(start() + place_in_list(nearest));
+      const Value score = bitcast(high_word(entry), ScalarType::Float);
+      return weighed(candidate(convert(entry, ScalarType::Int)),
+                     select(less(builder_, slot, length), score, NAN), pick);
+    };
+    walk(length, read, [&](const Candidate& one) { enter(one); });
   }
 
   FusedKernel& kernel_;
@@ -197,22 +209,39 @@ class SuppressionKernel {
   Layout layout_;
   Worker worker_;
   Value nothing_;
-  Variable best_;  ///< Of this thread's boxes: the score's rank, and then the earliest
+  Variable floor_;  ///< The score that a box must beat
+  Variable best_;   ///< Of this thread's boxes: by the score's rank, and then the earliest
   Variable best_score_;
-  std::vector<std::pair<Candidate, Variable>> held_;
   Variable entered_;
+  Variable picks_;
+  std::vector<std::pair<Candidate, Variable>> held_;
 };
 
 Work count_work(const Task& task, const Layout& layout) {
   const int64_t exchanges = bits_for(layout.threads - 1) * (task.device.runs_on_cpu ? 60 : 20);
-  const int64_t trips = layout.is_held() ? 0 : 2 * ceil_div(layout.share(), layout.unroll);
-  return {.groups = task.anchor().shape[0],
-          .threads = layout.threads,
-          .shared_bytes = shader::team_shared_bytes({1, layout.threads}, 3),
-          .registers = 32 + 7 * layout.unroll,
-          .instructions = static_cast<double>(
-              layout.rounds() * (40 + exchanges + layout.share() * (trips > 0 ? 80 : 50))),
-          .round_trips = static_cast<double>(1 + layout.rounds() * trips)};
+  // A second try is taken to be rare.
+  const int64_t weighed =
+      layout.sets == 0
+          ? layout.share()
+          : ceil_div(kShortlistedPerSet * layout.sets + layout.boxes / 8, layout.threads);
+  const int64_t trips = layout.is_held() ? 0 : 2 * ceil_div(weighed, layout.unroll);
+  return {
+      .groups = task.anchor().shape[0],
+      .threads = layout.threads,
+      .shared_bytes = shader::team_shared_bytes({1, layout.threads}, 5),
+      .registers = 32 + 7 * layout.unroll,
+      .instructions =
+          static_cast<double>(30 * layout.share() +
+                              layout.rounds() * (40 + exchanges + weighed * (trips > 0 ? 80 : 50))),
+      .round_trips =
+          static_cast<double>(ceil_div(layout.share(), layout.unroll) + layout.rounds() * trips)};
+}
+
+/// Enough for the loops of a thread to stay within the device's limit.
+int64_t least_unroll(const Layout& layout, const Capabilities& device) {
+  const int64_t iterations = device.max_loop_iterations - ceil_div(layout.picks, layout.threads);
+  const int64_t walks = (layout.rounds() + 2) * (layout.sets > 0 ? 2 : 1);
+  return ceil_div(layout.share(), std::max<int64_t>(1, iterations / walks - 1));
 }
 
 }  // namespace
@@ -220,19 +249,19 @@ Work count_work(const Task& task, const Layout& layout) {
 void add_suppression_schedules(const Task& task, Schedules& schedules) {
   Layout layout{.boxes = task.graph[task.anchor().inputs[0]].shape[0]};
   layout.picks = task.anchor().shape[1] - layout.boxes;
-  // Admitting counts as one more round.
-  const int64_t iterations = task.device.max_loop_iterations - ceil_div(layout.picks, 32);
-  const int64_t most_steps = std::max<int64_t>(1, iterations / (layout.rounds() + 1) - 1);
-  const int64_t most_threads = std::max<int64_t>(32, next_power_of_two(layout.boxes));
+  const int64_t sets = std::max<int64_t>(64, next_power_of_two(2 * layout.picks));
+  const int64_t most_threads =
+      std::clamp<int64_t>(next_power_of_two(layout.boxes), 32, task.device.max_threads);
   for (layout.threads = 32; layout.threads <= most_threads; layout.threads *= 2) {
-    const int64_t usual = task.device.runs_on_cpu      ? 1
-                          : layout.share() <= kMaxHeld ? layout.share()
-                                                       : 4;
-    layout.unroll = std::max(usual, ceil_div(layout.share(), most_steps));
+    const int64_t on_gpu = layout.share() <= kMaxHeld ? layout.share() : 4;
+    const int64_t usual = task.device.runs_on_cpu ? 1 : on_gpu;
+    const bool has_shortlist = layout.share() > usual && sets <= layout.threads &&
+                               2 * kShortlistedPerSet * sets <= layout.boxes;
+    layout.sets = has_shortlist ? sets : 0;
+    layout.unroll = std::max(usual, least_unroll(layout, task.device));
     const Work work = count_work(task, layout);
-    const bool has_more_threads =
-        2 * layout.threads <= std::min<int64_t>(most_threads, task.device.max_threads);
-    if (!fits(work, task.device) || (layout.unroll > usual && has_more_threads)) continue;
+    if (!fits(work, task.device) || (layout.unroll > usual && 2 * layout.threads <= most_threads))
+      continue;
     schedules.push_back({text("suppression by {} threads x{}", layout.threads, layout.unroll), work,
                          [=](FusedKernel& kernel, const Worker& worker) {
                            SuppressionKernel(kernel, worker, layout).emit();

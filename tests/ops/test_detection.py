@@ -39,6 +39,17 @@ def test_soft_suppression_of_negative_scores(draw, check):
     check(*suppression(corners(draw, 30, 0.8), scores, 40, 0.6, -np.inf, 0.3))
 
 
+@pytest.mark.parametrize("width", [None, 0.01])
+def test_best_boxes_that_hide_each_other(draw, check, width):
+    """Most picks are far down the order of the scores."""
+    boxes = corners(draw, 9001).value
+    boxes[:6000] = draw.values([6000, 4], (0, 0.01)) + np.float32([0, 0, 1, 1])
+    given = draw.sampled(boxes.shape, lambda _: boxes)
+    scores = draw.sampled([9001], lambda _: np.linspace(1, 0.1, 9001, dtype=np.float32))
+    check(*suppression(given, scores, 20, 0.99 if width else 0.5, 0.0, width))
+
+
+@pytest.mark.long
 def test_as_many_picks_as_boxes(draw, check):
     check(*suppression(corners(draw, 3000, 0.1), distinct(draw, [3000]), 3000, 0.3, 0.0))
 
