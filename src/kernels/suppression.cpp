@@ -138,12 +138,10 @@ class SuppressionKernel {
       enter(one);
     });
     // A pick may repeat, but there are never more picks than boxes that entered.
-    picks_.set(smaller(rule_.picks_once ? builder_.integer(layout_.boxes)
-                                        : over_all(ScalarOp::Add, entered_.get()),
-                       static_cast<double>(layout_.picks)));
+    const Value most = rule_.picks_once ? builder_.integer(layout_.boxes) : over_all(ScalarOp::Add, entered_.get());
+    picks_.set(clamp(most, 1, static_cast<double>(layout_.picks)));
     builder_.loop(picks_, layout_.rounds(), [&](const Index& round) {
       const Value best = over_all(ScalarOp::Max, best_.get());
-      builder_.barrier();
       const Value exists = less(nothing_, best);
       picks_.set(select(exists, picks_.get(), round.value(builder_)));
       const Candidate pick = candidate(-1 - convert(best, ScalarType::Int));
@@ -151,6 +149,7 @@ class SuppressionKernel {
                     [&] { store(round, pick.number, best_score_.get()); });
       best_.set(nothing_);
       weigh_against(pick);
+      builder_.barrier();
     });
   }
 

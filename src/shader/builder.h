@@ -44,8 +44,9 @@ class Builder {
   Buffer& buffer(BufferId id) { return kernel_.buffers.at(static_cast<size_t>(id)); }
 
   void when(Value condition, const std::function<void()>& body);
-  /// The top of `count`'s range counts against the device's limit on iterations. If the body has a
-  /// barrier, the whole work group must have the same count. A constant 1 gets no loop.
+  /// The top of `count`'s range counts against the device's limit on iterations. A constant 1 gets
+  /// no loop. If the body has a barrier, the whole work group must have the same count. PoCL also
+  /// needs such a body to end with one, and to run at least once.
   void loop(const Index& count, const std::function<void(const Index&)>& body);
   /// The same for a count of up to `most`, which the body may lower.
   void loop(const Variable& count, int64_t most, const std::function<void(const Index&)>& body);

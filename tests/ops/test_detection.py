@@ -29,6 +29,13 @@ def test_soft_suppression(draw, check, boxes):
     check(*suppression(corners(draw, boxes, 0.8), distinct(draw, [boxes]), 20, overlap, least, width))
 
 
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("boxes", [7, 2000])
+def test_so_few_picks_that_a_compiler_unrolls_them(draw, check, boxes, count):
+    least = draw.input([], (0.7, 1.1))
+    check(*suppression(corners(draw, boxes), distinct(draw, [boxes]), count, 0.2, least))
+
+
 def test_soft_suppression_of_no_width_is_hard(draw, check):
     width = draw.sampled([], lambda _: np.float32(0))
     check(*suppression(corners(draw, 50), distinct(draw, [50]), 60, 0.2, 0.1, width), limit=0)
