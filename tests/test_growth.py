@@ -69,10 +69,25 @@ def seconds_for(gpu, draw, outputs):
 @pytest.mark.long
 @pytest.mark.parametrize(
     "work",
-    [cumsum, scatter, scatter_to_one_row, histogram, sort, top_k, hard_suppression, soft_suppression, detection],
+    [
+        cumsum,
+        scatter,
+        scatter_to_one_row,
+        histogram,
+        sort,
+        top_k,
+        hard_suppression,
+        soft_suppression,
+        detection,
+    ],
 )
 def test_time_grows_with_the_size(gpu, draw, work):
     sizes = (1_200, 12_000, 120_000)
     times = np.array([seconds_for(gpu, draw, work(draw, size)) for size in sizes])
-    print(gpu.backend, work.__name__, *(f"{n}: {t * 1e6:.0f} us" for n, t in zip(sizes, times, strict=True)), sep=", ")
+    print(
+        gpu.backend,
+        work.__name__,
+        *(f"{n}: {t * 1e6:.0f} us" for n, t in zip(sizes, times, strict=True)),
+        sep=", ",
+    )
     assert (times[1:] <= MOST_GROWTH * times[:-1]).all()

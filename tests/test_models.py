@@ -40,12 +40,21 @@ def judged_runs():
     return [*sorted(QUICK), *(long(*run) for run in sorted(runs - QUICK))]
 
 
+def assert_judged_whole(gpu, path, precision="f32"):
+    flags = [f"-o{key}={value}" for key, value in gpu.options(precision=precision).items()]
+    flags += ["--whole", *EXCEPTIONS.get(path.stem, []), *["--half"] * (precision != "f32")]
+    assert_succeeded(run_python(data_file("tools/judge.py"), litejet.library_path(), path, *flags))
+
+
 @pytest.mark.parametrize(("name", "precision"), judged_runs())
 def test_model_runs_whole_and_agrees(gpu, name, precision):
-    flags = [f"-o{key}={value}" for key, value in gpu.options(precision=precision).items()]
-    flags += ["--whole", *EXCEPTIONS.get(name, []), *["--half"] * (precision != "f32")]
-    judge = data_file("tools/judge.py")
-    assert_succeeded(run_python(judge, litejet.library_path(), model_path(name), *flags))
+    assert_judged_whole(gpu, model_path(name), precision)
+
+
+@pytest.mark.long_on_pocl
+@pytest.mark.parametrize("name", ["detector_nms", "padded_suppression", "speech_front_end"])
+def test_reported_case_runs_whole_and_agrees(gpu, name):
+    assert_judged_whole(gpu, data_file(f"cases/{name}.tflite"))
 
 
 @pytest.mark.long_on_pocl

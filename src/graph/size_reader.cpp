@@ -49,8 +49,12 @@ class Reader {
     if (node.is<Iota>()) return position;
     if (std::ranges::any_of(node.inputs, [&](NodeId x) { return Tensor(&graph_, x).is_float(); }))
       return std::nullopt;
-    if (node.is<Reshape>() || (node.is<Cast>() && bits_of(node.type) >= 32))
-      return read(node.inputs[0], position);
+    if (node.is<Reshape>()) return read(node.inputs[0], position);
+    if (node.is<Cast>() && bits_of(node.type) >= 32) {
+      const Size size = read(node.inputs[0], position);
+      const std::optional<int64_t> value = size.known();
+      return value && node.type == Type::Int32 ? Size(static_cast<int32_t>(*value)) : size;
+    }
     if (node.is<Map>()) return read_map(node, position);
     Shape at(node.shape.size());
     for (size_t axis = at.size(); axis-- > 0; position /= node.shape[axis])
@@ -83,7 +87,8 @@ class Reader {
       case ScalarOp::AtMost: return minimum(x[0], x[1]);
       case ScalarOp::AtLeast: return maximum(x[0], x[1]);
       case ScalarOp::Div: return x[1].least() > 0 ? std::optional(x[0] / x[1]) : std::nullopt;
-      case ScalarOp::Select: return x[0].known() ? std::optional(x[x[0] == 0 ? 2 : 1]) : std::nullopt;
+      case ScalarOp::Select:
+        return x[0].known() ? std::optional(x[x[0] == 0 ? 2 : 1]) : std::nullopt;
       default: return std::nullopt;
     }
   }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "kernels/boxes.h"
 #include "kernels/fused_kernel.h"
+#include "kernels/suppression_layout.h"
 #include "shader/collective.h"
 #include "shader/float_bits.h"
 
@@ -15,30 +16,13 @@ namespace litejet::kernels {
 namespace {
 
 using shader::Variable;
-
-constexpr int64_t kMaxHeld = 8;
-/// About this many boxes for each set beat the least of the sets' best scores.
-constexpr int64_t kShortlistedPerSet = 6;
+using Layout = SuppressionLayout;
 
 struct Candidate {
   Index number;
   Value score;  ///< NaN once it is out
   Value given_score;
   Box box;
-};
-
-struct Layout {
-  int64_t boxes = 0;
-  int64_t picks = 0;
-  int64_t threads = 1;
-  int64_t unroll = 1;  ///< Boxes that a thread takes at once
-  /// Above zero, a first try takes only a shortlist: the boxes that beat all of one of this many
-  /// sets. If they give enough picks, no other box could have been among those.
-  int64_t sets = 0;
-
-  int64_t share() const { return ceil_div(boxes, threads); }
-  int64_t rounds() const { return std::min(picks, boxes); }
-  bool is_held() const { return share() <= unroll; }
 };
 
 class SuppressionKernel {
@@ -138,7 +122,8 @@ class SuppressionKernel {
       enter(one);
     });
     // A pick may repeat, but there are never more picks than boxes that entered.
-    const Value most = rule_.picks_once ? builder_.integer(layout_.boxes) : over_all(ScalarOp::Add, entered_.get());
+    const Value most = rule_.picks_once ? builder_.integer(layout_.boxes)
+                                        : over_all(ScalarOp::Add, entered_.get());
     picks_.set(clamp(most, 1, static_cast<double>(layout_.picks)));
     builder_.loop(picks_, layout_.rounds(), [&](const Index& round) {
       const Value best = over_all(ScalarOp::Max, best_.get());
@@ -216,53 +201,12 @@ class SuppressionKernel {
   std::vector<std::pair<Candidate, Variable>> held_;
 };
 
-Work count_work(const Task& task, const Layout& layout) {
-  const int64_t exchanges = bits_for(layout.threads - 1) * (task.device.runs_on_cpu ? 60 : 20);
-  // A second try is taken to be rare.
-  const int64_t weighed =
-      layout.sets == 0
-          ? layout.share()
-          : ceil_div(kShortlistedPerSet * layout.sets + layout.boxes / 8, layout.threads);
-  const int64_t trips = layout.is_held() ? 0 : 2 * ceil_div(weighed, layout.unroll);
-  return {
-      .groups = task.anchor().shape[0],
-      .threads = layout.threads,
-      .shared_bytes = shader::team_shared_bytes({1, layout.threads}, 5),
-      .registers = 32 + 7 * layout.unroll,
-      .instructions =
-          static_cast<double>(30 * layout.share() +
-                              layout.rounds() * (40 + exchanges + weighed * (trips > 0 ? 80 : 50))),
-      .round_trips =
-          static_cast<double>(ceil_div(layout.share(), layout.unroll) + layout.rounds() * trips)};
-}
-
-/// Enough for the loops of a thread to stay within the device's limit.
-int64_t least_unroll(const Layout& layout, const Capabilities& device) {
-  const int64_t iterations = device.max_loop_iterations - ceil_div(layout.picks, layout.threads);
-  const int64_t walks = (layout.rounds() + 2) * (layout.sets > 0 ? 2 : 1);
-  return ceil_div(layout.share(), std::max<int64_t>(1, iterations / walks - 1));
-}
-
 }  // namespace
 
 void add_suppression_schedules(const Task& task, Schedules& schedules) {
-  Layout layout{.boxes = task.graph[task.anchor().inputs[0]].shape[0]};
-  layout.picks = task.anchor().shape[1] - layout.boxes;
-  const int64_t sets = std::max<int64_t>(64, next_power_of_two(2 * layout.picks));
-  const int64_t most_threads =
-      std::clamp<int64_t>(next_power_of_two(layout.boxes), 32, task.device.max_threads);
-  for (layout.threads = 32; layout.threads <= most_threads; layout.threads *= 2) {
-    const int64_t on_gpu = layout.share() <= kMaxHeld ? layout.share() : 4;
-    const int64_t usual = task.device.runs_on_cpu ? 1 : on_gpu;
-    const bool has_shortlist = layout.share() > usual && sets <= layout.threads &&
-                               2 * kShortlistedPerSet * sets <= layout.boxes;
-    layout.sets = has_shortlist ? sets : 0;
-    layout.unroll = std::max(usual, least_unroll(layout, task.device));
-    const Work work = count_work(task, layout);
-    if (!fits(work, task.device) || (layout.unroll > usual && 2 * layout.threads <= most_threads))
-      continue;
-    schedules.push_back({text("suppression by {} threads x{}", layout.threads, layout.unroll), work,
-                         [=](FusedKernel& kernel, const Worker& worker) {
+  for (const Layout& layout : suppression_layouts(task)) {
+    schedules.push_back({text("suppression by {} threads x{}", layout.threads, layout.unroll),
+                         layout.work, [=](FusedKernel& kernel, const Worker& worker) {
                            SuppressionKernel(kernel, worker, layout).emit();
                          }});
   }

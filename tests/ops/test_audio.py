@@ -24,7 +24,9 @@ def test_mfcc(draw, check):
     power = draw.input([draw.integer(1, 2), draw.integer(1, 9), draw.pick(17, 257, 513)], (0, 50))
     rate = draw.setting([draw.pick(8000, 16000, 44100)])
     bands = draw.pick(13, 40)
-    y = mfcc(power, rate, draw.pick(0, 20, 125.5), draw.pick(3800, 4000), bands, draw.integer(1, 13))
+    y = mfcc(
+        power, rate, draw.pick(0, 20, 125.5), draw.pick(3800, 4000), bands, draw.integer(1, 13)
+    )
     check(y)
 
 

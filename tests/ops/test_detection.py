@@ -26,7 +26,9 @@ def test_suppression(draw, check, boxes):
 def test_soft_suppression(draw, check, boxes):
     width = draw.pick(draw.operand([], (0.1, 1)), 0.5)
     overlap, least = draw.pick(0.3, 1.0), draw.pick(0.0, 0.4)
-    check(*suppression(corners(draw, boxes, 0.8), distinct(draw, [boxes]), 20, overlap, least, width))
+    check(
+        *suppression(corners(draw, boxes, 0.8), distinct(draw, [boxes]), 20, overlap, least, width)
+    )
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
@@ -138,7 +140,11 @@ def test_fast_detection(draw, check):
         max_classes_per_detection=per_detection,
         nms_score_threshold=draw.pick(0.0, 0.9),
     )
-    check(*outputs, reference=zeroed_past_the_count(Graph(outputs), per_detection, classes), limit=1e-5)
+    check(
+        *outputs,
+        reference=zeroed_past_the_count(Graph(outputs), per_detection, classes),
+        limit=1e-5,
+    )
 
 
 @cases(float32=5, uint8=5)

@@ -43,7 +43,9 @@ def test_top_k_of_longs_that_share_words(draw, check):
 
 @cases(float32=1, int64=1)
 @pytest.mark.parametrize("reverse", [False, True])
-@pytest.mark.parametrize("shape", [[1, 20001, 1], [2, 4100, 3], [1, 1030, 20], [70, 520, 1]], ids=str)
+@pytest.mark.parametrize(
+    "shape", [[1, 20001, 1], [2, 4100, 3], [1, 1030, 20], [70, 520, 1]], ids=str
+)
 def test_long_cumsum(draw, check, shape, reverse):
     """Whole numbers, whose sums are exact in any order."""
     x = draw.sampled(shape, lambda s: draw.rng.integers(-9, 99, s).astype(draw.kind.dtype))
@@ -56,13 +58,17 @@ def positions(draw, count, rows):
 
     def sample(shape):
         crowded = draw.rng.random(shape) < 0.5
-        return np.int32(np.where(crowded, draw.integer(0, rows - 1), draw.rng.integers(0, rows, shape)))
+        return np.int32(
+            np.where(crowded, draw.integer(0, rows - 1), draw.rng.integers(0, rows, shape))
+        )
 
     return draw.sampled([count, 1], sample)
 
 
 @cases(float32=1, int32=1, int64=1)
-@pytest.mark.parametrize(("count", "shape"), [(128, [9, 3]), (129, [500]), (5003, [700, 12])], ids=str)
+@pytest.mark.parametrize(
+    ("count", "shape"), [(128, [9, 3]), (129, [500]), (5003, [700, 12])], ids=str
+)
 def test_scatter_of_many_rows(draw, check, count, shape):
     updates = draw.sampled(
         [count, *shape[1:]], lambda s: draw.rng.integers(-9, 99, s).astype(draw.kind.dtype)
@@ -77,7 +83,9 @@ def test_scatter_to_constant_positions(draw, check):
 
 def test_scatter_of_pillars_repeats_itself_in_little_memory(draw, gpu):
     count, shape = 12_000, [40_000, 16]
-    graph = Graph([op("SCATTER_ND", positions(draw, count, shape[0]), draw.input([count, 16]), shape)])
+    graph = Graph(
+        [op("SCATTER_ND", positions(draw, count, shape[0]), draw.input([count, 16]), shape)]
+    )
     interpreter, delegate = gpu.open(graph)
     rows, updates = feed = draw.feed(graph)
     want = np.zeros(shape)

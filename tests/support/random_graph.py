@@ -20,6 +20,7 @@ LARGEST_VALUE = 1000
 ROUNDING_OPS = {
     *("ADD", "SUB", "MUL", "DIV", "SQUARE", "SQUARED_DIFFERENCE", "DEQUANTIZE"),
     *("TANH", "LOGISTIC", "HARD_SWISH", "GELU", "SOFTMAX", "SUM", "MEAN", "CUMSUM"),
+    "SCATTER_ND",
     *("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "BATCH_MATMUL", "AVERAGE_POOL_2D"),
 }
 
@@ -97,7 +98,9 @@ class GraphGrower:
         if x.dtype == np.float32 and x.rank == 4:
             steps += [self.convolve, self.convolve, self.downsample]
         if x.dtype in (np.float32, np.int32) and not condition(x) and self.first_axis < x.rank <= 4:
-            steps += [self.compare, self.arg_max]
+            steps += [self.compare, self.arg_max, self.top_k]
+        if x.dtype in (np.float32, np.int32) and x.rank > 0 and not self.first_axis:
+            steps += [self.scatter]
         if x.dtype == np.int32:
             steps += [self.integer_arithmetic] * 2
         return steps
@@ -219,6 +222,17 @@ class GraphGrower:
             return None
         mask = op(self.draw.pick("LESS", "GREATER_EQUAL", "EQUAL"), x, y, dtype=bool)
         return self.draw.pick([mask], [mask, op("SELECT_V2", mask, y, op("NEG", x))])
+
+    def top_k(self, x):
+        k = self.draw.integer(1, x.shape[-1])
+        return multi("TOPK_V2", x, k, outputs=[x.dtype, np.int32])
+
+    def scatter(self, x):
+        """Its rows are elements or slices of x, and some share a place."""
+        axes = self.draw.integer(1, x.rank)
+        places = self.draw.integer(1, 2 * math.prod(x.shape[:axes]))
+        rows = self.draw.operand([*x.shape[:axes], 1], (0, places - 1), np.int32)
+        return op("SCATTER_ND", rows, x, [places, *x.shape[axes:]])
 
     def arg_max(self, x):
         return op("ARG_MAX", x, self.axis(x), dtype=np.int32, output_type=np.int32)
