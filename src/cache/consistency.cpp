@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "device/replay.h"
+
 namespace litejet {
 namespace {
 
@@ -26,19 +28,25 @@ bool has_sound_boundary(const Plan& plan) {
   return plan.checks.size() <= plan.outputs.size() && std::ranges::all_of(plan.updates, is_sound);
 }
 
+bool are_runnable(const std::vector<Dispatch>& dispatches, const Plan& plan) {
+  return std::ranges::all_of(dispatches, [&](const Dispatch& dispatch) {
+    const size_t arguments = dispatch.arguments.size();
+    const bool is_whole = dispatch.is_loop()
+                              ? arguments >= 2 && are_runnable(dispatch.body, plan)
+                              : dispatch.program < plan.sources.size() && dispatch.body.empty();
+    return is_whole &&
+           std::ranges::all_of(dispatch.written, [&](size_t i) { return i < arguments; });
+  });
+}
+
 }  // namespace
 
 bool is_consistent(const Plan& plan) {
   constexpr int64_t kMaxAlignment = 1 << 20;
-  const auto is_runnable = [&](const Dispatch& dispatch) {
-    return dispatch.program < plan.sources.size() &&
-           std::ranges::all_of(
-               dispatch.written, [&](size_t i) { return i < dispatch.arguments.size(); });
-  };
   return plan.rules.alignment > 0 && plan.rules.alignment <= kMaxAlignment &&
-         plan.steps.size() == plan.dispatches.size() &&
-         std::ranges::all_of(plan.dispatches, is_runnable) &&
-         std::ranges::all_of(plan.copies, is_runnable) && has_sound_boundary(plan);
+         plan.steps.size() == kernels_of(plan.dispatches).size() &&
+         are_runnable(plan.dispatches, plan) && are_runnable(plan.copies, plan) &&
+         has_sound_boundary(plan);
 }
 
 }  // namespace litejet

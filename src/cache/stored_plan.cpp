@@ -85,8 +85,10 @@ class Writer {
 
   flatbuffers::Offset<entry::Dispatch> write(const Dispatch& dispatch) {
     const auto slots = each(dispatch.arguments, [](const Region& slot) { return slot.block; });
+    const auto body = each(dispatch.body, [&](const Dispatch& inner) { return write(inner); });
     return entry::CreateDispatchDirect(builder_, dispatch.program, dispatch.groups, &slots,
-                                       &dispatch.written);
+                                       &dispatch.written, &body, dispatch.steps,
+                                       dispatch.is_conditional);
   }
 
   flatbuffers::Offset<entry::Step> write(const Plan::Step& step) {
@@ -120,12 +122,30 @@ Slot read_slot(const entry::Slot& stored, const SharedBytes& whole) {
   return slot;
 }
 
+std::vector<Dispatch> read_dispatches(
+    const flatbuffers::Vector<flatbuffers::Offset<entry::Dispatch>>& stored,
+    const std::vector<Slot>& slots) {
+  const auto region = [&](size_t slot) {
+    require(slot < slots.size(), "a stored plan lacks a slot");
+    return Region{slot, 0, slots[slot].padded_bytes()};
+  };
+  return each(stored, [&](const entry::Dispatch* dispatch) {
+    return Dispatch{dispatch->program(),
+                    dispatch->groups(),
+                    each(*dispatch->slots(), region),
+                    numbers(dispatch->written()),
+                    read_dispatches(*dispatch->body(), slots),
+                    dispatch->steps(),
+                    dispatch->is_conditional()};
+  });
+}
+
 }  // namespace
 
 Bytes serialize(const StoredPlan& stored) { return Writer().write(stored); }
 
 StoredPlan deserialize(const SharedBytes& bytes) {
-  constexpr flatbuffers::uoffset_t kMaxDepth = 8;
+  constexpr flatbuffers::uoffset_t kMaxDepth = 32;
   constexpr flatbuffers::uoffset_t kMaxTables = 1 << 26;
   const auto* const data = reinterpret_cast<const uint8_t*>(bytes.view.data());
   require(bytes.view.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "a stored plan is too large");
@@ -149,16 +169,8 @@ StoredPlan deserialize(const SharedBytes& bytes) {
                 rules.max_separate_download_bytes(),
                 rules.isolates_slots(),
                 rules.poisons_scratch()};
-  const auto read_dispatch = [&](const entry::Dispatch* dispatch) {
-    const auto region = [&](size_t slot) {
-      require(slot < plan.slots.size(), "a stored plan lacks a slot");
-      return Region{slot, 0, plan.slots[slot].padded_bytes()};
-    };
-    return Dispatch{dispatch->program(), dispatch->groups(), each(*dispatch->slots(), region),
-                    numbers(dispatch->written())};
-  };
-  plan.dispatches = each(*root.dispatches(), read_dispatch);
-  plan.copies = each(*root.copies(), read_dispatch);
+  plan.dispatches = read_dispatches(*root.dispatches(), plan.slots);
+  plan.copies = read_dispatches(*root.copies(), plan.slots);
   plan.steps = each(*root.steps(), [](const entry::Step* step) {
     return Plan::Step{step->schedule()->str(), numbers(step->origins())};
   });

@@ -27,7 +27,8 @@ std::vector<std::vector<size_t>> find_dependencies(const std::vector<Dispatch>& 
     reached[i][0] = true;
     for (size_t distance = 1; distance <= std::min(i, 2 * kWindow); ++distance) {
       const size_t earlier = i - distance;
-      const bool must_wait = distance >= kWindow ||
+      const bool must_wait = distance >= kWindow || dispatches[i].is_loop() ||
+                             dispatches[earlier].is_loop() ||
                              writes_what_other_touches(dispatches[i], dispatches[earlier]) ||
                              writes_what_other_touches(dispatches[earlier], dispatches[i]);
       if (reached[i][distance] || !must_wait) continue;

@@ -58,11 +58,23 @@ struct Copy {
   Region to;
 };
 
+inline constexpr int64_t kCounterBytes = 8;
+
+/// A kernel, or a loop over other dispatches.
 struct Dispatch {
   size_t program = 0;
   int64_t groups = 1;
   std::vector<Region> arguments;
   std::vector<size_t> written;  ///< Of the arguments. The alarm does not count
+
+  /// Of a loop, whose arguments are a counter and then all that its steps share with the outside.
+  std::vector<Dispatch> body;
+  int64_t steps = 0;
+  bool is_conditional = false;  ///< It ends sooner if the first byte of `goes_on` is zero
+
+  bool is_loop() const { return steps > 0; }
+  const Region& counter() const { return arguments[0]; }
+  const Region& goes_on() const { return arguments[1]; }
 };
 
 inline constexpr int64_t kAlarmBytes = 16;
@@ -120,6 +132,7 @@ struct Call {
   std::span<void* const> outputs;
   std::span<const Buffer> bound;
   Wait wait = Wait::Block;
+  bool is_rehearsal = false;  ///< The results do not matter, so a loop need take only one step
 };
 
 /// Commands, ready to replay. One thread at a time may use it.

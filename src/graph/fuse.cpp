@@ -75,7 +75,7 @@ class Fuser {
   Fusion run() {
     for (NodeId id = graph_.size(); id-- > 0;) {
       const Node& node = graph_[id];
-      if (node.is<Input>()) {
+      if (node.is_given()) {
         fusion_.is_stored[id] = true;
       } else if (facts_[id].is_free) {
         pass_on_uses(id);
@@ -134,8 +134,8 @@ class Fuser {
     for (NodeId part : whole.inputs) {
       while (facts_[part].is_free && graph_[part].is<Reshape>()) part = graph_[part].inputs[0];
       const int64_t run = graph_[part].size() / runs;
-      const bool is_movable =
-          !facts_[part].is_free && !facts_[part].is_output && !graph_[part].is<Input, Update>();
+      const bool is_movable = !facts_[part].is_free && !facts_[part].is_output &&
+                              !graph_[part].is_given() && !graph_[part].is<Update>();
       const bool would_narrow =
           !fusion_.narrowings[part].may_be_stored && fusion_.storage[id] != whole.type;
       if (!is_movable || would_narrow || fusion_.placements.contains(part)) return false;

@@ -54,7 +54,7 @@ Tensor Graph::add(Primitive primitive, const Tensors& inputs, Type type, Shape s
 void Graph::add_output(Tensor tensor) {
   // Each output that is computed needs memory, and so a node, of its own.
   const bool is_taken = std::ranges::find(outputs_, tensor.id()) != outputs_.end();
-  if (is_taken || tensor.node().is<Input>()) {
+  if (is_taken || tensor.node().is_given()) {
     tensor = add(Reshape{}, {tensor}, tensor.type(), tensor.shape());
   }
   outputs_.push_back(tensor.id());

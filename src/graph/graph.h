@@ -30,10 +30,10 @@ struct Node {
   bool is_anchor() const { return is<Reduce>() || is_layer() || is_ordering(); }
   bool is_layer() const { return is<Window, Convolution, MatMul>(); }
   bool is_ordering() const { return is<Scan, Sort, Scatter, Suppress>(); }
+  /// Whether no kernel of its graph computes it, and nothing is known of its values.
+  bool is_given() const { return is<Input, Loop, Carried>(); }
   bool is_weighted_sum() const { return is_layer() && inputs.size() == 2; }
 };
-
-class Graph;
 
 /// A handle on a node, for building graphs with the functions of ops.h.
 class Tensor {

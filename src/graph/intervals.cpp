@@ -98,7 +98,7 @@ Interval of_map(const Node& node, Interval a, Interval b, Interval last) {
 Interval of_node(const Graph& graph, const Node& node, const std::vector<Interval>& known) {
   if (node.is<Constant>()) return of_constant(node);
   if (node.is<Iota>()) return {0, static_cast<double>(node.size() - 1)};
-  if (node.is<Input>() || (node.is<Cast>() && node.as<Cast>().keeps_bits)) return {};
+  if (node.is_given() || (node.is<Cast>() && node.as<Cast>().keeps_bits)) return {};
   const Interval first = known[node.inputs[0]];
   const Interval last = known[node.inputs.back()];
   if (node.is<Map>())

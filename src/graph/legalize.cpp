@@ -76,6 +76,12 @@ std::set<NodeId> find_overwritable(const Graph& graph, const std::vector<int>& r
   return overwritable;
 }
 
+/// A node works in the memory of this many of its first inputs.
+size_t count_overwritten(const Node& node) {
+  if (node.is<Loop>()) return node.as<Loop>().body->outputs().size();
+  return node.is<Update>() ? 1 : 0;
+}
+
 /// The nodes of a normalisation that only `result` needs, in order. None if it is no such thing.
 std::vector<NodeId> own_normalisation(const Graph& graph, const std::vector<int>& readers,
                                       NodeId result) {
@@ -133,9 +139,11 @@ Graph legalize(const Graph& graph, const Limits& limits) {
     if (limits.has_chains && is_vector_product(node) &&
         graph[graph[id].inputs[0]].size() <= kElementsPerGroup)
       node.inputs[0] = with_own_normalisation(graph, readers, graph[id].inputs[0], copies, legal);
-    if (node.is<Update>() && !overwritable.contains(graph[id].inputs[0])) {
-      const Node copy{Reshape{}, {node.inputs[0]}, node.type, node.shape, node.origin};
-      node.inputs[0] = legal.append(copy).id();
+    for (size_t i = 0; i < count_overwritten(node); ++i) {
+      if (node.is<Update>() && overwritable.contains(graph[id].inputs[0])) continue;
+      const Node copy{
+          Reshape{}, {node.inputs[i]}, inputs[i].type(), inputs[i].shape(), node.origin};
+      node.inputs[i] = legal.append(copy).id();
     }
     if (node.is<Concat>()) {
       copies[id] = concat_in_stages(inputs, node.as<Concat>().axis, limits);

@@ -49,6 +49,10 @@ class Narrower {
             .may_round_operands = may_round_operands(id),
             .cannot_overflow = traits.interval.largest_magnitude() < kLargestHalf / 2};
       }
+      if (graph_[id].is<Loop>()) {
+        narrowings[id].may_round_operands = pass_through_loop(id);
+        continue;
+      }
       for (size_t i = 0; i < graph_[id].inputs.size(); ++i) pass_on(id, i);
     }
     return narrowings;
@@ -119,6 +123,7 @@ class Narrower {
     const Node& node = graph_[id];
     const NodeId input = node.inputs[position];
     const Need need = demands_[id].need;
+    if (node.is<Carried>()) return need;
     if (node.is_weighted_sum())
       return amplifies(id, input) ? Need::Exact : need_of_operand(id, input);
     if (scalar_type(graph_[input].type) != ScalarType::Float) return Need::Any;
@@ -142,6 +147,22 @@ class Narrower {
     } else {
       (may_round_operands(id) ? demand.has_product : demand.has_other_reader) = true;
     }
+  }
+
+  /// True if the body may round: no value that it carries needs precision, inside or afterwards.
+  bool pass_through_loop(NodeId id) {
+    const Graph& body = *graph_[id].as<Loop>().body;
+    Narrower inside(body);
+    inside.run();
+    Need carried = demands_[id].need;
+    for (size_t i = 0; i < body.outputs().size(); ++i)
+      carried = std::max(carried, inside.demands_[body.inputs()[i]].need);
+    for (size_t i = 0; i < body.inputs().size(); ++i) {
+      Demand& demand = demands_[graph_[id].inputs[i]];
+      demand.need = std::max({demand.need, carried, inside.demands_[body.inputs()[i]].need});
+      demand.has_other_reader = true;
+    }
+    return carried == Need::Any;
   }
 
   const Graph& graph_;

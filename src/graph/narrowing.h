@@ -7,7 +7,7 @@ namespace litejet::graph {
 
 struct Narrowing {
   bool may_be_stored = false;       ///< In 16 bits
-  bool may_round_operands = false;  ///< Of a weighted sum
+  bool may_round_operands = false;  ///< Of a weighted sum, or anywhere in a loop
   bool cannot_overflow = false;     ///< Otherwise a kernel that rounds it must watch it
 };
 

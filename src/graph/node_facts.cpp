@@ -66,7 +66,7 @@ void find_free_nodes(const Graph& graph, std::vector<NodeFacts>& facts) {
     const Node& node = graph[id];
     NodeFacts& fact = facts[id];
     const bool needs_memory = (fact.is_output && !node.is<Constant>()) || fact.is_updated;
-    if (node.is<Input, Update>() || node.is_anchor() || needs_memory) continue;
+    if (node.is_given() || node.is<Update>() || node.is_anchor() || needs_memory) continue;
     const bool is_view =
         node.is<Reshape, Strided>() || (node.is<Pad>() && is_static(node.inputs[1]));
     if (!is_view && !std::ranges::all_of(node.inputs, is_static)) continue;
@@ -122,6 +122,8 @@ std::vector<NodeFacts> gather_facts(const Graph& graph) {
   for (const NodeId id : graph.outputs()) facts[id].is_output = true;
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (graph[id].is<Update>()) facts[graph[id].inputs[0]].is_updated = true;
+    if (!graph[id].is<Loop>()) continue;
+    for (const NodeId input : graph[id].inputs) facts[input].is_output = true;
   }
   find_free_nodes(graph, facts);
   find_sources(graph, facts);

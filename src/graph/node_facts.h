@@ -29,7 +29,7 @@ inline bool is_vector_product(const Node& node) {
 inline bool keeps_positions(const Node& node) { return node.is<Map, Cast, Reshape>(); }
 
 struct NodeFacts {
-  bool is_output = false;
+  bool is_output = false;   ///< Or an input of a loop. Either is stored whole, in its own type
   bool is_updated = false;  ///< An Update takes its memory
   /// So cheap that every reader computes it again: a view, or an expression of constants.
   bool is_free = false;

@@ -1,12 +1,15 @@
 // The few operations that every model is expressed in.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <variant>
 
 #include "graph/types.h"
 
 namespace litejet::graph {
+
+class Graph;
 
 struct Input {
   size_t index = 0;
@@ -134,8 +137,22 @@ struct MatMul {
   int64_t weight_zero = 0;
 };
 
+/// Runs a graph again and again. Its first inputs are carried: each step replaces them by the
+/// body's outputs. The body reads the other inputs as they are.
+struct Loop {
+  std::shared_ptr<const Graph> body;
+  int64_t steps = 1;
+  bool is_conditional = false;  ///< It ends sooner if its first input, a boolean, is false
+};
+
+/// One of the carried values of the Loop that is its input, after the last step. Without an input,
+/// it stands for the value in a step that is being built.
+struct Carried {
+  size_t index = 0;
+};
+
 using Primitive =
     std::variant<Input, Constant, Iota, Map, Cast, Reshape, Strided, Pad, Concat, Gather, Update,
-                 Reduce, Scan, Sort, Scatter, Suppress, Window, Convolution, MatMul>;
+                 Reduce, Scan, Sort, Scatter, Suppress, Window, Convolution, MatMul, Loop, Carried>;
 
 }  // namespace litejet::graph

@@ -104,7 +104,7 @@ ValueTraits of_weighted_sum(const ValueTraits& x, const ValueTraits& weights, Ty
 }
 
 ValueTraits of_float(const Graph& graph, const Node& node, const std::vector<ValueTraits>& known) {
-  if (node.is<Input>()) return {.is_raw = true};
+  if (node.is_given()) return {.is_raw = true};
   const ValueTraits& first = known[node.inputs[0]];
   const ValueTraits& last = known[node.inputs.back()];
   if (node.is<Map>())
@@ -138,7 +138,7 @@ std::vector<ValueTraits> find_value_traits(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     const Interval interval = intervals[id];
-    const bool is_static = !node.is<Input>() && std::ranges::all_of(node.inputs, [&](NodeId input) {
+    const bool is_static = !node.is_given() && std::ranges::all_of(node.inputs, [&](NodeId input) {
       return all[input].is_static;
     });
     ValueTraits traits{.size = interval.largest_magnitude(), .is_raw = !is_static};

@@ -21,24 +21,10 @@ struct Bundle {
   int64_t shared_bytes = 0;
 };
 
-/// Each tensor that a kernel touches, and whether it writes it.
-std::vector<std::pair<graph::NodeId, bool>> accesses_of(const kernels::BuiltKernel& built) {
-  std::vector<std::pair<graph::NodeId, bool>> accesses;
-  auto argument = built.arguments.begin();
-  for (const shader::Buffer& buffer : built.kernel.buffers) {
-    if (buffer.kind == shader::BufferKind::Shared) continue;
-    if (const auto* tensor = std::get_if<graph::NodeId>(&*argument++))
-      accesses.emplace_back(*tensor, buffer.kind == shader::BufferKind::Output);
-  }
-  return accesses;
-}
-
 /// Idle threads would miss a barrier. Many of them would also crowd a kernel of many work groups.
 int most_threads_for(const shader::Kernel& kernel) {
   constexpr int64_t kFewGroups = 8;
-  const bool has_barrier = std::ranges::count(kernel.instructions, shader::Opcode::Barrier,
-                                              &shader::Instruction::opcode) > 0;
-  return has_barrier || kernel.groups > kFewGroups ? kernel.threads : INT32_MAX;
+  return kernel.has_barrier() || kernel.groups > kFewGroups ? kernel.threads : INT32_MAX;
 }
 
 bool has_room(const Bundle& bundle, const kernels::BuiltKernel& built, const Capabilities& device) {
@@ -49,48 +35,50 @@ bool has_room(const Bundle& bundle, const kernels::BuiltKernel& built, const Cap
          bundle.shared_bytes + built.kernel.shared_bytes() <= device.max_shared_bytes;
 }
 
-}  // namespace
-
-std::vector<std::vector<size_t>> find_bundles(const std::vector<kernels::BuiltKernel>& kernels,
-                                              const std::vector<bool>& is_small,
-                                              const Capabilities& device) {
+std::vector<Bundle> find_bundles(std::span<const SelectedKernel> kernels,
+                                 const Capabilities& device) {
   std::vector<Bundle> bundles;
   // For each tensor, the first bundle that may read it, and the first that may write it.
   std::map<graph::NodeId, size_t> readable;
   std::map<graph::NodeId, size_t> writable;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    const auto accesses = accesses_of(kernels[i]);
-    size_t place = bundles.size() - (is_small[i] ? std::min(kMaxAdvance, bundles.size()) : 0);
+    const kernels::BuiltKernel& built = kernels[i].built;
+    const bool is_small = kernels[i].may_share_dispatch;
+    const auto accesses = accesses_of(built);
+    size_t place = bundles.size() - (is_small ? std::min(kMaxAdvance, bundles.size()) : 0);
     for (const auto& [tensor, is_written] : accesses)
       place = std::max(place, (is_written ? writable : readable)[tensor]);
-    while (place < bundles.size() && !has_room(bundles[place], kernels[i], device)) ++place;
-    if (place == bundles.size()) bundles.push_back({.is_open = is_small[i]});
+    while (place < bundles.size() && !has_room(bundles[place], built, device)) ++place;
+    if (place == bundles.size()) bundles.push_back({.is_open = is_small});
     bundles[place].parts.push_back(i);
-    bundles[place].threads = std::max(bundles[place].threads, kernels[i].kernel.threads);
+    bundles[place].threads = std::max(bundles[place].threads, built.kernel.threads);
     bundles[place].most_threads =
-        std::min(bundles[place].most_threads, most_threads_for(kernels[i].kernel));
-    bundles[place].buffers += std::ssize(kernels[i].arguments);
-    bundles[place].shared_bytes += kernels[i].kernel.shared_bytes();
+        std::min(bundles[place].most_threads, most_threads_for(built.kernel));
+    bundles[place].buffers += std::ssize(built.arguments);
+    bundles[place].shared_bytes += built.kernel.shared_bytes();
     for (const auto& [tensor, is_written] : accesses) {
       writable[tensor] = std::max(writable[tensor], place + 1);
       if (is_written) readable[tensor] = place + 1;
     }
   }
-  std::vector<std::vector<size_t>> groups(bundles.size());
-  std::ranges::transform(bundles, groups.begin(), &Bundle::parts);
-  return groups;
+  return bundles;
 }
 
-kernels::BuiltKernel join(std::vector<kernels::BuiltKernel> parts) {
-  if (parts.size() == 1) return std::move(parts.front());
-  std::vector<shader::Kernel> programs;
-  kernels::BuiltKernel whole;
-  for (kernels::BuiltKernel& part : parts) {
-    programs.push_back(std::move(part.kernel));
-    whole.arguments.insert(whole.arguments.end(), part.arguments.begin(), part.arguments.end());
+}  // namespace
+
+std::vector<SelectedKernel> bundle(std::span<SelectedKernel> kernels, const Capabilities& device) {
+  std::vector<SelectedKernel> bundled;
+  for (const Bundle& found : find_bundles(kernels, device)) {
+    SelectedKernel& whole = bundled.emplace_back();
+    std::vector<shader::Kernel> programs;
+    for (const size_t part : found.parts) {
+      programs.push_back(std::move(kernels[part].built.kernel));
+      std::ranges::move(kernels[part].built.arguments, std::back_inserter(whole.built.arguments));
+      add_step(whole.step, kernels[part].step, ", beside ");
+    }
+    whole.built.kernel = programs.size() == 1 ? std::move(programs[0]) : shader::join(programs);
   }
-  whole.kernel = shader::join(programs);
-  return whole;
+  return bundled;
 }
 
 }  // namespace litejet

@@ -2,15 +2,11 @@
 // dispatch.
 #pragma once
 
-#include "kernels/schedule.h"
+#include "plan/selection.h"
 
 namespace litejet {
 
-/// Groups kernels, which are in an order that they can run in. So are the groups.
-std::vector<std::vector<size_t>> find_bundles(const std::vector<kernels::BuiltKernel>& kernels,
-                                              const std::vector<bool>& is_small,
-                                              const Capabilities& device);
-
-kernels::BuiltKernel join(std::vector<kernels::BuiltKernel> parts);
+/// Takes kernels in an order that they can run in, and gives such an order.
+std::vector<SelectedKernel> bundle(std::span<SelectedKernel> kernels, const Capabilities& device);
 
 }  // namespace litejet

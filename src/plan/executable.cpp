@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "device/replay.h"
 #include "plan/timing.h"
 
 namespace litejet {
@@ -138,7 +139,8 @@ void Executable::rehearse() {
   }
   Bytes zeros(static_cast<size_t>(largest));
   route(std::vector(routes_.size() - check_results_.size(), Place{zeros.data()}));
-  if (const auto& recording = variant().recording) recording->run({inputs_, outputs_});
+  if (const auto& recording = variant().recording)
+    recording->run({.inputs = inputs_, .outputs = outputs_, .is_rehearsal = true});
 }
 
 bool Executable::run(std::span<const Place> places, Wait wait, Traffic& traffic) {
@@ -163,8 +165,8 @@ bool Executable::run(std::span<const Place> places, Wait wait, Traffic& traffic)
 
 std::vector<double> Executable::profile() const {
   std::vector<double> times;
-  for (const Dispatch& dispatch : plan_.dispatches)
-    times.push_back(time_dispatch(device_, dispatch, programs_[dispatch.program]));
+  for (const Dispatch* kernel : kernels_of(plan_.dispatches))
+    times.push_back(time_dispatch(device_, *kernel, programs_[kernel->program]));
   return times;
 }
 

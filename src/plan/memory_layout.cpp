@@ -56,7 +56,7 @@ class MemoryLayout {
 
   Commands run() {
     order_dispatches();
-    find_lifetimes();
+    find_lifetimes(commands_.dispatches);
     place_shares();
     for_each_routed([&](size_t slot, bool is_input, Route route, size_t block) {
       note_route(slot, is_input, route, block);
@@ -65,9 +65,7 @@ class MemoryLayout {
     for_each_routed([&](size_t slot, bool is_input, Route route, size_t block) {
       add_transfer(slot, is_input, route, block);
     });
-    for (Dispatch& dispatch : commands_.dispatches) {
-      for (Region& argument : dispatch.arguments) argument = uses_[argument.block].region.value();
-    }
+    fill_arguments(commands_.dispatches);
     return std::move(commands_);
   }
 
@@ -107,14 +105,23 @@ class MemoryLayout {
     uses_[slot].lifetime = {known.bytes, std::min(known.first, step), std::max(known.last, step)};
   }
 
-  void find_lifetimes() {
-    for (size_t step = 0; step < commands_.dispatches.size(); ++step) {
-      const Dispatch& dispatch = commands_.dispatches[step];
+  void find_lifetimes(const std::vector<Dispatch>& dispatches) {
+    for (const Dispatch& dispatch : dispatches) {
+      const size_t first = steps_++;
+      find_lifetimes(dispatch.body);
       for (size_t i = 0; i < dispatch.arguments.size(); ++i) {
         const size_t slot = dispatch.arguments[i].block;
-        keep_alive(slot, step);
+        keep_alive(slot, first);
+        keep_alive(slot, steps_ - 1);
         if (std::ranges::count(dispatch.written, i) == 0) uses_[slot].is_read = true;
       }
+    }
+  }
+
+  void fill_arguments(std::vector<Dispatch>& dispatches) const {
+    for (Dispatch& dispatch : dispatches) {
+      for (Region& argument : dispatch.arguments) argument = uses_[argument.block].region.value();
+      fill_arguments(dispatch.body);
     }
   }
 
@@ -138,7 +145,7 @@ class MemoryLayout {
 
   void note_route(size_t slot, bool is_input, Route route, size_t block) {
     Crossing& crossing = uses_[slot].crossing;
-    keep_alive(slot, is_input ? 0 : commands_.dispatches.size());
+    keep_alive(slot, is_input ? 0 : steps_);
     if (route == Route::Direct) place(slot, block, 0);
     if (route == Route::Host) (is_input ? crossing.is_uploaded : crossing.is_downloaded) = true;
   }
@@ -228,6 +235,7 @@ class MemoryLayout {
   std::vector<size_t>
       homes_;  ///< Of each slot: itself, or the output that an input goes straight to
   std::vector<Use> uses_;
+  size_t steps_ = 0;  ///< The dispatches, at any depth
 };
 
 }  // namespace

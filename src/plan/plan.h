@@ -58,7 +58,7 @@ struct Plan {
   std::vector<Slot> slots;
   MemoryRules rules;
   std::vector<Dispatch> dispatches;  ///< Each argument is a whole slot, in place of a block
-  std::vector<Step> steps;           ///< One for each dispatch
+  std::vector<Step> steps;           ///< One for each of their kernels
   std::vector<std::optional<size_t>> inputs;  ///< The slot of each of the graph's, if it is used
   std::vector<Output> outputs;
   std::vector<Update> updates;

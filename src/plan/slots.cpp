@@ -1,16 +1,15 @@
 #include "plan/slots.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/error.h"
+#include "plan/copies.h"
 
 namespace litejet {
-namespace {
 
 using graph::NodeId;
 
-MemoryRules rules_for(const Capabilities& device, const PlanSettings& settings) {
+MemoryRules memory_rules(const Capabilities& device, const PlanSettings& settings) {
   const int64_t separate_bytes = settings.prefers_small_memory ? 0 : int64_t{1} << 20;
   return {.alignment = device.buffer_alignment,
           .max_block_bytes = device.max_buffer_bytes,
@@ -20,90 +19,78 @@ MemoryRules rules_for(const Capabilities& device, const PlanSettings& settings) 
           .poisons_scratch = settings.debug.poison};
 }
 
-class SlotNamer {
- public:
-  SlotNamer(const graph::Graph& graph, const graph::Fusion& fusion, Plan& plan)
-      : graph_(graph), fusion_(fusion), plan_(plan) {}
+SlotNamer::SlotNamer(const Selection& selection, Plan& plan)
+    : graph_(selection.graph), fusion_(selection.fusion), plan_(plan) {}
 
-  Region region_of(const kernels::Argument& argument) {
-    const size_t slot = std::visit([&](const auto& one) { return slot_of(one); }, argument);
-    return {slot, 0, plan_.slots[slot].padded_bytes()};
+SlotNamer::SlotNamer(const Selection& body, const graph::Node& loop, SlotNamer& outside)
+    : graph_(body.graph), fusion_(body.fusion), plan_(outside.plan_), outside_(&outside) {
+  for (size_t i = 0; i < loop.inputs.size(); ++i) {
+    const size_t slot = tensors_[graph_.inputs()[i]] = outside.slot_of(loop.inputs[i]);
+    if (i < graph_.outputs().size() && is_carried_in_place(body, i))
+      tensors_[graph_.outputs()[i]] = slot;
   }
+}
 
-  void describe_boundary() {
-    plan_.inputs.resize(graph_.inputs().size());
-    for (const NodeId id : graph_.inputs()) {
-      const size_t input = graph_[id].as<graph::Input>().index;
-      const auto updated = fusion_.updated_inputs.find(id);
-      if (updated != fusion_.updated_inputs.end()) {
-        const auto output = std::ranges::find(graph_.outputs(), updated->second);
-        plan_.updates.push_back({input, static_cast<size_t>(output - graph_.outputs().begin())});
-      } else if (!tensors_.contains(id)) {
-        continue;
-      }
-      plan_.inputs.at(input) = slot_of(id, Slot::Kind::Input);
+Region SlotNamer::region_of(const kernels::Argument& argument) {
+  return whole(std::visit([&](const auto& one) { return slot_of(one); }, argument));
+}
+
+void SlotNamer::describe_boundary() {
+  plan_.inputs.resize(graph_.inputs().size());
+  for (const NodeId id : graph_.inputs()) {
+    const size_t input = graph_[id].as<graph::Input>().index;
+    const auto updated = fusion_.updated_inputs.find(id);
+    if (updated != fusion_.updated_inputs.end()) {
+      const auto output = std::ranges::find(graph_.outputs(), updated->second);
+      plan_.updates.push_back({input, static_cast<size_t>(output - graph_.outputs().begin())});
+    } else if (!tensors_.contains(id)) {
+      continue;
     }
-    for (const NodeId id : graph_.outputs()) {
-      Plan::Output& output = plan_.outputs.emplace_back(Plan::Output{.shape = graph_[id].shape});
-      if (graph_[id].is<graph::Constant>()) {
-        // A copy, since the plan may outlive the model.
-        const ByteView data = graph_[id].as<graph::Constant>().data.view;
-        output.constant = SharedBytes::take({data.begin(), data.end()});
-      } else {
-        output.slot = slot_of(id, Slot::Kind::Output);
-      }
+    plan_.inputs.at(input) = slot_of(id, Slot::Kind::Input);
+  }
+  for (const NodeId id : graph_.outputs()) {
+    Plan::Output& output = plan_.outputs.emplace_back(Plan::Output{.shape = graph_[id].shape});
+    if (graph_[id].is<graph::Constant>()) {
+      // A copy, since the plan may outlive the model.
+      const ByteView data = graph_[id].as<graph::Constant>().data.view;
+      output.constant = SharedBytes::take({data.begin(), data.end()});
+    } else {
+      output.slot = slot_of(id, Slot::Kind::Output);
     }
   }
+}
 
- private:
-  size_t add(Slot slot) {
-    require(slot.padded_bytes() <= plan_.rules.max_block_bytes,
-            "a tensor of {} bytes exceeds the device's limit of {}", slot.padded_bytes(),
-            plan_.rules.max_block_bytes);
-    plan_.slots.push_back(std::move(slot));
-    return plan_.slots.size() - 1;
+size_t SlotNamer::add(Slot slot) {
+  require(slot.padded_bytes() <= plan_.rules.max_block_bytes,
+          "a tensor of {} bytes exceeds the device's limit of {}", slot.padded_bytes(),
+          plan_.rules.max_block_bytes);
+  plan_.slots.push_back(std::move(slot));
+  return plan_.slots.size() - 1;
+}
+
+size_t SlotNamer::slot_of(NodeId id, Slot::Kind kind) {
+  const graph::Node& node = graph_[id];
+  if (node.is<graph::Carried>())
+    return slot_of(graph_[node.inputs[0]].inputs[node.as<graph::Carried>().index]);
+  if (!tensors_.contains(id))
+    tensors_[id] = add({.bytes = byte_count(fusion_.storage[id], node.size())});
+  plan_.slots[tensors_[id]].kind = kind;
+  return tensors_[id];
+}
+
+size_t SlotNamer::slot_of(const kernels::Weights& weights) {
+  if (outside_ != nullptr) return outside_->slot_of(weights);
+  if (!weights_.contains(weights.key)) {
+    weights_[weights.key] = add({Slot::Kind::Weights, weights.bytes, weights.key,
+                                 [pack = weights.pack] { return SharedBytes::take(pack()); }});
   }
+  return weights_[weights.key];
+}
 
-  size_t slot_of(NodeId id, Slot::Kind kind = Slot::Kind::Scratch) {
-    if (!tensors_.contains(id))
-      tensors_[id] = add({.bytes = byte_count(fusion_.storage[id], graph_[id].size())});
-    plan_.slots[tensors_[id]].kind = kind;
-    return tensors_[id];
-  }
-
-  size_t slot_of(const kernels::Weights& weights) {
-    if (!weights_.contains(weights.key)) {
-      weights_[weights.key] = add({Slot::Kind::Weights, weights.bytes, weights.key,
-                                   [pack = weights.pack] { return SharedBytes::take(pack()); }});
-    }
-    return weights_[weights.key];
-  }
-
-  size_t slot_of(kernels::Alarm /*alarm*/) {
-    if (!alarm_) alarm_ = add({Slot::Kind::Alarm, kAlarmBytes});
-    return *alarm_;
-  }
-
-  const graph::Graph& graph_;
-  const graph::Fusion& fusion_;
-  Plan& plan_;
-  std::map<NodeId, size_t> tensors_;
-  std::map<Hash, size_t> weights_;
-  std::optional<size_t> alarm_;
-};
-
-}  // namespace
-
-void name_slots(const graph::Graph& graph, const graph::Fusion& fusion,
-                const std::vector<ChosenKernel>& kernels, const Capabilities& device,
-                const PlanSettings& settings, Plan& plan) {
-  plan.rules = rules_for(device, settings);
-  SlotNamer namer(graph, fusion, plan);
-  for (size_t step = 0; step < kernels.size(); ++step) {
-    for (const kernels::Argument& argument : kernels[step].arguments)
-      plan.dispatches[step].arguments.push_back(namer.region_of(argument));
-  }
-  namer.describe_boundary();
+size_t SlotNamer::slot_of(kernels::Alarm alarm) {
+  if (outside_ != nullptr) return outside_->slot_of(alarm);
+  if (!alarm_) alarm_ = add({Slot::Kind::Alarm, kAlarmBytes});
+  return *alarm_;
 }
 
 }  // namespace litejet

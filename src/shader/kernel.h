@@ -44,9 +44,9 @@ enum class Opcode : uint8_t {
   Atomic,     ///< Combines a word of buffer a with a value, by the ScalarOp b: Add, Min or Max
   CopyAsync,  ///< 16 bytes from buffer b to shared buffer a: to, from, and whether to copy or zero
   CommitCopies,
-  AwaitCopies,  ///< Until at most a committed batches are pending
-  MatrixFma,    ///< Four variables, four words of A and two of B, of MatrixType a
-  Barrier,
+  AwaitCopies,   ///< Until at most a committed batches are pending
+  MatrixFma,     ///< Four variables, four words of A and two of B, of MatrixType a
+  Barrier,       ///< If a is set, it also orders the work group's writes to outputs
   AwaitKernels,  ///< Comes before the first use of memory that another kernel reads or writes
   If,
   Loop,  ///< a iterations, or fewer if it has an operand, which may be a Variable. Gives the
@@ -101,6 +101,13 @@ struct Kernel {
       total += buffer.kind == BufferKind::Shared ? buffer.bytes : 0;
     return total;
   }
+  bool has_barrier() const;
+
+  // For making one kernel of finished ones. Each gives the position of a new instruction.
+  int append(Instruction instruction);
+  int constant(int64_t value) { return append({.opcode = Opcode::Constant, .a = value}); }
+  /// Of Ints that do not wrap, or of booleans.
+  int apply(ScalarOp op, int a, int b);
 };
 
 }  // namespace litejet::shader

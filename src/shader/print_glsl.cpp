@@ -186,7 +186,7 @@ class GlslPrinter final : public Printer {
       case Opcode::Store: return store(instruction);
       case Opcode::Atomic:
         return text("atomic{}({}, $1)", atomic_name(instruction), word_at(instruction.a, "$0"));
-      case Opcode::Barrier: return "memoryBarrierShared(); barrier()";
+      case Opcode::Barrier: return instruction.a != 0 ? "groupMemoryBarrier(); barrier()" : "memoryBarrierShared(); barrier()";
       default: return Printer::pattern(instruction);
     }
   }

@@ -84,7 +84,7 @@ class OpenClPrinter final : public Printer {
       case Opcode::Atomic:
         return text("atomic_{}(({} int*)b{} + $0, $1)", lower_case(atomic_name(instruction)),
                     space(instruction.a), instruction.a);
-      case Opcode::Barrier: return "barrier(CLK_LOCAL_MEM_FENCE)";
+      case Opcode::Barrier: return text("barrier(CLK_LOCAL_MEM_FENCE{})", instruction.a != 0 ? " | CLK_GLOBAL_MEM_FENCE" : "");
       default: break;
     }
     if (auto intrinsic = ptx_pattern(instruction); intrinsic && with_ptx_) return *intrinsic;

@@ -25,6 +25,7 @@ struct litejet::cuda::OpaqueGraphNode {
 /// An executable graph is a copy of the graph.
 struct litejet::cuda::OpaqueGraph {
   std::deque<OpaqueGraphNode> nodes;
+  Graph body = nullptr;
 };
 
 namespace {
@@ -187,6 +188,15 @@ Result cuGraphAddKernelNode(GraphNode* node, Graph graph, const GraphNode* /*bef
   return cuGraphExecKernelNodeSetParams(graph, *node, launch);
 }
 
+/// A loop's body is recorded in its graph, and runs once.
+Result cuGraphAddNode(GraphNode* node, Graph graph, const GraphNode* before, size_t /*count*/,
+                      WhileNodeParams* loop) {
+  graph->body = graph;
+  loop->body = &graph->body;
+  *node = *before;
+  return 0;
+}
+
 Result cuGraphInstantiateWithFlags(Graph* executable, Graph graph) {
   *executable = new OpaqueGraph(*graph);
   return 0;
@@ -219,6 +229,8 @@ SUCCEEDS(cuStreamCreate)
 SUCCEEDS(cuStreamDestroy_v2)
 SUCCEEDS(cuStreamQuery)
 SUCCEEDS(cuStreamSynchronize)
+SUCCEEDS(cuLaunchKernel)
 SUCCEEDS(cuGraphAddDependencies_v2)
+SUCCEEDS(cuGraphConditionalHandleCreate)
 
 }  // extern "C"

@@ -56,6 +56,19 @@ struct ProgrammaticEdge {
   std::array<uint8_t, 5> reserved{};
 };
 
+/// A node that runs a graph while a condition, which kernels set, is not zero.
+struct WhileNodeParams {
+  int node_type = 13;
+  std::array<int, 3> reserved{};
+  uint64_t condition = 0;
+  int conditional_type = 1;
+  unsigned graphs = 1;
+  Graph* body = nullptr;  ///< The driver fills it in
+  Context context = nullptr;
+  std::array<int64_t, 26> padding{};
+};
+static_assert(sizeof(WhileNodeParams) == 256);
+
 #define LITEJET_CUDA_FUNCTIONS(X)                                                               \
   X(cuInit, unsigned)                                                                           \
   X(cuDriverGetVersion, int*)                                                                   \
@@ -84,6 +97,8 @@ struct ProgrammaticEdge {
   X(cuStreamDestroy_v2, Stream)                                                                 \
   X(cuStreamQuery, Stream)                                                                      \
   X(cuStreamSynchronize, Stream)                                                                \
+  X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
+    unsigned, Stream, void**, void**)                                                           \
   X(cuGraphCreate, Graph*, unsigned)                                                            \
   X(cuGraphDestroy, Graph)                                                                      \
   X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*) \
@@ -102,8 +117,13 @@ struct Api {
 
   using AddEdges = Result(Graph, const GraphNode*, const GraphNode*, const ProgrammaticEdge*,
                           size_t);
-  /// Null before CUDA 12.3.
+  /// These three are null before CUDA 12.3.
   AddEdges* add_edges = reinterpret_cast<AddEdges*>(library.find("cuGraphAddDependencies_v2"));
+  using AddNode = Result(GraphNode*, Graph, const GraphNode*, size_t, WhileNodeParams*);
+  AddNode* add_node = reinterpret_cast<AddNode*>(library.find("cuGraphAddNode"));
+  using CreateCondition = Result(uint64_t*, Graph, Context, unsigned, unsigned);
+  CreateCondition* create_condition =
+      reinterpret_cast<CreateCondition*>(library.find("cuGraphConditionalHandleCreate"));
 
   /// Throws the driver's description of a failure.
   void check(Result result, const char* action) const;

@@ -27,8 +27,8 @@ static_assert(kMaxHostWriteBytes <= kLeastPieceBytes);
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(const Api& api, DeviceInfo info, int driver_major)
-      : info_(std::move(info)), session_{api}, driver_major_(driver_major) {
+  CudaDevice(const Api& api, DeviceInfo info, int driver_version)
+      : info_(std::move(info)), session_{api}, driver_major_(driver_version / 1000) {
     int handle = 0;
     api.check(api.cuDeviceGet(&handle, info_.index), "find the device");
     const auto attribute = [&](int which) {
@@ -48,6 +48,7 @@ class CudaDevice final : public Device {
                      .max_host_write_bytes = kMaxHostWriteBytes};
     add_ptx_capabilities(architecture_, capabilities_);
     session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;
+    session_.has_loops_in_graphs = driver_version >= 12040 && api.create_condition != nullptr;
     // The primary context is the one that other libraries in the process use too.
     api.check(api.cuDevicePrimaryCtxRetain(&session_.context, handle), "create a context");
   }
@@ -147,7 +148,7 @@ class CudaDriver final : public Driver {
   }
 
   Device& open(int index) override {
-    return devices_.try_emplace(index, api_, describe(index), version_ / 1000).first->second;
+    return devices_.try_emplace(index, api_, describe(index), version_).first->second;
   }
 
  private:

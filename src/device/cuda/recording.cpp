@@ -1,10 +1,12 @@
 #include "device/cuda/recording.h"
 
 #include <algorithm>
+#include <list>
 #include <utility>
 
 #include "device/cleanups.h"
-#include "device/dependencies.h"
+#include "device/cuda/graph.h"
+#include "device/replay.h"
 #include "device/staging.h"
 #include "device/waiting.h"
 
@@ -14,39 +16,47 @@ namespace {
 /// An upload starts cheaply and is not waited for, so its pieces can be small.
 constexpr int64_t kLeastUploadPiece = int64_t{256} * 1024;
 /// Sets of bound buffers that can take turns with no kernel's parameters being set.
-constexpr size_t kInstancesKept = 4;
+constexpr size_t kGraphsKept = 4;
 
-class CudaRecording final : public Recording {
+class CudaRecording final : public Replayer {
  public:
   CudaRecording(const Session& session, const Commands& commands, Programs programs)
       : session_(session),
         api_(session.api),
         programs_(std::move(programs)),
+        dispatches_(commands.dispatches),
+        has_loops_(std::ranges::any_of(dispatches_, &Dispatch::is_loop)),
         inputs_(commands.inputs, in_pieces(commands.uploads, kLeastUploadPiece)),
         outputs_(commands.outputs, in_pieces(commands.downloads, kLeastPieceBytes)),
         copies_in_(commands.copies_in),
-        copies_out_(commands.copies_out),
-        bound_blocks_(commands.bound_blocks) {
+        copies_out_(commands.copies_out) {
     // A default stream waits for the caller's work on the legacy one, which may fill its buffers.
-    api_.check(
-        api_.cuStreamCreate(&stream_, bound_blocks_ > 0 ? kStreamDefault : kStreamNonBlocking),
-        "create a stream");
+    api_.check(api_.cuStreamCreate(&stream_,
+                                   commands.bound_blocks > 0 ? kStreamDefault : kStreamNonBlocking),
+               "create a stream");
     cleanups_.add([this] { api_.cuStreamDestroy_v2(stream_); });
     for (const Buffer& block : commands.blocks) addresses_.push_back(block.handle);
     stage_transfers(commands);
-    build_graph(commands);
+    if (has_loops_ && !session.has_loops_in_graphs) {
+      kernels_ = kernels_of(dispatches_);
+      first_byte_ = static_cast<uint8_t*>(pinned_memory(1));
+      return;
+    }
+    if (has_loops_) programs_.push_back(load_steering(session));
+    choose_graph();
   }
 
   ~CudaRecording() override {
     const CurrentContext current(api_, session_.context, std::nothrow);
+    graphs_.clear();
     cleanups_.run();
   }
 
   bool run(const Call& call) override {
     const CurrentContext current(api_, session_.context);
     try {
-      choose_instance(call.bound);
-      submit(call.inputs);
+      std::ranges::transform(call.bound, addresses_.begin(), &Buffer::handle);
+      submit(call);
       return outputs_.download(
           call.outputs, [&](size_t i) { start_download(i); },
           [&] {
@@ -60,77 +70,49 @@ class CudaRecording final : public Recording {
   }
 
  private:
-  /// The graph, ready to launch on one set of bound buffers.
-  struct Instance {
-    GraphExec executable = nullptr;
-    std::vector<Pointer> bound;  ///< Zeros where its kernels' parameters are not known
-  };
-
-  /// A kernel's parameters, and the values that they point to.
-  struct Launch {
-    Launch(const CudaRecording& recording, const Dispatch& dispatch)
-        : parameters(
-              static_cast<const CudaProgram&>(*recording.programs_[dispatch.program]).launch()) {
-      for (const Region& argument : dispatch.arguments)
-        pointers.push_back(recording.address_of(argument));
-      for (Pointer& pointer : pointers) arguments.push_back(&pointer);
-      parameters.grid[0] = static_cast<unsigned>(dispatch.groups);
-      parameters.arguments = arguments.data();
+  /// Puts first a graph for the current addresses: one that has them, a new one, or the oldest.
+  void choose_graph() {
+    auto chosen = std::ranges::find(graphs_, addresses_, &KernelGraph::addresses);
+    if (chosen != graphs_.end()) {
+      graphs_.splice(graphs_.begin(), graphs_, chosen);
+    } else if (graphs_.size() < kGraphsKept || has_loops_) {
+      if (graphs_.size() == kGraphsKept) graphs_.pop_back();
+      graphs_.emplace_front(session_, dispatches_, programs_, addresses_);
+    } else {
+      graphs_.back().move_to(addresses_);
+      graphs_.splice(graphs_.begin(), graphs_, std::prev(graphs_.end()));
     }
-
-    KernelNodeParams parameters;
-    std::vector<Pointer> pointers;
-    std::vector<void*> arguments;
-  };
-
-  std::span<const Pointer> bound_addresses() const { return {addresses_.data(), bound_blocks_}; }
-
-  void add_instance(std::vector<Pointer> bound) {
-    GraphExec executable = nullptr;
-    api_.check(api_.cuGraphInstantiateWithFlags(&executable, graph_, 0), "instantiate the graph");
-    cleanups_.add([this, executable] { api_.cuGraphExecDestroy(executable); });
-    instances_.push_back({executable, std::move(bound)});
   }
 
-  /// Puts first an instance for these buffers: one that has them, a new one, or else the oldest.
-  void choose_instance(std::span<const Buffer> bound) {
-    std::ranges::transform(bound, addresses_.begin(), &Buffer::handle);
-    auto chosen = std::ranges::find_if(instances_, [&](const Instance& instance) {
-      return std::ranges::equal(instance.bound, bound_addresses());
-    });
-    if (chosen == instances_.end()) {
-      if (instances_.size() < kInstancesKept) add_instance(std::vector<Pointer>(bound_blocks_));
-      chosen = std::prev(instances_.end());
-      set_parameters(*chosen);
-    }
-    std::rotate(instances_.begin(), chosen, std::next(chosen));
+  void launch(size_t kernel) override {
+    const Launch one(*kernels_[kernel], programs_, addresses_);
+    const KernelNodeParams& given = one.parameters;
+    api_.check(api_.cuLaunchKernel(given.function, given.grid[0], 1, 1, given.block[0], 1, 1,
+                                   given.shared_bytes, stream_, given.arguments, nullptr),
+               "launch a kernel");
   }
 
-  void set_parameters(Instance& instance) {
-    for (size_t i = 0; i < bound_blocks_; ++i) {
-      if (instance.bound[i] != addresses_[i]) instance.bound[i] = 0;
-    }
-    const auto has_moved = [&](const Region& argument) {
-      return argument.block < bound_blocks_ && instance.bound[argument.block] == 0;
-    };
-    for (const auto& [node, dispatch] : bound_kernels_) {
-      if (std::ranges::none_of(dispatch.arguments, has_moved)) continue;
-      const Launch launch(*this, dispatch);
-      api_.check(api_.cuGraphExecKernelNodeSetParams(instance.executable, node, &launch.parameters),
-                 "bind a buffer");
-    }
-    std::ranges::copy(bound_addresses(), instance.bound.begin());
+  uint8_t read_first_byte(const Region& region, Wait wait) override {
+    api_.check(api_.cuMemcpyDtoHAsync_v2(first_byte_, address_of(region), 1, stream_),
+               "follow a loop");
+    finish(wait);
+    return *first_byte_;
   }
 
-  void submit(std::span<const void* const> inputs) {
-    inputs_.upload(inputs, [&](size_t i) {
+  void submit(const Call& call) {
+    if (kernels_.empty()) choose_graph();
+    inputs_.upload(call.inputs, [&](size_t i) {
       const Region& region = inputs_.transfers()[i];
       api_.check(api_.cuMemcpyHtoDAsync_v2(address_of(region), inputs_.memory(i),
                                            static_cast<size_t>(region.bytes), stream_),
                  "copy an input");
     });
     start_copies(copies_in_);
-    api_.check(api_.cuGraphLaunch(instances_.front().executable, stream_), "launch the graph");
+    if (kernels_.empty()) {
+      graphs_.front().launch(stream_);
+    } else {
+      replay(dispatches_, call);
+    }
     start_copies(copies_out_);
   }
 
@@ -196,51 +178,22 @@ class CudaRecording final : public Recording {
     put_in_host_memory(*commands.alarm, alarm_);
   }
 
-  using Nodes = std::vector<GraphNode>;
-
-  void build_graph(const Commands& commands) {
-    api_.check(api_.cuGraphCreate(&graph_, 0), "create a graph");
-    cleanups_.add([this] { api_.cuGraphDestroy(graph_); });
-    const auto dependencies = find_dependencies(commands.dispatches);
-    Nodes kernels;
-    for (size_t i = 0; i < dependencies.size(); ++i) {
-      Nodes before;
-      for (const size_t earlier : dependencies[i]) before.push_back(kernels[earlier]);
-      kernels.push_back(add_kernel(commands.dispatches[i], before));
-      if (bound_blocks_ > 0) bound_kernels_.emplace_back(kernels.back(), commands.dispatches[i]);
-    }
-    add_instance({bound_addresses().begin(), bound_addresses().end()});
-  }
-
-  GraphNode add_kernel(const Dispatch& dispatch, const Nodes& before) const {
-    const bool overlaps = session_.overlaps_kernels;
-    const Launch launch(*this, dispatch);
-    GraphNode node = nullptr;
-    api_.check(api_.cuGraphAddKernelNode(&node, graph_, before.data(), overlaps ? 0 : before.size(),
-                                         &launch.parameters),
-               "record a kernel");
-    for (size_t i = 0; overlaps && i < before.size(); ++i) {
-      const ProgrammaticEdge edge;
-      api_.check(api_.add_edges(graph_, &before[i], &node, &edge, 1), "order two kernels");
-    }
-    return node;
-  }
-
   const Session& session_;
   const Api& api_;
   Programs programs_;
+  std::vector<Dispatch> dispatches_;
+  bool has_loops_;
   Staging inputs_;
   Staging outputs_;
   std::vector<Copy> copies_in_;
   std::vector<Copy> copies_out_;
-  size_t bound_blocks_;
   Stream stream_ = nullptr;
-  Graph graph_ = nullptr;
-  std::vector<Instance> instances_;  ///< The most recently used first
+  std::list<KernelGraph> graphs_;         ///< The most recently used first
+  std::vector<const Dispatch*> kernels_;  ///< Only where the host runs the loops
+  uint8_t* first_byte_ = nullptr;
   std::vector<Pointer> addresses_;
   int32_t* alarm_ = nullptr;
   std::vector<bool> is_direct_;  ///< Of each download
-  std::vector<std::pair<GraphNode, Dispatch>> bound_kernels_;
   Cleanups cleanups_;
 };
 

@@ -12,6 +12,7 @@ struct Session {
   const Api& api;
   Context context = nullptr;
   bool overlaps_kernels = false;
+  bool has_loops_in_graphs = false;
   mutable std::atomic<int> waiting_threads = 0;
 };
 
@@ -32,7 +33,7 @@ class CudaProgram final : public Program {
 
 std::shared_ptr<Memory> allocate(const Session& session, int64_t bytes, const void* contents);
 
-/// Records the commands as a CUDA graph.
+/// Records the commands as a CUDA graph, unless they have loops and graphs cannot.
 std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
                                   Programs programs);
 

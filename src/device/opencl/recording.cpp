@@ -1,8 +1,10 @@
 #include "device/opencl/recording.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "device/cleanups.h"
+#include "device/replay.h"
 #include "device/staging.h"
 #include "device/waiting.h"
 
@@ -12,12 +14,13 @@ namespace {
 /// Kernels take their offsets in these units.
 constexpr int64_t kOffsetBytes = 16;
 
-class ClRecording final : public Recording {
+class ClRecording final : public Replayer {
  public:
   ClRecording(const Session& session, const Commands& commands, Programs programs)
       : session_(session),
         api_(session.api),
         programs_(std::move(programs)),
+        dispatches_(commands.dispatches),
         inputs_(commands.inputs, in_pieces(commands.uploads, kLeastPieceBytes)),
         outputs_(commands.outputs, in_pieces(commands.downloads, kLeastPieceBytes)),
         copies_in_(commands.copies_in),
@@ -31,7 +34,9 @@ class ClRecording final : public Recording {
     cleanups_.add([this] { api_.clReleaseCommandQueue(queue_); });
     pin_memory_for(inputs_);
     pin_memory_for(outputs_);
-    for (const Dispatch& dispatch : commands.dispatches) add_launch(dispatch);
+    for (const Dispatch* kernel : kernels_of(dispatches_)) add_launch(*kernel);
+    if (std::ranges::any_of(dispatches_, &Dispatch::is_loop))
+      first_byte_ = static_cast<uint8_t*>(pinned_memory(1));
     if (!commands.alarm) return;
     alarm_ = memory_of(*commands.alarm);
     alarm_copy_ = static_cast<int32_t*>(pinned_memory(kAlarmBytes));
@@ -41,7 +46,7 @@ class ClRecording final : public Recording {
   bool run(const Call& call) override {
     try {
       bind(call.bound);
-      submit(call.inputs);
+      submit(call);
       return outputs_.download(
           call.outputs, [&](size_t i) { start_download(i); },
           [&] {
@@ -89,8 +94,24 @@ class ClRecording final : public Recording {
     }
   }
 
-  void submit(std::span<const void* const> inputs) {
-    inputs_.upload(inputs, [&](size_t i) {
+  void launch(size_t kernel) override {
+    const Launch& one = launches_[kernel];
+    check(api_.clEnqueueNDRangeKernel(queue_, one.kernel, 1, nullptr, &one.threads,
+                                      &one.group_threads, 0, nullptr, nullptr),
+          "launch a kernel");
+  }
+
+  uint8_t read_first_byte(const Region& region, Wait wait) override {
+    check(api_.clEnqueueReadBuffer(queue_, memory_of(region.block), CL_FALSE,
+                                   static_cast<size_t>(region.offset), 1, first_byte_, 0, nullptr,
+                                   &done_),
+          "follow a loop");
+    finish(wait);
+    return *first_byte_;
+  }
+
+  void submit(const Call& call) {
+    inputs_.upload(call.inputs, [&](size_t i) {
       const auto& [block, offset, bytes] = inputs_.transfers()[i];
       check(api_.clEnqueueWriteBuffer(queue_, memory_of(block), CL_FALSE,
                                       static_cast<size_t>(offset), static_cast<size_t>(bytes),
@@ -99,11 +120,7 @@ class ClRecording final : public Recording {
       if (inputs_.transfers().size() > 1) check(api_.clFlush(queue_), "copy an input");
     });
     start_copies(copies_in_);
-    for (const Launch& launch : launches_) {
-      check(api_.clEnqueueNDRangeKernel(queue_, launch.kernel, 1, nullptr, &launch.threads,
-                                        &launch.group_threads, 0, nullptr, nullptr),
-            "launch a kernel");
-    }
+    replay(dispatches_, call);
     start_copies(copies_out_);
     if (alarm_ != nullptr) {
       check(api_.clEnqueueReadBuffer(queue_, alarm_, CL_FALSE, 0, sizeof(int32_t), alarm_copy_, 0,
@@ -203,6 +220,7 @@ class ClRecording final : public Recording {
   const Session& session_;
   const Api& api_;
   Programs programs_;
+  std::vector<Dispatch> dispatches_;
   Staging inputs_;
   Staging outputs_;
   std::vector<Copy> copies_in_;
@@ -212,6 +230,7 @@ class ClRecording final : public Recording {
   cl_event done_ = nullptr;  ///< Of the latest command that is waited for
   cl_mem alarm_ = nullptr;
   int32_t* alarm_copy_ = nullptr;
+  uint8_t* first_byte_ = nullptr;
   std::vector<Buffer> blocks_;
   std::vector<std::vector<Use>> uses_;  ///< Of each bound block
   std::vector<Launch> launches_;

@@ -1,23 +1,26 @@
 #include "device/opengl/recording.h"
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
 
 #include "base/integers.h"
 #include "device/dependencies.h"
+#include "device/replay.h"
 #include "device/staging.h"
 #include "device/waiting.h"
 
 namespace litejet::opengl {
 namespace {
 
-class GlRecording final : public Recording {
+class GlRecording final : public Replayer {
  public:
   GlRecording(Session& session, const Commands& commands, Programs programs)
       : session_(session),
         gl_(session.gl),
         programs_(std::move(programs)),
         dispatches_(commands.dispatches),
+        kernels_(kernels_of(dispatches_)),
         inputs_(commands.inputs),
         outputs_(commands.outputs, commands.downloads),
         copies_in_(commands.copies_in),
@@ -26,12 +29,9 @@ class GlRecording final : public Recording {
     for (const Buffer& block : commands.blocks)
       buffers_.push_back(static_cast<GLuint>(block.handle));
     for (const Region& region : commands.downloads) downloads_.emplace_back(session, region);
-    // A barrier waits for everything before it, so one serves until the next conflict.
-    size_t settled = 0;
-    for (const std::vector<size_t>& earlier : find_dependencies(dispatches_)) {
-      needs_barrier_.push_back(!earlier.empty() && earlier.front() >= settled);
-      if (needs_barrier_.back()) settled = needs_barrier_.size() - 1;
-    }
+    find_barriers(dispatches_, false);
+    if (std::ranges::any_of(dispatches_, &Dispatch::is_loop))
+      first_word_.emplace(session, sizeof(int32_t), nullptr, GL_STREAM_READ);
     // The caller's buffers must be left alone.
     if (!is_bound_) prime();
     if (!commands.alarm) return;
@@ -49,10 +49,7 @@ class GlRecording final : public Recording {
     const auto job = [&] {
       upload(call.inputs);
       if (is_bound_) copy_bound(copies_in_);
-      for (size_t i = 0; i < dispatches_.size(); ++i) {
-        if (needs_barrier_[i]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
-        launch(dispatches_[i]);
-      }
+      replay(dispatches_, call);
       if (is_bound_) copy_bound(copies_out_);
       is_quiet = download(call.outputs, wait);
     };
@@ -69,10 +66,41 @@ class GlRecording final : public Recording {
     GlMemory copy;
   };
 
+  /// A barrier waits for everything before it, so one serves until the next conflict.
+  void find_barriers(const std::vector<Dispatch>& dispatches, bool is_body) {
+    const auto dependencies = find_dependencies(dispatches);
+    size_t settled = 0;
+    for (size_t i = 0; i < dispatches.size(); ++i) {
+      const bool waits =
+          dependencies[i].empty() ? is_body && i == 0 : dependencies[i].front() >= settled;
+      if (waits) settled = i;
+      if (dispatches[i].is_loop()) {
+        find_barriers(dispatches[i].body, true);
+      } else {
+        needs_barrier_.push_back(waits);
+      }
+    }
+  }
+
+  void launch(size_t kernel) override {
+    if (needs_barrier_[kernel]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+    launch(*kernels_[kernel]);
+  }
+
+  uint8_t read_first_byte(const Region& region, Wait wait) override {
+    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    first_word_.value().copy_from(buffers_[region.block], region.offset);
+    finish(session_.is_software ? Wait::Block : wait);
+    uint8_t first = 0;
+    first_word_.value().map([&](const void* data) { first = *static_cast<const uint8_t*>(data); });
+    return first;
+  }
+
   /// Drivers finish compiling a program at its first dispatch. One work group of each moves that
   /// out of the first call, and into the binaries that are saved. Kernels are safe on any data.
   void prime() const {
-    for (Dispatch dispatch : dispatches_) {
+    for (const Dispatch* kernel : kernels_) {
+      Dispatch dispatch = *kernel;
       dispatch.groups = 1;
       launch(dispatch);
     }
@@ -162,6 +190,7 @@ class GlRecording final : public Recording {
   const Gl& gl_;
   Programs programs_;
   std::vector<Dispatch> dispatches_;
+  std::vector<const Dispatch*> kernels_;
   std::vector<Region> inputs_;
   Staging outputs_;
   std::vector<Copy> copies_in_;
@@ -171,6 +200,7 @@ class GlRecording final : public Recording {
   std::vector<GLuint> buffers_;
   std::deque<Download> downloads_;
   std::optional<Download> alarm_;
+  std::optional<GlMemory> first_word_;
 };
 
 }  // namespace

@@ -1,0 +1,29 @@
+// Runs dispatches and their loops from the host.
+#pragma once
+
+#include "device/device.h"
+
+namespace litejet {
+
+/// Every dispatch that is a kernel, in the order of a run in which each loop takes one step.
+std::vector<const Dispatch*> kernels_of(const std::vector<Dispatch>& dispatches);
+
+/// A recording that starts its kernels one by one.
+class Replayer : public Recording {
+ protected:
+  /// Has started the last kernel when it returns.
+  void replay(const std::vector<Dispatch>& dispatches, const Call& call) {
+    replay(dispatches, 0, call);
+  }
+
+ private:
+  /// Gives the number of the next kernel.
+  size_t replay(const std::vector<Dispatch>& dispatches, size_t kernel, const Call& call);
+
+  /// By its position in `kernels_of`.
+  virtual void launch(size_t kernel) = 0;
+  /// Waits for all that has been launched.
+  virtual uint8_t read_first_byte(const Region& region, Wait wait) = 0;
+};
+
+}  // namespace litejet

@@ -1,0 +1,31 @@
+// One work group that plays several kernels in turn, again and again.
+#pragma once
+
+#include <optional>
+
+#include "shader/kernel.h"
+
+namespace litejet::shader {
+
+struct Stage {
+  Kernel kernel;
+  std::vector<int> buffers;  ///< The repetition's, for each of its arguments
+};
+
+struct Repetition {
+  int threads = 1;  ///< At least those of any stage
+  /// Those that one stage of a step writes and another reads must be shared.
+  std::vector<Buffer> buffers;
+  std::vector<Stage> before;
+  std::vector<Stage> step;
+  std::vector<Stage> after;
+  std::optional<int> goes_on;  ///< A shared buffer. A step does nothing if it starts with a zero
+};
+
+bool can_be_stage(const Kernel& kernel);
+Kernel repeat(const Repetition& repetition, int64_t steps);
+
+/// Over all the loops of one thread.
+int64_t loop_iterations(const Kernel& kernel);
+
+}  // namespace litejet::shader
