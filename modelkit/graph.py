@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from modelkit.quantization import Quantization
 
@@ -81,6 +81,7 @@ class Node:
     outputs: Sequence[Tensor]
     options: Mapping[str, Any] = field(default_factory=dict)
     custom_options: bytes | None = None
+    intermediates: Sequence[Tensor] = ()  # they hold only the scales of values inside the op
     order: int = field(default_factory=_creation_order.__next__)
 
     def __post_init__(self) -> None:
@@ -107,7 +108,7 @@ class Graph:
                 nodes.add(node)
                 pending += [tensor.producer for tensor in node.inputs if tensor]
         tensors = {tensor for node in nodes for tensor in (*node.inputs, *node.outputs) if tensor}
-        tensors.update(outputs, inputs or ())
+        tensors.update(outputs, inputs or (), *(node.intermediates for node in nodes))
         tensors.update([x.encoding.block_scales for x in tensors if x.encoding.block_scales])
 
         self.nodes = sorted(nodes, key=lambda node: node.order)
@@ -136,6 +137,8 @@ def constant(value: ArrayLike, quantization: Quantization | None = None) -> Tens
     return Tensor(as_array(value), Role.CONSTANT, quantization)
 
 
-def state(*shape: int) -> Tensor:
-    """A float tensor that starts at zero and that its op keeps between calls."""
-    return Tensor(np.zeros(shape, np.float32), Role.STATE)
+def state(
+    *shape: int, dtype: DTypeLike = np.float32, quantization: Quantization | None = None
+) -> Tensor:
+    """A tensor that starts at zero and that its op keeps between calls."""
+    return Tensor(np.zeros(shape, dtype), Role.STATE, quantization)

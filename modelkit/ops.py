@@ -49,6 +49,7 @@ def multi(
     *operands: Operand,
     outputs: int | Sequence[DTypeLike],
     quantization: Quantization | None = None,
+    intermediates: Sequence[Tensor] = (),
     **options: Any,
 ) -> list[Tensor]:
     """An op with several results: that many like its data operand, or one of each given type."""
@@ -61,7 +62,7 @@ def multi(
         )
         for dtype in ([data.dtype] * outputs if isinstance(outputs, int) else outputs)
     ]
-    node = Node(name, _tensors(operands), tuple(results), options)
+    node = Node(name, _tensors(operands), tuple(results), options, intermediates=intermediates)
     for result, value in zip(results, _evaluate(node), strict=True):
         result.value = np.asarray(value)
     return results

@@ -17,6 +17,7 @@ _REDUCTIONS = ("MEAN", "SUM", *(f"REDUCE_{how}" for how in ("MAX", "MIN", "PROD"
 _TABLE_STEMS = {
     **dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"), "Pool2D"),
     **dict.fromkeys(_REDUCTIONS, "Reducer"),
+    "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNN",
     "L2_NORMALIZATION": "L2Norm",
 }
 _ENUMS = {

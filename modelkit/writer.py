@@ -142,6 +142,7 @@ class _Writer:
             opcodeIndex=self._opcode(node),
             inputs=[index[tensor] if tensor else -1 for tensor in node.inputs],
             outputs=[index[tensor] for tensor in node.outputs],
+            intermediates=[index[tensor] for tensor in node.intermediates] or None,
             customOptions=node.custom_options,
         )
         options = {

@@ -91,8 +91,28 @@ struct LstmParams {
 struct SequenceLstmParams {
   LstmCellParams cell;
   bool is_time_major;
-  bool quantizes_asymmetrically;
-  bool has_diagonal_weights;
+};
+
+struct BidirectionalLstmParams {
+  LstmCellParams cell;
+  bool merges_outputs;
+  bool is_time_major;
+};
+
+struct SequenceRnnParams {
+  bool is_time_major;
+  Activation activation;
+};
+
+struct BidirectionalRnnParams {
+  bool is_time_major;
+  Activation activation;
+  bool merges_outputs;
+};
+
+struct SvdfParams {
+  int rank;
+  Activation activation;
 };
 
 struct ResizeParams {

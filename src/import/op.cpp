@@ -1,5 +1,6 @@
 #include "import/op.h"
 
+#include "host/int_array.h"
 #include "host/op_names.h"
 #include "host/op_params.h"
 #include "host/op_versions.h"
@@ -91,6 +92,21 @@ ByteView Op::raw_attributes() {
 const Decomposition& Op::decompose(int subgraph) {
   body_ = std::make_shared<const Decomposition>(*this, *site_, *node_, subgraph);
   return *body_;
+}
+
+Quantization Op::host_quantization(int tensor) {
+  require(tensor >= 0 && static_cast<size_t>(tensor) < site_->context.tensor_count,
+          "it has no tensor {}", tensor);
+  const host::Tensor& source = site_->context.tensors[tensor];
+  attributes_.add(std::bit_cast<uint32_t>(source.scale)).add(source.zero_point);
+  return {{source.scale}, {source.zero_point}};
+}
+
+std::vector<Quantization> Op::intermediates() {
+  std::vector<Quantization> all;
+  for (const int tensor : host::to_vector(node_->intermediates))
+    all.push_back(host_quantization(tensor));
+  return all;
 }
 
 void Op::expect(size_t i, Kinds kinds) const {

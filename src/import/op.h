@@ -91,6 +91,10 @@ class Op {
   bool has_params() const { return params_.data() != nullptr; }
   /// All the bytes of a custom op's.
   ByteView raw_attributes();
+  /// The one scale and zero point that the host has for a tensor of any type. Zeros if it has none.
+  Quantization host_quantization(int tensor);
+  /// Those of the tensors that only describe values inside the op.
+  std::vector<Quantization> intermediates();
   bool is_inlined() const { return site_->depth > 0; }
   /// The numbers of the subgraphs that it calls.
   const std::vector<int>& callees() const { return callees_; }

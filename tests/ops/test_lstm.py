@@ -3,38 +3,24 @@
 import numpy as np
 import pytest
 
-from modelkit import Graph, multi, op, run, state
+from modelkit import Graph, multi, op, run
 from tests.support.compare import assert_calls_agree, relative_error
 from tests.support.gpu import assert_delegated, open_reference
+from tests.support.graphs import assert_runs_like_the_cpu
 from tests.support.kinds import cases
+from tests.support.recurrent import basic_integer_lstm, bidirectional_lstm, integer_lstm, lstm_operands
 
 SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 VARIANTS = ("plain", "coupled", "peephole", "projection", "layer_norm", "clipped")
 
 
 def lstm(draw, name, x, batch, variants=(), **options):
-    cells = draw.pick(5, 8, 20, 33)
-    width = draw.pick(3, 8) if "projection" in variants else cells
-
-    def per_gate(make, gates=4, present=True):
-        """The input gate comes first; a coupled cell derives it from the forget gate."""
-        absent = gates if not present else "coupled" in variants
-        return [None] * absent + [make() for _ in range(gates - absent)]
-
-    projection = [draw.weights([width, cells]), draw.pick(None, draw.constant([width]))]
-    operands = [
-        *per_gate(lambda: draw.weights([cells, x.shape[-1]])),
-        *per_gate(lambda: draw.weights([cells, width])),
-        *per_gate(lambda: draw.constant([cells], (-0.5, 0.5)), 3, "peephole" in variants),
-        *per_gate(lambda: draw.constant([cells], (-0.5, 1))),
-        *(projection if "projection" in variants else [None, None]),
-        state(batch, width),
-        state(batch, cells),
-        *per_gate(lambda: draw.constant([cells], (0.5, 1)), 4, "layer_norm" in variants),
-    ]
     if "clipped" in variants:
         options |= {"cell_clip": 0.4, "proj_clip": 0.3}
-    return op(name, x, *operands, activation="TANH", **options)
+    if x.quantization:
+        return integer_lstm(draw, name, x, batch, variants, **options)
+    weights, states, gains = lstm_operands(draw, x, batch, variants)
+    return op(name, x, *weights, *states, *gains, activation="TANH", **options)
 
 
 def sequence_lstm(draw, variants=()):
@@ -43,18 +29,18 @@ def sequence_lstm(draw, variants=()):
     return lstm(draw, SEQUENCE, x, batch, variants, time_major=time_major)
 
 
-@cases(float32=2)
+@cases(float32=2, int8=2)
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_sequence_lstm(draw, check, variant):
     check(sequence_lstm(draw, [variant]))
 
 
-@cases(float32=3, mixed=1, f16=1)
+@cases(float32=3, int8=3, mixed=1, f16=1)
 def test_sequence_lstm_with_several_variants(draw, check):
     check(sequence_lstm(draw, draw.choices.sample(VARIANTS, 3)))
 
 
-@cases(float32=4)
+@cases(float32=4, int8=3)
 def test_single_step_lstm(draw, check):
     x = draw.input([draw.integer(1, 3), draw.channels()])
     check(lstm(draw, "LSTM", x, x.shape[0], draw.choices.sample(VARIANTS, 2)))
@@ -67,6 +53,40 @@ def test_basic_lstm_cell(draw, check):
     weights = draw.weights([4 * cells, inputs + cells])
     operands = (x, hidden, weights, draw.bias(x, weights), cell)
     check(*multi("LSTM", *operands, outputs=4, kernel_type="BASIC", activation="TANH"))
+
+
+@cases(uint8=2)
+def test_basic_lstm_cell_of_integers(draw, check):
+    check(*basic_integer_lstm(draw, draw.input([draw.integer(1, 3), draw.channels()])))
+
+
+def test_diagonal_recurrent_weights(draw, check):
+    x = draw.input([2, 5, 7])
+    weights, states, gains = lstm_operands(draw, x, 2)
+    weights[4:8] = [draw.constant([states[1].shape[1]]) for _ in range(4)]
+    options = {"activation": "TANH", "diagonal_recurrent_tensors": True}
+    check(op(SEQUENCE, x, *weights, *states, *gains, **options))
+
+
+@cases(float32=2)
+@pytest.mark.parametrize("second_input", [None, "weighed", "backward"])
+def test_bidirectional_lstm(draw, check, second_input):
+    x = draw.input([draw.integer(2, 4), draw.integer(2, 4), draw.channels()])
+    variants = draw.choices.sample(["coupled", "peephole", "projection"], 2)
+    check(*bidirectional_lstm(draw, x, variants, second_input))
+
+
+@cases(float32=1, int8=1)
+def test_start_up_does_not_grow_with_the_steps(draw, gpu):
+    def kernels(steps):
+        x = draw.input([steps, 1, 8])
+        graph = Graph([lstm(draw, SEQUENCE, x, 1, time_major=True)])
+        interpreter, delegate = gpu.open(graph)
+        assert_runs_like_the_cpu(interpreter, graph, [draw.feed(graph)])
+        assert_delegated(delegate.report(), graph)
+        return delegate.report()["kernels"]
+
+    assert kernels(5000) <= kernels(10) + 1 < 12
 
 
 def test_reset_clears_the_state(draw, gpu):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modelkit import Quantization, constant, multi, op, state
+from modelkit import Quantization, constant, multi, op
 from modelkit.layers import pool
 from tests.edges.judging import MIXED, ROUNDED, SUMMED, Tolerance
 from tests.edges.recipes.book import IMAGE, LINES, WINDOW, recipe, scaled, scaled_as_required
@@ -156,15 +156,6 @@ def local_response_normalization(draw, name):
 @recipe("RFFT2D", MIXED)
 def fourier_transform(draw, name):
     return op(name, draw.edges([1, 8]), [1, 8], dtype=np.complex64)
-
-
-@recipe("LSTM UNIDIRECTIONAL_SEQUENCE_LSTM", SUMMED)
-def lstm(draw, name):
-    x = draw.edges([32, 4] if name == "LSTM" else [32, 2, 4])
-    weights = [draw.weights([4, 4]) for _ in range(8)]
-    biases = [draw.constant([4]) for _ in range(4)]
-    operands = (*weights, *[None] * 3, *biases, None, None, state(32, 4), state(32, 4))
-    return op(name, x, *operands, *[None] * 4, activation="TANH")
 
 
 @recipe("RESIZE_BILINEAR", MIXED)
