@@ -145,13 +145,15 @@ class _Writer:
             intermediates=[index[tensor] for tensor in node.intermediates] or None,
             customOptions=node.custom_options,
         )
-        options = {
-            key: self._callee(node, value) if isinstance(value, Graph) else value
-            for key, value in node.options.items()
-        }
+        options = {key: self._with_graph_numbers(node, x) for key, x in node.options.items()}
         if options:
             set_options(operator, node.name, options)
         return operator
+
+    def _with_graph_numbers(self, node: Node, option: Any) -> Any:
+        if isinstance(option, list):
+            return [self._with_graph_numbers(node, item) for item in option]
+        return self._callee(node, option) if isinstance(option, Graph) else option
 
     def _opcode(self, node: Node) -> int:
         if node.name not in self._opcodes:

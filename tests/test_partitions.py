@@ -99,7 +99,9 @@ def test_float16_weights_shared_across_partitions(gpu, draw, most, dynamic):
 def test_input_whose_size_depends_on_data(gpu, draw):
     """A RANGE with no bound gives the delegate a dynamic tensor, of another length on each call."""
     values, count = draw.input([40]), draw.sampled([], lambda _: np.float32(4))
-    graph = Graph([op("TANH", op("MUL", op("RANGE", 0.0, op("ABS", count), 1.0), op("SUM", values, [0])))])
+    graph = Graph(
+        [op("TANH", op("MUL", op("RANGE", 0.0, op("ABS", count), 1.0), op("SUM", values, [0])))]
+    )
     interpreter, delegate = gpu.open(graph, max_delegated_partitions=2)
     feeds = [[draw.values([40]), np.asarray(np.float32(n))] for n in (20, 8, 20, 1, 33)]
     assert_runs_like_the_cpu(interpreter, graph, feeds)

@@ -7,7 +7,14 @@ from ai_edge_litert.interpreter import Interpreter
 from modelkit import Graph, Kernels, op, open_model, run, serialize
 from modelkit.layers import softmax, transpose_conv
 from tests.support.gpu import assert_whole
-from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense, shape_of, size_of, small_network
+from tests.support.graphs import (
+    assert_runs_like_the_cpu,
+    convolved,
+    dense,
+    shape_of,
+    size_of,
+    small_network,
+)
 
 PLANS_KEPT = 8
 FIRST, SECOND = [1, 8, 8, 8], [3, 5, 11, 8]

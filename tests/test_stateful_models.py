@@ -38,24 +38,24 @@ def worst_error(got, want, outputs):
 
 
 @pytest.mark.parametrize(
-    ("name", "limit", "on_cpu"),
+    ("name", "limit"),
     [
-        ("mnist_lstm_f32", FLOAT_LIMIT, set()),
-        long("micro_speech_lstm_int8", QUANTIZED_LIMIT, {"UNIDIRECTIONAL_SEQUENCE_LSTM"}),
-        ("micro_wake_word_okay_nabu_int8", QUANTIZED_LIMIT, set()),
-        long("lyra_soundstream_encoder_mixed", QUANTIZED_LIMIT, set()),
+        ("mnist_lstm_f32", FLOAT_LIMIT),
+        ("micro_speech_lstm_int8", QUANTIZED_LIMIT),
+        ("micro_wake_word_okay_nabu_int8", QUANTIZED_LIMIT),
+        long("lyra_soundstream_encoder_mixed", QUANTIZED_LIMIT),
     ],
 )
-def test_state_carries_over(gpu, name, limit, on_cpu):
+def test_state_carries_over(gpu, name, limit):
     model = with_features(model_path(name).read_bytes())
-    interpreter, delegate = gpu.open(model, max_delegated_partitions=64 if on_cpu else 1)
+    interpreter, delegate = gpu.open(model)
     reference = open_model(model, Kernels.REFERENCE)
     feeds = [model_feed(reference, number) for number in range(CALLS + CALLS_AFTER_RESET)]
     got, want = (list(calls_around_a_reset(side, feeds)) for side in (interpreter, reference))
     forgetful = [run(open_model(model, Kernels.REFERENCE), feed) for feed in feeds]
 
     outputs = reference.get_output_details()
-    assert declined_ops(delegate.report()) <= on_cpu
+    assert not declined_ops(delegate.report())
     assert delegate.report()["ops_taken"] > 0
     assert worst_error(got[:CALLS], want[:CALLS], outputs) <= limit
     assert worst_error(got[CALLS:], want[CALLS:], outputs) <= limit

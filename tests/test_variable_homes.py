@@ -59,7 +59,9 @@ def test_signatures_share_variables_and_their_initialiser(gpu, draw, dynamic):
 
 def test_state_outlasts_every_kernel(gpu, draw):
     """With static shapes, the host frees a signature's kernels when it is resized."""
-    interpreter, delegate = gpu.open(serialize({"set": setting(), "add": accumulating()}), dynamic=0)
+    interpreter, delegate = gpu.open(
+        serialize({"set": setting(), "add": accumulating()}), dynamic=0
+    )
     runners = [interpreter.get_signature_runner(name) for name in ("set", "add")]
     x = draw.values(SHAPE)
     runners[0](x0=x)

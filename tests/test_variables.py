@@ -151,7 +151,9 @@ def test_cache_is_updated_in_place(gpu, draw):
 
 def test_failed_call_leaves_the_state(gpu, draw):
     token = placeholder([0])
-    graph = cache_graph(draw, lambda row: op("ADD", row, op("GATHER", draw.constant([4, 16]), token)))
+    graph = cache_graph(
+        draw, lambda row: op("ADD", row, op("GATHER", draw.constant([4, 16]), token))
+    )
 
     def answers(interpreter):
         for at, index in enumerate((1, 2, 99, 3)):
@@ -171,7 +173,9 @@ def test_overflow_advances_the_state_once(gpu, draw):
     effects, x = Effects(), draw.input([1, 8, 8, 16])
     effects.initialise(total=constant(np.zeros(x.shape, np.float32)), calls=constant([0]))
     hidden = op("RELU", convolved(draw, op("RELU", convolved(draw, x, 16)), 16))
-    total = effects.assign("total", op("ADD", effects.read("total", x), convolved(draw, hidden, 16)))
+    total = effects.assign(
+        "total", op("ADD", effects.read("total", x), convolved(draw, hidden, 16))
+    )
     calls = effects.assign("calls", op("ADD", effects.read("calls", constant([0])), 1))
     graph = effects.graph(total, calls)
     feeds = [[draw.values(x.shape) * gain] for gain in np.float32([1, 1e6, 1])]
@@ -192,5 +196,7 @@ def test_variable_inside_a_composite(gpu, draw):
 def test_read_that_the_variable_does_not_fill(gpu, draw):
     effects = Effects()
     effects.initialise(short=draw.constant([2]))
-    with pytest.raises(RuntimeError, match=r"'short' has shape \[2\], which does not fill \[3, 8\]"):
+    with pytest.raises(
+        RuntimeError, match=r"'short' has shape \[2\], which does not fill \[3, 8\]"
+    ):
         gpu.open(effects.graph(effects.read("short", draw.constant(SHAPE))))

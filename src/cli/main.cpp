@@ -26,6 +26,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"allow_software", "0 1", "Admit PoCL, llvmpipe and the like"},
     {"dynamic", "0 1", "Admit dynamic tensors, and custom ops that the runtime lacks"},
     {"wait", "spin block", "The lowest latency, or a free CPU core"},
+    {"max_loop_steps", "", "A loop that takes more steps fails its call"},
     {"log", "error warning info debug", "What the delegate prints"},
     {"inference_preference", "0 1 2", "Tuning: none, a full search, or a little"},
     {"inference_priority1", "0 1 2 3", "Auto, precision, latency or memory"},

@@ -38,7 +38,7 @@ void check_tensors(const Op& op, const Options& options, const Capabilities& dev
 Claim::Claim(host::Context& context, const Options& options, const Capabilities& device,
              const VariableHomes& homes)
     : context_(context) {
-  const import::Site site{context};
+  const import::Site site{context, options.max_loop_steps};
   host::for_each_node(context, [&](int index, const host::Node& node, const auto& registration) {
     if (registration.builtin_code == host::kDelegateCode) return;
     try {
@@ -82,7 +82,7 @@ std::set<const host::Context*> Claim::inlined() const {
   std::set<const host::Context*> subgraphs;
   for (const auto& [index, taken] : ops_) {
     import::for_each_inlined(*taken, [&](const Op& op) {
-      if (op.body() != nullptr) subgraphs.insert(op.body()->subgraph);
+      for (const auto& body : op.bodies()) subgraphs.insert(body->subgraph);
     });
   }
   return subgraphs;

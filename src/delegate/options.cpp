@@ -83,6 +83,13 @@ constexpr auto kKeys = std::to_array<Key>({
      }},
     {"max_delegated_partitions",
      [](const Setting& s, Draft& d) { s.read(d.stock.max_delegated_partitions); }},
+    {"max_loop_steps",
+     [](const Setting& s, Draft& d) {
+       int32_t steps = 0;
+       s.read(steps);
+       require(steps > 0, "max_loop_steps is {}; it must be at least 1", steps);
+       d.options.max_loop_steps = steps;
+     }},
     {"model_token", [](const Setting& s, Draft& d) { d.token = s.value; }},
     {"precision", [](const Setting& s,
                      Draft& d) { d.precision = static_cast<Precision>(s.one_of(kPrecisions)); }},

@@ -34,7 +34,7 @@ bool PartitionState::predict() {
   std::map<std::string, Shape> initial;
   for (const auto& op : flow_.initialisers) {
     if (variables_->initialised.contains(name_of(*op))) continue;
-    const import::Partition partition(op->body()->ops, {});
+    const import::Partition partition(op->bodies().front()->ops, {});
     PartitionState state(engine_, partition, variables_);
     if (!state.predict()) return false;
     std::vector<import::Argument> arguments;
@@ -56,7 +56,7 @@ bool PartitionState::predict() {
 }
 
 void PartitionState::run_initialiser(const import::Op& op, Traffic& traffic) const {
-  const import::Partition partition(op.body()->ops, {});
+  const import::Partition partition(op.bodies().front()->ops, {});
   PartitionState state(engine_, partition, variables_);
   state.begin_call(traffic);
   Hash key = partition.fingerprint().add("initialiser");

@@ -23,7 +23,7 @@ double channels_of(const TensorInfo& tensor) {
 }
 
 double work_of(const Op& op) {
-  if (op.body() != nullptr || op.variable()) return 0;
+  if (!op.bodies().empty() || op.variable()) return 0;
   const std::string name = lower_case(op.name());
   const double outputs = size_of(op.output());
   if (name == "batch_matmul") return outputs * channels_of(op.input(0));

@@ -56,9 +56,8 @@ size_t offset_of_lists(Context& context) {
   fail(kUnknownHost);
 }
 
-std::vector<int> read_tensors(const HostVector<int>& list, const IntArray& callers,
-                              const Context& context, int lowest) {
-  const size_t count = callers.items().size();
+std::vector<int> read_tensors(const HostVector<int>& list, size_t count, const Context& context,
+                              int lowest) {
   require(list.has_size(count), "its decomposition has other numbers of inputs and outputs");
   const std::vector<int> tensors(list.begin, list.begin + count);
   const auto exists = [&](int tensor) {
@@ -70,10 +69,10 @@ std::vector<int> read_tensors(const HostVector<int>& list, const IntArray& calle
 
 }  // namespace
 
-SubgraphEnds subgraph_ends(Context& caller, const Node& call, const Context& callee) {
+SubgraphEnds subgraph_ends(Context& caller, const Context& callee, size_t inputs, size_t outputs) {
   const Lists lists = lists_at(callee, offset_of_lists(caller));
-  return {read_tensors(lists.inputs, *call.inputs, callee, kAbsent),
-          read_tensors(lists.outputs, *call.outputs, callee, 0)};
+  return {read_tensors(lists.inputs, inputs, callee, kAbsent),
+          read_tensors(lists.outputs, outputs, callee, 0)};
 }
 
 }  // namespace litejet::host

@@ -13,7 +13,7 @@ struct SubgraphEnds {
   std::vector<int> outputs;
 };
 
-/// Those of `callee`, which `call` in `caller` runs. Throws if this host keeps them elsewhere.
-SubgraphEnds subgraph_ends(Context& caller, const Node& call, const Context& callee);
+/// Those of `callee`, which a node of `caller` runs. Throws if this host keeps them elsewhere.
+SubgraphEnds subgraph_ends(Context& caller, const Context& callee, size_t inputs, size_t outputs);
 
 }  // namespace litejet::host

@@ -7,13 +7,13 @@ namespace {
 
 /// For each output, the positions of the inputs whose elements it may keep.
 std::vector<std::vector<size_t>> kept_inputs(const Op& op) {
-  const Decomposition* const body = op.body();
-  if (body == nullptr) {
+  if (op.bodies().size() != 1) {
     if (op.name() == "DYNAMIC_UPDATE_SLICE" || op.name() == "RESHAPE") return {{0}};
     // A ring buffer is written through a mask.
     if (op.name() == "SELECT" || op.name() == "SELECT_V2") return {{1, 2}};
     return {};
   }
+  const Decomposition* const body = op.bodies().front().get();
   std::map<int, std::set<int>> inside = carried_state(body->ops);
   std::vector<std::vector<size_t>> kept;
   for (const TensorInfo& result : body->results) {

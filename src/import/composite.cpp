@@ -4,10 +4,8 @@
 // One that is declined still runs: the host calls its decomposition, which is offered to the
 // delegate as a graph of its own.
 
-#include "import/decomposition.h"
+#include "import/control_flow.h"
 #include "import/families.h"
-#include "import/scope.h"
-#include "import/shape_operands.h"
 
 namespace litejet::import {
 namespace {
@@ -15,11 +13,7 @@ namespace {
 Lowering composite(Op& op) {
   require(op.has_params(), "its attributes are missing");
   const Decomposition& body = op.decompose(op.callees().at(0));
-  const ShapeSources sources(body.ops);
-  for (size_t i = 0; i < body.parameters.size(); ++i) {
-    if (sources.deciding.contains(body.parameters[i])) op.sets_shape(i, kAnyKind);
-  }
-  if (!sources.live.empty()) op.sets_lengths();
+  pass_on_shape_operands(op, body);
   return [&body](Scope& scope) {
     const std::vector<Padded> results = scope.lower_inline(body);
     for (size_t i = 0; i < results.size(); ++i) scope.set(results[i], i);

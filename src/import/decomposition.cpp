@@ -9,7 +9,7 @@
 namespace litejet::import {
 namespace {
 
-/// Ends the import of a composite that calls itself.
+/// Ends the import of a subgraph that calls itself.
 constexpr int kMaxNesting = 16;
 
 Ops import_ops(const Site& site) {
@@ -43,11 +43,24 @@ void require_self_contained(const Decomposition& body) {
   std::ranges::for_each(body.results, require_known);
 }
 
+void require_result_types(const Op& caller, const Decomposition& body, Role role) {
+  if (role == Role::Condition) {
+    require(body.results.front().is(kBool), "its condition is not a boolean");
+    return;
+  }
+  for (size_t i = 0; i < caller.outputs().size(); ++i) {
+    require(body.results[caller.output_positions()[i]].type == caller.output(i).type,
+            "output {} has another type in its decomposition", i);
+  }
+  for (size_t i = 0; role == Role::Step && i < body.results.size(); ++i)
+    require(body.results[i].type == caller.input(i).type, "a step changes the type of input {}", i);
+}
+
 }  // namespace
 
-Decomposition::Decomposition(const Op& composite, const Site& site, const host::Node& node,
-                             int index) {
-  require(site.depth < kMaxNesting, "composites nest more than {} deep", kMaxNesting);
+Decomposition::Decomposition(const Op& caller, const Site& site, const host::Node& node, int index,
+                             Role role) {
+  require(site.depth < kMaxNesting, "subgraphs nest more than {} deep", kMaxNesting);
   host::Context* context = nullptr;
   require(site.context.acquire_subgraph(&site.context, index, &context) == host::Status::Ok,
           "its decomposition is missing");
@@ -55,29 +68,36 @@ Decomposition::Decomposition(const Op& composite, const Site& site, const host::
   const std::unique_ptr<host::Context, decltype(release)> acquired(&site.context, release);
   subgraph = context;
 
-  const host::SubgraphEnds ends = host::subgraph_ends(site.context, node, *context);
-  parameters = ends.inputs;
-  Site inside{.context = *context, .depth = site.depth + 1};
+  const size_t skipped = role == Role::Branch ? 1 : 0;
+  const host::SubgraphEnds ends =
+      host::subgraph_ends(site.context, *context, node.inputs->items().size() - skipped,
+                          role == Role::Condition ? 1 : node.outputs->items().size());
+  parameters.assign(skipped, host::kAbsent);
+  parameters.insert(parameters.end(), ends.inputs.begin(), ends.inputs.end());
+  require(role != Role::Step || ends.outputs.size() == parameters.size(),
+          "it has other numbers of inputs and outputs");
+  Site inside{.context = *context, .max_loop_steps = site.max_loop_steps, .depth = site.depth + 1};
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i] == host::kAbsent) continue;
-    const TensorInfo& operand = composite.input(i);
+    const TensorInfo& operand = caller.input(i);
     require(context->tensors[parameters[i]].type == site.context.tensors[operand.index].type,
             "input {} has another type in its decomposition", i);
-    if (operand.constant) inside.constants[parameters[i]] = &operand;
+    const bool may_change =
+        role == Role::Condition || (role == Role::Step && ends.outputs[i] != parameters[i]);
+    if (operand.is(kHandle) || (operand.constant && !may_change))
+      inside.constants[parameters[i]] = &operand;
   }
   ops = import_ops(inside);
-  for (const int tensor : ends.outputs) {
-    const size_t i = results.size();
-    require(results.emplace_back(inside.tensor(tensor)).type == composite.output(i).type,
-            "output {} has another type in its decomposition", i);
-  }
+  for (const int tensor : ends.outputs) results.push_back(inside.tensor(tensor));
+  require_result_types(caller, *this, role);
   require_self_contained(*this);
 }
 
 void for_each_inlined(const Op& op, const std::function<void(const Op&)>& visit) {
   visit(op);
-  if (op.body() == nullptr) return;
-  for (const auto& inner : op.body()->ops) for_each_inlined(*inner, visit);
+  for (const auto& body : op.bodies()) {
+    for (const auto& inner : body->ops) for_each_inlined(*inner, visit);
+  }
 }
 
 }  // namespace litejet::import

@@ -1,4 +1,4 @@
-// The subgraph that defines a composite.
+// A subgraph that an op calls: the definition of a composite, a branch, or a part of a loop.
 #pragma once
 
 #include "import/op.h"
@@ -6,14 +6,14 @@
 namespace litejet::import {
 
 struct Decomposition {
-  /// Throws the reason unless Litejet takes every op of the subgraph that `composite` calls.
-  Decomposition(const Op& composite, const Site& site, const host::Node& node, int index);
+  /// Throws the reason unless Litejet takes every op of the subgraph that `caller` calls.
+  Decomposition(const Op& caller, const Site& site, const host::Node& node, int index, Role role);
 
   const host::Context* subgraph = nullptr;  ///< Only to tell it when the host offers it
   Ops ops;
-  /// The tensor that stands for each of the composite's inputs, or `host::kAbsent`.
+  /// The tensor that stands for each of the caller's inputs, or `host::kAbsent`.
   std::vector<int> parameters;
-  /// One for each of its outputs. It may be a parameter or a constant.
+  /// Each may be a parameter or a constant.
   std::vector<TensorInfo> results;
 };
 

@@ -30,6 +30,7 @@ const std::vector<OpFamily>& families() {
                                                            detection_ops(),
                                                            landmark_ops(),
                                                            variable_ops(),
+                                                           control_flow_ops(),
                                                            composite_ops()};
   return *all;
 }

@@ -31,6 +31,7 @@ OpFamily audio_ops();
 OpFamily detection_ops();
 OpFamily landmark_ops();
 OpFamily variable_ops();
+OpFamily control_flow_ops();
 OpFamily composite_ops();
 
 }  // namespace litejet::import

@@ -176,6 +176,10 @@ Lowering import_integer_lstm(Op& op, const host::LstmCellParams& params, const P
   expect_type(op, kInputs.hidden, 1, Type::Int8);
   expect_type(op, kInputs.norm_gains.value(), 4, Type::Int16);
   require(op.output().type == Type::Int8 && op.output().is(kQuantized8), "its output is not int8");
+  require(!op.has_input(kInputs.peephole(kForgetGate)) ||
+              element_count(op.input(kInputs.hidden).shape) ==
+                  element_count(op.input(kInputs.cell()).shape),
+          "with a projection, the CPU gives peepholes to only some of the cells");
   Steps steps{.hidden = intermediates[4], .cell_bits = bits_before_point(op.input(kInputs.cell()))};
   require(steps.hidden.scale() > 0, "its hidden values have no scale");
   for (size_t gate = kInputs.first_gate(op); kInputs.has_norms(op) && gate <= kOutputGate; ++gate) {

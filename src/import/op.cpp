@@ -58,15 +58,17 @@ Op::Op(const Site& site, int node_index, const host::Node& node,
   for (const int tensor : node.inputs->items()) {
     inputs_.push_back(tensor == host::kAbsent ? std::nullopt : std::optional(site.tensor(tensor)));
   }
-  for (const int tensor : node.outputs->items()) {
-    require(tensor != host::kAbsent, "an output is missing");
+  for (const int& tensor : node.outputs->items()) {
+    require(tensor != host::kAbsent || !callees_.empty(), "an output is missing");
+    if (tensor == host::kAbsent) continue;
+    output_positions_.push_back(static_cast<size_t>(&tensor - node.outputs->items().data()));
     const TensorInfo& output = outputs_.emplace_back(site.tensor(tensor));
     require(!output.constant || output.is(kHandle), "an output is a constant");
   }
   if (entry.data_input != OpEntry::kNoInput) expect(entry.data_input, entry.kinds);
   can_fold_ = family.can_fold;
   lowering_ = entry.import(*this);
-  require(!outputs_.empty() || variable_, "it has no output");
+  require(!outputs_.empty() || variable_ || !bodies_.empty(), "it has no output");
   site_ = nullptr;
   node_ = nullptr;
   params_ = {};
@@ -89,9 +91,14 @@ ByteView Op::raw_attributes() {
   return params_;
 }
 
-const Decomposition& Op::decompose(int subgraph) {
-  body_ = std::make_shared<const Decomposition>(*this, *site_, *node_, subgraph);
-  return *body_;
+const Decomposition& Op::decompose(int subgraph, Role role) {
+  return *bodies_.emplace_back(
+      std::make_shared<const Decomposition>(*this, *site_, *node_, subgraph, role));
+}
+
+int64_t Op::max_loop_steps() {
+  attributes_.add(site_->max_loop_steps);
+  return site_->max_loop_steps;
 }
 
 Quantization Op::host_quantization(int tensor) {
@@ -141,10 +148,11 @@ void Op::add_to(Hash& hash) const {
     if (tensor) tensor->add_to(hash);
   }
   for (const TensorInfo& tensor : outputs_) tensor.add_to(hash);
-  if (body_ == nullptr) return;
-  hash.add(body_->ops.size()).add_all(body_->parameters);
-  for (const auto& op : body_->ops) op->add_to(hash);
-  for (const TensorInfo& result : body_->results) result.add_to(hash);
+  for (const auto& body : bodies_) {
+    hash.add(body->ops.size()).add_all(body->parameters).add_all(output_positions_);
+    for (const auto& op : body->ops) op->add_to(hash);
+    for (const TensorInfo& result : body->results) result.add_to(hash);
+  }
 }
 
 }  // namespace litejet::import

@@ -52,12 +52,21 @@ struct VariableUse {
   Shape shape;  ///< As the model declares it
 };
 
+/// What a subgraph is to the op that calls it.
+enum class Role : uint8_t {
+  Definition,  ///< It takes the op's inputs, and gives its outputs
+  Branch,      ///< The same, but for the first input
+  Step,        ///< It gives new values for the inputs
+  Condition,   ///< It gives one boolean
+};
+
 /// The subgraph that a node is in.
 struct Site {
   TensorInfo tensor(int index) const;
 
   host::Context& context;
-  int depth = 0;  ///< The number of composites around it
+  int64_t max_loop_steps = 0;
+  int depth = 0;  ///< The number of ops around it
   /// The constants that the innermost one passes, by the tensors that stand for them.
   std::map<int, const TensorInfo*> constants;
   std::map<int, std::string> handles = host::find_handles(context);
@@ -73,6 +82,8 @@ class Op {
   const std::string& name() const { return name_; }
   const std::vector<std::optional<TensorInfo>>& inputs() const { return inputs_; }
   const std::vector<TensorInfo>& outputs() const { return outputs_; }
+  /// Of each, among its node's. The host drops the unused outputs of a loop.
+  const std::vector<size_t>& output_positions() const { return output_positions_; }
   bool has_input(size_t i) const { return i < inputs_.size() && inputs_[i].has_value(); }
   const TensorInfo& input(size_t i) const;
   const TensorInfo& output(size_t i = 0) const;
@@ -99,7 +110,8 @@ class Op {
   /// The numbers of the subgraphs that it calls.
   const std::vector<int>& callees() const { return callees_; }
   /// Imports a subgraph that it calls, which lives as long as the op.
-  const Decomposition& decompose(int subgraph);
+  const Decomposition& decompose(int subgraph, Role role = Role::Definition);
+  int64_t max_loop_steps();
 
   void expect(size_t i, Kinds kinds) const;
   /// That the inputs, and the first output, all have one type, give or take the width of floats.
@@ -124,8 +136,8 @@ class Op {
   bool reads_elements() const { return !reads_only_shape_; }
   bool makes_lengths() const { return makes_lengths_; }
   bool can_fold() const { return can_fold_; }
-  /// Null unless it is a composite.
-  const Decomposition* body() const { return body_.get(); }
+  /// The subgraphs that it has imported.
+  const std::vector<std::shared_ptr<const Decomposition>>& bodies() const { return bodies_; }
   void lower(Scope& scope) const { lowering_(scope); }
   void add_to(Hash& hash) const;
 
@@ -134,6 +146,7 @@ class Op {
   std::string name_;
   std::vector<std::optional<TensorInfo>> inputs_;
   std::vector<TensorInfo> outputs_;
+  std::vector<size_t> output_positions_;
   const Site* site_;        ///< Valid during import only
   const host::Node* node_;  ///< The same
   ByteView params_;         ///< The same
@@ -145,7 +158,7 @@ class Op {
   bool reads_only_shape_ = false;
   bool makes_lengths_ = false;
   bool can_fold_ = false;
-  std::shared_ptr<const Decomposition> body_;
+  std::vector<std::shared_ptr<const Decomposition>> bodies_;
   Lowering lowering_;
 };
 

@@ -68,7 +68,8 @@ int64_t Scope::one_int(size_t i) const {
 
 void Scope::set(const Padded& value, size_t i) const {
   const TensorInfo& info = op_.output(i);
-  lowered_.tensors[info.index] = value.type() == info.type ? value : Padded(cast(value, info.type), value.lengths());
+  lowered_.tensors[info.index] =
+      value.type() == info.type ? value : Padded(cast(value, info.type), value.lengths());
 }
 
 void Scope::set_real(Tensor value, host::Activation activation) const {
@@ -108,11 +109,18 @@ void Scope::check_only_within(const Padded& x) {
 
 bool Scope::assumes_equal(const Size& a, const Size& b) const { return a == b; }
 
-std::vector<Padded> Scope::lower_inline(const Decomposition& body) const {
+std::vector<Padded> Scope::stored_inputs() const {
+  std::vector<Padded> operands;
+  for (const std::optional<TensorInfo>& input : op_.inputs())
+    operands.push_back(input ? stored(*input, lowered_) : Padded());
+  return operands;
+}
+
+std::vector<Padded> Scope::lower_inline(const Decomposition& body,
+                                        const std::vector<Padded>& operands) const {
   std::map<int, Padded> tensors;
   for (size_t i = 0; i < body.parameters.size(); ++i) {
-    if (body.parameters[i] != host::kAbsent)
-      tensors[body.parameters[i]] = stored(op_.input(i), lowered_);
+    if (body.parameters[i] != host::kAbsent) tensors[body.parameters[i]] = operands[i];
   }
   lowered_.tensors.swap(tensors);
   std::vector<Padded> results;

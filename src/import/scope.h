@@ -23,6 +23,7 @@ struct Lowered {
   std::map<int, Padded> tensors;            ///< By the host's index
   std::map<std::string, Tensor> variables;  ///< The value that each has at this point
   std::vector<std::pair<Tensor, std::string>> checks;
+  int open_loops = 0;  ///< How many there are whose steps could not be counted
   bool has_caches = false;
   /// Whether each update of a cache fits, by its start and its room. All layers share a few.
   std::map<std::pair<graph::NodeId, Shape>, Tensor> cache_checks;
@@ -55,8 +56,14 @@ class Scope {
   void update(size_t i, Tensor value) const;
   /// Fails any run in which an element of `condition` is false.
   void check(Tensor condition, std::string_view problem) const;
-  /// The results of a composite's subgraph, for this op's inputs.
-  std::vector<Padded> lower_inline(const Decomposition& body) const;
+  /// All the inputs, with their lengths, and halves as they are.
+  std::vector<Padded> stored_inputs() const;
+  /// The results of a subgraph, for these values of the op's inputs.
+  std::vector<Padded> lower_inline(const Decomposition& body,
+                                   const std::vector<Padded>& operands) const;
+  std::vector<Padded> lower_inline(const Decomposition& body) const {
+    return lower_inline(body, stored_inputs());
+  }
 
   // For ops that follow live lengths
 

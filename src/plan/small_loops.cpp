@@ -54,6 +54,7 @@ std::unique_ptr<SmallLoop> SmallLoop::make(const graph::Loop& loop, const Capabi
 
 SmallLoop::SmallLoop(Selection body, bool is_conditional, const Capabilities& device)
     : body_(std::move(body)) {
+  if (is_conditional) repetition_.goes_on = in_shared_memory(body_.graph.inputs()[0]);
   for (const SelectedKernel& part : body_.kernels) {
     const shader::Kernel& kernel = part.built.kernel;
     const int64_t useful = std::min<int64_t>(kernel.threads * kernel.groups,
@@ -63,7 +64,6 @@ SmallLoop::SmallLoop(Selection body, bool is_conditional, const Capabilities& de
     repetition_.step.push_back(stage_for(part.built));
     step_cycles_ += part.estimated_cycles;
   }
-  if (is_conditional) repetition_.goes_on = in_shared_memory(body_.graph.inputs()[0]);
   add_carrying(device);
   most_steps_ = std::min({device.max_loop_iterations / loop_iterations(repeat(repetition_, 1)),
                           static_cast<int64_t>(kMaxKernelCycles / (step_cycles_ + 1)),
@@ -116,7 +116,7 @@ shader::Stage SmallLoop::stage_for(const kernels::BuiltKernel& built) {
     const auto carried =
         static_cast<size_t>(std::ranges::find(graph.outputs(), tensor) - graph.outputs().begin());
     return carried < graph.outputs().size() && is_carried_in_place(body_, carried) &&
-           !is_read(body_, tensor);
+           !shared_.contains(graph.inputs()[carried]) && !is_read(body_, tensor);
   };
   shader::Stage stage{built.kernel};
   auto argument = built.arguments.begin();

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tests.support.stock_ops import mfcc, spectrogram
 from tests.support.kinds import cases
+from tests.support.stock_ops import mfcc, spectrogram
 
 
 @cases(float32=2)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, op, run
-from tests.support.stock_ops import corners, distinct, post_process, suppression
 from tests.support.gpu import open_reference
 from tests.support.graphs import dense
 from tests.support.kinds import cases
+from tests.support.stock_ops import corners, distinct, post_process, suppression
 
 # From one box to more than any device holds in registers.
 COUNTS = (1, 7, 100, 1917, 9001)

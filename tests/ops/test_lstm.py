@@ -8,7 +8,12 @@ from tests.support.compare import assert_calls_agree, relative_error
 from tests.support.gpu import assert_delegated, open_reference
 from tests.support.graphs import assert_runs_like_the_cpu
 from tests.support.kinds import cases
-from tests.support.recurrent import basic_integer_lstm, bidirectional_lstm, integer_lstm, lstm_operands
+from tests.support.recurrent import (
+    basic_integer_lstm,
+    bidirectional_lstm,
+    integer_lstm,
+    lstm_operands,
+)
 
 SEQUENCE = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 VARIANTS = ("plain", "coupled", "peephole", "projection", "layer_norm", "clipped")
@@ -18,6 +23,8 @@ def lstm(draw, name, x, batch, variants=(), **options):
     if "clipped" in variants:
         options |= {"cell_clip": 0.4, "proj_clip": 0.3}
     if x.quantization:
+        # The two together stay on the CPU.
+        variants = set(variants) - ({"peephole"} if "projection" in variants else set())
         return integer_lstm(draw, name, x, batch, variants, **options)
     weights, states, gains = lstm_operands(draw, x, batch, variants)
     return op(name, x, *weights, *states, *gains, activation="TANH", **options)
@@ -58,6 +65,16 @@ def test_basic_lstm_cell(draw, check):
 @cases(uint8=2)
 def test_basic_lstm_cell_of_integers(draw, check):
     check(*basic_integer_lstm(draw, draw.input([draw.integer(1, 3), draw.channels()])))
+
+
+@cases(int8=1)
+def test_integer_peepholes_with_a_projection_stay_on_the_cpu(draw, gpu):
+    while True:
+        y = integer_lstm(draw, "LSTM", draw.input([2, 8]), 2, ["peephole", "projection"])
+        if y.shape != y.producer.inputs[19].shape:
+            break
+    _, delegate = gpu.open(Graph([y]))
+    assert "only some of the cells" in delegate.report()["ops_declined"][0]["reason"]
 
 
 def test_diagonal_recurrent_weights(draw, check):

@@ -12,10 +12,10 @@ def per_gate(make, variants, gates=4, present=True):
     return [None] * absent + [make() for _ in range(gates - absent)]
 
 
-def lstm_operands(draw, x, batch, variants=()):
+def lstm_operands(draw, x, batch, variants=(), sizes=None):
     """The weights and biases, the states, and the gains of the norms."""
-    cells = draw.pick(5, 8, 20, 33)
-    width = draw.pick(3, 8) if "projection" in variants else cells
+    cells, projected = sizes or (draw.pick(5, 8, 20, 33), draw.pick(3, 8))
+    width = projected if "projection" in variants else cells
 
     def vector(low, high):
         return lambda: constant(draw.values([cells], (low, high)))
@@ -91,7 +91,8 @@ def two_way_options(draw, x):
 
 def bidirectional_lstm(draw, x, variants=(), second_input=None):
     options, batch = two_way_options(draw, x)
-    passes = [lstm_operands(draw, x, batch, variants) for _ in range(2)]
+    sizes = draw.pick(5, 8, 20), draw.pick(3, 8)
+    passes = [lstm_operands(draw, x, batch, variants, sizes) for _ in range(2)]
     (forward, forward_states, _), (backward, backward_states, _) = passes
     second = [
         second_input and draw.input(x.shape),

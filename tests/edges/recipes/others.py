@@ -2,11 +2,12 @@
 
 from flatbuffers import flexbuffers
 
-from modelkit import composite, custom, op
+from modelkit import composite, custom, declare, op
 from modelkit.layers import attention, rms_normalize, standardize
 from tests.edges.judging import MIXED, SUMMED
 from tests.edges.recipes.book import IMAGE, recipe
 from tests.edges.recipes.sums import weights_and_bias
+from tests.support.control_flow import branch, for_loop, subgraph
 from tests.support.custom_ops import REFERENCES, SAME, pack_options
 from tests.support.variables import Effects
 
@@ -46,6 +47,30 @@ def masked_attention(draw, name):
 
     operands = [draw.edges(shape) for shape in (*[[1, 5, 2, 4]] * 3, [1, 1, 5, 5])]
     return float_composite("odml.scaled_dot_product_attention", decomposition, *operands)
+
+
+@recipe("WHILE")
+def reversals(draw, name):
+    return for_loop(3, lambda _, x: [op("RESHAPE", x, x.shape)], draw.edges(IMAGE))
+
+
+@recipe("IF")
+def either(draw, name):
+    def flat(position):
+        return lambda *xs: op("RESHAPE", xs[position], [-1])
+
+    x = draw.input([1], (0, 1), bool)
+    return branch(x, flat(0), flat(1), draw.edges(IMAGE), draw.edges(IMAGE))
+
+
+@recipe("STABLEHLO_CASE")
+def chosen(draw, name):
+    def function(name):
+        return subgraph(lambda y: op(name, y), [x])
+
+    index, x = draw.input([], (-1, 3), np.int32), draw.input(IMAGE, dtype=np.float32)
+    options = {"branch_subgraph_indices": [function("NEG"), function("ABS")]}
+    return declare(name, index, x, results=[x.value], **options).outputs
 
 
 @recipe("ASSIGN_VARIABLE CALL_ONCE READ_VARIABLE VAR_HANDLE")
