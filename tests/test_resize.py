@@ -16,7 +16,7 @@ from tests.support.graphs import (
     small_network,
 )
 
-PLANS_KEPT = 8
+PLANS_KEPT = 16
 FIRST, SECOND = [1, 8, 8, 8], [3, 5, 11, 8]
 
 
@@ -49,12 +49,12 @@ def test_a_kept_plan_is_not_used_for_other_weights(gpu, draw):
 
 
 def test_the_plans_kept_are_bounded(gpu, draw):
-    graph = Graph([op("TANH", draw.input([1, 4]))])
+    graph = Graph([op("RESIZE_BILINEAR", draw.input([1, 1, 2, 1]), [2, 2])])  # never padded
     interpreter, delegate = gpu.open(graph)
 
-    def plans_built_for(*batches):
+    def plans_built_for(*heights):
         before = delegate.report()["plans_built"]
-        feeds = feeds_of(draw, graph, *([batch, 4] for batch in batches))
+        feeds = feeds_of(draw, graph, *([1, height, 2, 1] for height in heights))
         assert_runs_like_the_cpu(interpreter, graph, feeds)
         return delegate.report()["plans_built"] - before
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <set>
 
+#include "delegate/plan_set.h"
 #include "device/adoption.h"
 #include "device/process.h"
 #include "plan/planner.h"
@@ -127,10 +128,9 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
 }
 
 std::shared_ptr<Executable> Engine::build(const import::Partition& partition,
-                                          const std::vector<import::Argument>& arguments,
+                                          const std::function<graph::Graph()>& lower,
                                           Precision precision, const Hash& key,
                                           bool expects_host_memory) {
-  if (std::shared_ptr<Executable> retired = take_retired(key)) return retired;
   ProgramPool pool(device());
   PlanSettings settings = options_.plan;
   settings.precision = precision;
@@ -138,7 +138,7 @@ std::shared_ptr<Executable> Engine::build(const import::Partition& partition,
   if (options_.cache) cache_key.add(options_.cache->token).add(settings);
   bool was_cached = false;
   std::shared_ptr<Executable> executable = obtain(
-      pool, cache_key, [&] { return make_plan(partition.lower(arguments), settings, pool, log_); },
+      pool, cache_key, [&] { return make_plan(lower(), settings, pool, log_); },
       expects_host_memory, was_cached);
   if (options_.log_level == LogLevel::Debug) log_plan(log_, executable->plan(), partition);
   Holdings held;
@@ -166,19 +166,24 @@ void Engine::note_overflow() {
   retired_.clear();
 }
 
-void Engine::retire(std::list<Specialization> plans) {
+void Engine::retire(const Hash& fingerprint, std::shared_ptr<PlanSet> plans) {
+  if (plans->size() == 0) return;
   const std::lock_guard lock(retiring_);
-  retired_.splice(retired_.begin(), plans);
-  retired_.resize(std::min(retired_.size(), kPlansKept * options_.max_partitions));
+  retired_.emplace_front(fingerprint, std::move(plans));
+  size_t count = 0;
+  std::erase_if(retired_, [&](const auto& one) {
+    return (count += one.second->size()) > kPlansKept * options_.max_partitions;
+  });
 }
 
-std::shared_ptr<Executable> Engine::take_retired(const Hash& key) {
+std::shared_ptr<PlanSet> Engine::plans_for(const Hash& fingerprint) {
   const std::lock_guard lock(retiring_);
-  const auto found = std::ranges::find(retired_, key, &Specialization::key);
-  if (found == retired_.end()) return nullptr;
-  std::shared_ptr<Executable> executable = std::move(found->executable);
+  const auto found =
+      std::ranges::find_if(retired_, [&](const auto& one) { return one.first == fingerprint; });
+  if (found == retired_.end()) return std::make_shared<PlanSet>();
+  std::shared_ptr<PlanSet> plans = std::move(found->second);
   retired_.erase(found);
-  return executable;
+  return plans;
 }
 
 void Engine::note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,

@@ -18,14 +18,7 @@
 
 namespace litejet {
 
-/// For each partition.
-inline constexpr size_t kPlansKept = 8;
-
-/// A plan for one partition and one set of its inputs' shapes.
-struct Specialization {
-  Hash key;
-  std::shared_ptr<Executable> executable;
-};
+class PlanSet;
 
 class Engine {
  public:
@@ -54,14 +47,16 @@ class Engine {
   Precision precision() const { return has_overflowed_ ? Precision::F32 : options_.plan.precision; }
   void note_overflow();
 
-  /// From the cache if it is there. `key` is a hash of the first three.
+  /// From the cache if it is there. `key` stands for the graph and the precision.
   std::shared_ptr<Executable> build(const import::Partition& partition,
-                                    const std::vector<import::Argument>& arguments,
-                                    Precision precision, const Hash& key, bool expects_host_memory);
+                                    const std::function<graph::Graph()>& lower, Precision precision,
+                                    const Hash& key, bool expects_host_memory);
 
-  /// Keeps the plans of a kernel that the host has freed, for `build` to find. With static shapes
-  /// the host frees every kernel at each resize.
-  void retire(std::list<Specialization> plans);
+  /// Keeps the plans of a kernel that the host has freed, for the next of its fingerprint. With
+  /// static shapes the host frees every kernel at each resize.
+  void retire(const Hash& fingerprint, std::shared_ptr<PlanSet> plans);
+  /// Those, or else new ones.
+  std::shared_ptr<PlanSet> plans_for(const Hash& fingerprint);
 
   /// These replace what was noted before for the same subgraph or kernel. Null forgets a kernel.
   void note_claim(const void* subgraph, int64_t ops_taken, std::vector<DeclinedOp> declined,
@@ -74,7 +69,6 @@ class Engine {
   Report report() const;
 
  private:
-  std::shared_ptr<Executable> take_retired(const Hash& key);
   Device& find_device();
   void probe(Device& device);
   /// Gets an executable from the cache, or else makes one and stores it there.
@@ -95,7 +89,7 @@ class Engine {
   std::atomic<const BufferHost*> buffer_host_ = nullptr;
 
   std::mutex retiring_;
-  std::list<Specialization> retired_;  ///< The latest first
+  std::list<std::pair<Hash, std::shared_ptr<PlanSet>>> retired_;  ///< The latest first
 
   mutable std::mutex tallies_;
   Report totals_;

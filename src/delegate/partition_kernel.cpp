@@ -36,16 +36,18 @@ PartitionKernel::PartitionKernel(std::shared_ptr<Engine> engine, const host::Con
       on_waking_(std::move(on_waking)),
       precision_(engine_->precision()),
       places_(*engine_, partition_),
+      padding_(engine_->options().plan.debug.poison),
       state_(*engine_, partition_, std::move(variables)) {
   const Options& options = engine_->options();
   if (options.cache || !options.is_dynamic) fingerprint_ = partition_.fingerprint();
+  plans_ = engine_->plans_for(fingerprint_);
   engine_->bindings().add_partition(context, partition_);
 }
 
 PartitionKernel::~PartitionKernel() {
   engine_->bindings().remove_partition(partition_);
   engine_->note_plan(this, nullptr);
-  if (!engine_->options().is_dynamic) engine_->retire(std::move(plans_));
+  if (!engine_->options().is_dynamic) engine_->retire(fingerprint_, std::move(plans_));
 }
 
 Hash PartitionKernel::key_for(const host::Context& context) const {
@@ -68,30 +70,38 @@ std::vector<import::Argument> PartitionKernel::arguments(const host::Context& co
   for (const import::Partition::Input& input : partition_.inputs()) {
     const host::Tensor& tensor = context.tensors[input.tensor];
     arguments.push_back({host::to_vector<int64_t>(tensor.dims),
-                         input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt});
+                         input.decides_shapes ? std::optional(bytes_of(tensor)) : std::nullopt,
+                         tensor.allocation == host::Allocation::KnownAtPrepare});
   }
   state_.add_to(arguments);
   return arguments;
 }
 
-void PartitionKernel::specialize(host::Context& context, bool is_in_call) {
+void PartitionKernel::choose_plan(host::Context& context, const Hash& inputs, bool must_be_exact) {
+  chosen_ = {};
   if (precision_ != engine_->precision()) {
     precision_ = engine_->precision();
-    plans_.clear();
+    plans_->drop_plans();
   }
-  const Hash key = plan_key(key_for(context));
-  const auto known = std::ranges::find(plans_, key, &Specialization::key);
-  if (known != plans_.end()) {
-    plans_.splice(plans_.begin(), plans_, known);
-  } else {
-    if (plans_.size() == kPlansKept) plans_.pop_back();
-    plans_.push_front({key, engine_->build(partition_, arguments(context), precision_, key,
-                                           places_.expects_host_memory())});
-  }
-  const Plan& plan = plans_.front().executable->plan();
-  engine_->note_plan(this, &plan);
-  resize_outputs(context, plan, is_in_call);
-  places_.note_plan(context);
+  const std::vector<int>& outputs = partition_.outputs();
+  const bool is_read_early = std::ranges::any_of(outputs, [&](int output) {
+    return context.tensors[output].allocation == host::Allocation::KnownAtPrepare;
+  });
+  ChosenPlan chosen = plans_->choose(
+      {.engine = *engine_,
+       .partition = partition_,
+       .key = Hash(fingerprint_).add(precision_),
+       .precision = precision_,
+       .arguments = arguments(context),
+       .expects_host_memory = places_.expects_host_memory(),
+       .must_be_exact = must_be_exact || is_read_early || places_.has_bound_buffers(),
+       .needs_shapes = !specializes_late_ && !partition_.has_live_outputs()});
+  const import::VariableFlow& variables = partition_.variables();
+  padding_.set_plan(chosen, partition_.inputs().size() + variables.read.size(),
+                    outputs.size() + variables.written.size());
+  chosen_ = std::move(chosen);
+  chosen_for_ = plan_key(inputs);
+  engine_->note_plan(this, &chosen_.plan());
 }
 
 void PartitionKernel::resize_output(host::Context& context, size_t i, const Shape& shape) const {
@@ -109,16 +119,15 @@ void PartitionKernel::resize_output(host::Context& context, size_t i, const Shap
   }
 }
 
-void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan,
-                                     bool is_in_call) const {
+void PartitionKernel::resize_outputs(host::Context& context, bool is_in_call) {
   for (size_t i = 0; i < partition_.outputs().size(); ++i) {
     host::Tensor& tensor = context.tensors[partition_.outputs()[i]];
-    if (is_live_output(plan, partition_.outputs().size() + partition_.variables().written.size(),
-                       i)) {
+    if (padding_.is_live(i)) {
       make_dynamic(tensor);
       continue;
     }
-    const auto& [shape, constant, slot] = plan.outputs[i];
+    const Shape shape = padding_.shape_of(i);
+    const std::optional<SharedBytes>& constant = chosen_.plan().outputs[i].constant;
     // A variable has changed its shape since the host laid out its memory.
     if (is_in_call && !std::ranges::equal(dims_of(tensor), shape)) {
       if (tensor.allocation == host::Allocation::Arena) make_dynamic(tensor);
@@ -132,6 +141,7 @@ void PartitionKernel::resize_outputs(host::Context& context, const Plan& plan,
       std::ranges::copy(constant->view, static_cast<std::byte*>(tensor.data));
     }
   }
+  places_.note_plan(context);
 }
 
 void PartitionKernel::prepare(host::Context& context) {
@@ -150,7 +160,8 @@ void PartitionKernel::prepare(host::Context& context) {
     return;
   }
   if (!specializes_late_) {
-    specialize(context, false);
+    choose_plan(context, prepared_for_, false);
+    resize_outputs(context, false);
     return;
   }
   for (const int output : partition_.outputs()) make_dynamic(context.tensors[output]);
@@ -166,27 +177,49 @@ void PartitionKernel::invoke(host::Context& context) {
     require(precision_ != Precision::F32, "a float32 plan raised the alarm for 16-bit floats");
     engine_->note_overflow();
   }
-  state_.commit(plans_.front().executable->plan(), traffic);
+  state_.commit(chosen_.plan(), traffic);
+  plans_->note_call(chosen_);
   places_.note_written();
   engine_->note_traffic(this, &context, traffic);
 }
 
 bool PartitionKernel::try_run(host::Context& context, Traffic& traffic) {
-  // There is no plan if making the float32 one failed in an earlier call.
-  if (specializes_late_ || plans_.empty() || precision_ != engine_->precision() ||
-      plans_.front().key != plan_key(prepared_for_))
-    specialize(context, true);
-  Executable& executable = *plans_.front().executable;
-  const Plan& plan = executable.plan();
-  const std::span<Place> found = places_.find(context, plan, traffic);
-  state_.place(plan, found);
-  const std::span<const Place> places = padding_.enter(plan, found, plan.inputs.size());
-  if (!executable.run(places, engine_->options().wait, traffic)) return false;
+  const Hash inputs = specializes_late_ ? key_for(context) : prepared_for_;
+  // There is no plan if making one failed in an earlier call.
+  const bool is_stale =
+      !chosen_.executable || precision_ != engine_->precision() || chosen_for_ != plan_key(inputs);
+  if (is_stale) choose_plan(context, inputs, false);
+  if (is_stale || specializes_late_) resize_outputs(context, true);
+  if (run_chosen(context, traffic)) return true;
+  if (!chosen_.is_padded()) return false;
+  choose_plan(context, inputs, true);
+  resize_outputs(context, true);
+  return run_chosen(context, traffic);
+}
+
+bool PartitionKernel::run_chosen(host::Context& context, Traffic& traffic) {
+  const std::span<Place> places = places_.find(context, chosen_.plan(), padding_, traffic);
+  for (size_t position = 0; chosen_.is_padded() && position < places.size(); ++position) {
+    if (padding_.is_padded(position) && places[position].buffer) return false;
+  }
+  state_.place(chosen_.plan(), places);
+  try {
+    if (!chosen_.executable->run(padding_.enter(places), engine_->options().wait, traffic))
+      return false;
+  } catch (const FailedCheck&) {
+    // A shape operand may have a value that only an exact plan takes, such as a size of -1.
+    if (chosen_.is_padded() && !partition_.shape_sources().operands.empty()) return false;
+    throw;
+  }
+  const size_t first_output = partition_.inputs().size() + partition_.variables().read.size();
   for (size_t i = 0; i < partition_.outputs().size(); ++i) {
-    const std::optional<Shape> shape = padding_.shape_of(i);
-    if (!shape) continue;
-    resize_output(context, i, *shape);
-    padding_.copy_output(plan, i, context.tensors[partition_.outputs()[i]].data);
+    if (!padding_.is_padded(first_output + i)) continue;
+    if (!padding_.is_live(i)) {
+      padding_.copy_output(i, places[first_output + i].host);
+      continue;
+    }
+    resize_output(context, i, padding_.shape_of(i));
+    padding_.copy_output(i, context.tensors[partition_.outputs()[i]].data);
   }
   return true;
 }

@@ -1,9 +1,6 @@
-// The host's node for one partition. It keeps a plan for each recent set of shapes.
+// The host's node for one partition.
 #pragma once
 
-#include <list>
-
-#include "delegate/padding.h"
 #include "delegate/partition_state.h"
 #include "delegate/places.h"
 
@@ -30,22 +27,26 @@ class PartitionKernel {
   Hash key_for(const host::Context& context) const;
   /// The same with the precision and the variables' shapes.
   Hash plan_key(Hash inputs) const;
-  /// Puts the plan for the current inputs first, and sizes the outputs for it.
-  void specialize(host::Context& context, bool is_in_call);
+  /// Chooses the plan for the current inputs, whose key is `inputs`.
+  void choose_plan(host::Context& context, const Hash& inputs, bool must_be_exact);
   std::vector<import::Argument> arguments(const host::Context& context) const;
   void resize_output(host::Context& context, size_t i, const Shape& shape) const;
-  void resize_outputs(host::Context& context, const Plan& plan, bool is_in_call) const;
+  void resize_outputs(host::Context& context, bool is_in_call);
   /// False if a 16-bit float overflowed.
   bool try_run(host::Context& context, Traffic& traffic);
+  /// The same, with the chosen plan. False also if a padded plan cannot serve this call.
+  bool run_chosen(host::Context& context, Traffic& traffic);
 
   std::shared_ptr<Engine> engine_;  ///< Shared, so that the delegate may be deleted first
   import::Partition partition_;
   std::function<void()> on_waking_;
-  Hash fingerprint_;                 ///< Worked out only if plans can outlive this kernel
-  std::list<Specialization> plans_;  ///< The most recently used first
-  Precision precision_;              ///< Of those plans
-  bool specializes_late_ = false;    ///< Shapes depend on values that only a call brings
-  Hash prepared_for_;                ///< Otherwise, the key of the inputs
+  Hash fingerprint_;  ///< Worked out only if plans can outlive this kernel
+  std::shared_ptr<PlanSet> plans_;
+  ChosenPlan chosen_;
+  Hash chosen_for_;                ///< Its `plan_key`
+  Precision precision_;            ///< Of those plans
+  bool specializes_late_ = false;  ///< Shapes depend on values that only a call brings
+  Hash prepared_for_;              ///< Otherwise, the key of the inputs
   Places places_;
   Padding padding_;
   PartitionState state_;

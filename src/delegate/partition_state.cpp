@@ -63,7 +63,8 @@ void PartitionState::run_initialiser(const import::Op& op, Traffic& traffic) con
   std::vector<import::Argument> arguments;
   state.add_to(key);
   state.add_to(arguments);
-  const auto executable = engine_.build(partition, arguments, Precision::F32, key, false);
+  const auto executable = engine_.build(
+      partition, [&] { return partition.lower(arguments); }, Precision::F32, key, false);
   std::vector<Place> places(state.sources_.size() + state.targets_.size());
   state.place(executable->plan(), places);
   require(executable->run(places, engine_.options().wait, traffic),
@@ -132,7 +133,7 @@ void PartitionState::place(const Plan& plan, std::span<Place> places) {
     const Plan::Output& result = plan.outputs[output];
     const int64_t bytes = byte_count(flow_.written[i].type, element_count(result.shape));
     is_in_place = !result.constant && can_write_in_place(plan, output, *variable);
-    Place& place = places[plan.inputs.size() + output];
+    Place& place = places[places.size() - targets_.size() + i];
     place = place_in(is_in_place ? variable->memory : variable->spare, bytes);
     if (!result.constant) continue;
     constant.resize(static_cast<size_t>(bytes));

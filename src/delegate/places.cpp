@@ -112,6 +112,10 @@ bool Places::expects_host_memory() const {
       entries_, [](const Entry& entry) { return entry.is_state && entry.offered_bytes > 0; });
 }
 
+bool Places::has_bound_buffers() const {
+  return std::ranges::any_of(bound_, [](const auto& buffer) { return buffer.has_value(); });
+}
+
 void Places::note_plan(host::Context& context) {
   bindings_version_ = 0;
   for (Entry& entry : entries_) {
@@ -149,18 +153,22 @@ void Places::find_given(host::Context& context, size_t position) {
   managed_[position] = given.managed;
 }
 
-void Places::place_managed(const host::Context& context, const Plan& plan, Traffic& traffic) {
+void Places::place_managed(const host::Context& context, const Plan& plan, const Padding& padding,
+                           Traffic& traffic) {
   const std::span inputs(managed_.data(), inputs_);
   for (size_t position = 0; position < entries_.size(); ++position) {
     ManagedBuffer* const buffer = managed_[position];
-    const bool is_used = plan.slot_at(position).has_value();
+    const bool is_used = position < inputs_ ? plan.inputs[position].has_value()
+                                            : !plan.outputs[position - inputs_].constant;
     if (buffer == nullptr || (position < inputs_ && !is_used)) continue;
     const Entry& entry = entries_[position];
     const std::optional<size_t> partner = partners_[position];
     const ManagedBuffer::Use use{device_, traffic, entry.is_state || partner};
     if (position < inputs_) {
-      places_[position] = buffer->place_to_read(use);
-    } else if (!is_used || std::cmp_greater(buffer->bytes(), context.tensors[entry.tensor].bytes)) {
+      places_[position] =
+          padding.is_padded(position) ? Place{buffer->lock(false)} : buffer->place_to_read(use);
+    } else if (!is_used || padding.is_padded(position) ||
+               std::cmp_greater(buffer->bytes(), context.tensors[entry.tensor].bytes)) {
       places_[position] = buffer->place_on_host(traffic);
     } else {
       const int in_place = partner && managed_[*partner] == buffer ? 1 : 0;
@@ -170,7 +178,8 @@ void Places::place_managed(const host::Context& context, const Plan& plan, Traff
   }
 }
 
-std::span<Place> Places::find(host::Context& context, const Plan& plan, Traffic& traffic) {
+std::span<Place> Places::find(host::Context& context, const Plan& plan, const Padding& padding,
+                              Traffic& traffic) {
   const Bindings& bindings = engine_.bindings();
   if (const uint64_t version = bindings.version(); version != bindings_version_) {
     bound_ = bindings.buffers_for(context, partition_, plan.updates);
@@ -194,7 +203,7 @@ std::span<Place> Places::find(host::Context& context, const Plan& plan, Traffic&
     places_[input] = places_[inputs_ + output];
     managed_[input] = managed_[inputs_ + output];
   }
-  place_managed(context, plan, traffic);
+  place_managed(context, plan, padding, traffic);
   return places_;
 }
 

@@ -1,7 +1,7 @@
 // Where a partition's inputs and outputs are: in the host's tensors, bound buffers or managed ones.
 #pragma once
 
-#include "delegate/engine.h"
+#include "delegate/padding.h"
 
 namespace litejet {
 
@@ -16,12 +16,15 @@ class Places {
   void offer_buffers(host::Context& context, const std::map<int, int>& users);
   /// Whether a first call is likely to have all its tensors in host memory.
   bool expects_host_memory() const;
+  /// Whether the last call had a bound buffer.
+  bool has_bound_buffers() const;
   /// Call when the plan has changed, and the outputs have its sizes.
   void note_plan(host::Context& context);
 
   /// For one call: each input, then each output. It makes them ready to use, and leaves those of
   /// variables to be filled.
-  std::span<Place> find(host::Context& context, const Plan& plan, Traffic& traffic);
+  std::span<Place> find(host::Context& context, const Plan& plan, const Padding& padding,
+                        Traffic& traffic);
   /// Call once that call has succeeded.
   void note_written();
 
@@ -39,7 +42,8 @@ class Places {
                  const std::map<int, int>& users) const;
   void find_carried(const host::Context& context);
   void find_given(host::Context& context, size_t position);
-  void place_managed(const host::Context& context, const Plan& plan, Traffic& traffic);
+  void place_managed(const host::Context& context, const Plan& plan, const Padding& padding,
+                     Traffic& traffic);
 
   Engine& engine_;
   const import::Partition& partition_;

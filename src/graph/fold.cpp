@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <set>
 
 #include "base/integers.h"
 
@@ -202,7 +200,8 @@ class Folder {
 };
 
 SharedBytes fold_one(const Graph& graph, const Node& node,
-                     const std::map<NodeId, SharedBytes>& known) {
+                     const std::map<NodeId, SharedBytes>& known, const GivenInputs& given) {
+  if (node.is<Input>()) return given.at(node.as<Input>().index);
   if (node.is<Constant>()) return node.as<Constant>().data;
   if (node.is<Reshape>()) return known.at(node.inputs[0]);
   std::vector<Operand> inputs;
@@ -212,20 +211,30 @@ SharedBytes fold_one(const Graph& graph, const Node& node,
 
 }  // namespace
 
-std::optional<SharedBytes> fold(const Graph& graph, const Node& node) {
-  if (!can_fold(node)) return std::nullopt;
+std::optional<std::set<NodeId>> foldable_sources(const Graph& graph, const Node& node,
+                                                 const GivenInputs& given) {
+  const auto is_known = [&](const Node& one) {
+    return one.is<Input>() ? given.contains(one.as<Input>().index) : can_fold(one);
+  };
+  if (!is_known(node)) return std::nullopt;
   std::set<NodeId> needed;
   for (std::vector<NodeId> pending = node.inputs; !pending.empty();) {
     const NodeId id = pending.back();
     pending.pop_back();
-    if (!can_fold(graph[id])) return std::nullopt;
+    if (!is_known(graph[id])) return std::nullopt;
     if (needed.insert(id).second) {
       pending.insert(pending.end(), graph[id].inputs.begin(), graph[id].inputs.end());
     }
   }
+  return needed;
+}
+
+std::optional<SharedBytes> fold(const Graph& graph, const Node& node, const GivenInputs& given) {
+  const std::optional<std::set<NodeId>> sources = foldable_sources(graph, node, given);
+  if (!sources) return std::nullopt;
   std::map<NodeId, SharedBytes> known;
-  for (const NodeId id : needed) known[id] = fold_one(graph, graph[id], known);
-  return fold_one(graph, node, known);
+  for (const NodeId id : *sources) known[id] = fold_one(graph, graph[id], known, given);
+  return fold_one(graph, node, known, given);
 }
 
 }  // namespace litejet::graph

@@ -34,6 +34,16 @@ Tensor select_at_source(Tensor condition, Tensor x, Tensor fill) {
                        x.shape());
 }
 
+/// Plans of every capacity then read one copy of a table.
+Tensor unfolded_slice(Tensor table, size_t axis, int64_t start, int64_t count, int64_t step) {
+  const Tensor checked = slice(table, axis, start, count, step);
+  Strided view;
+  for (const size_t one : all_axes(table.rank())) view.axes.push_back({.from = one});
+  view.axes[axis] = {axis, start, step};
+  return table.graph().append(
+      {view, {table.id()}, table.type(), checked.shape(), checked.node().origin});
+}
+
 /// If the first and last parts are what lies around the others in one tensor, that is an update.
 std::optional<Tensor> as_update(const std::vector<Padded>& parts, size_t axis) {
   const std::optional<Padded::Piece>& head = parts.front().piece;
@@ -134,7 +144,9 @@ Padded live_slice(const Padded& x, size_t axis, const Size& start, const Size& c
                                 : std::clamp<int64_t>(start.most(), -1, size - 1) + 1;
   const int64_t capacity = std::clamp<int64_t>(count.most(), 0, ceil_div(room, std::abs(step)));
   Tensor elements;
-  if (start.known()) {
+  if (start.known() && !count.known() && capacity > 0 && x.node().is<Constant>()) {
+    elements = unfolded_slice(x, axis, start.least(), capacity, step);
+  } else if (start.known()) {
     elements = slice(x, axis, start.least(), capacity, step);
   } else {
     Tensor positions = start.value(x.graph());

@@ -5,7 +5,8 @@
 #include <memory>
 #include <set>
 
-#include "graph/graph.h"
+#include "import/capacities.h"
+#include "import/shape_operands.h"
 #include "import/variables.h"
 
 namespace litejet::import {
@@ -14,6 +15,12 @@ namespace litejet::import {
 struct Argument {
   Shape shape;
   std::optional<ByteView> values;  ///< Given if they decide a shape
+  bool is_constant = false;        ///< They change only when the host prepares its ops
+};
+
+struct LoweredPartition {
+  graph::Graph graph;
+  std::shared_ptr<const LengthRules> rules;
 };
 
 class Partition {
@@ -36,21 +43,25 @@ class Partition {
   const std::string& op_name(int origin) const;
 
   /// Whether an output's shape is likely to depend on the data.
-  bool has_live_outputs() const { return has_live_outputs_; }
+  bool has_live_outputs() const;
+  const ShapeSources& shape_sources() const { return sources_; }
 
   /// If an output has a live length, the shapes of all follow them, as Int32 vectors.
   graph::Graph lower(const std::vector<Argument>& arguments) const;
+  /// For any lengths within `capacities`, and any values. An output's length counts as live only if
+  /// the rules do not give it. Throws if an op cannot follow one.
+  LoweredPartition lower(std::vector<Argument> arguments, const Capacities& capacities) const;
+  /// Of all that the first of those depends on: shapes, and the values of shape operands.
+  Hash key_of(const std::vector<Argument>& arguments) const;
   /// Of the ops, their attributes and their weights.
   Hash fingerprint() const;
 
  private:
-  graph::Graph lower(const std::vector<Argument>& arguments, bool has_caches) const;
-
   Ops ops_;
   std::map<int, const Op*> ops_by_node_;
   std::vector<Input> inputs_;
   std::vector<int> outputs_;
-  bool has_live_outputs_ = false;
+  ShapeSources sources_;
   VariableFlow variables_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "import/activation.h"
+#include "import/capacities.h"
 #include "import/decomposition.h"
 #include "import/limits.h"
 #include "import/quantization.h"
@@ -98,7 +99,7 @@ void Scope::check_order(const std::vector<Order>& orders, std::string_view probl
     require(room.most() >= 0, "{}", problem);
     if (room.least() >= 0) continue;
     const Tensor fits = less_equal(lower.value(graph()), upper.value(graph()));
-    holds = holds ? *holds & fits : fits;
+    if (!add_guard(fits)) holds = holds ? *holds & fits : fits;
   }
   if (holds) Scope(op_, lowered_).check(*holds, problem);
 }
@@ -107,7 +108,17 @@ void Scope::check_only_within(const Padded& x) {
   checked_elements_ = live_elements(x, graph::all_axes(x.rank()));
 }
 
-bool Scope::assumes_equal(const Size& a, const Size& b) const { return a == b; }
+bool Scope::assumes_equal(const Size& a, const Size& b) const {
+  if (a == b) return true;
+  return lowered_.lengths && a.least() <= b.most() && b.least() <= a.most() &&
+         add_guard(equal(a.value(graph()), b.value(graph())));
+}
+
+bool Scope::add_guard(Tensor condition) const {
+  if (!lowered_.lengths || !follows_from(*lowered_.lengths, condition)) return false;
+  lowered_.guards.push_back(condition);
+  return true;
+}
 
 std::vector<Padded> Scope::stored_inputs() const {
   std::vector<Padded> operands;

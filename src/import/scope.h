@@ -24,6 +24,9 @@ struct Lowered {
   std::map<std::string, Tensor> variables;  ///< The value that each has at this point
   std::vector<std::pair<Tensor, std::string>> checks;
   int open_loops = 0;  ///< How many there are whose steps could not be counted
+  /// In a padded plan, the input that holds the lengths, and what the plan assumes of them.
+  std::optional<Tensor> lengths;
+  Tensors guards;
   bool has_caches = false;
   /// Whether each update of a cache fits, by its start and its room. All layers share a few.
   std::map<std::pair<graph::NodeId, Shape>, Tensor> cache_checks;
@@ -87,10 +90,14 @@ class Scope {
   void check_order(const std::vector<Order>& orders, std::string_view problem) const;
   /// Makes later checks of elements pass over the padding of `x`.
   void check_only_within(const Padded& x);
-  /// Whether the plan may rely on two sizes being equal.
+  /// Whether the plan may rely on two sizes being equal. A padded one is then used only if they
+  /// are.
   bool assumes_equal(const Size& a, const Size& b) const;
 
  private:
+  /// False if the host cannot test it before a run.
+  bool add_guard(Tensor condition) const;
+
   const Op& op_;
   Lowered& lowered_;
   std::map<size_t, Tensor> stand_ins_;

@@ -14,6 +14,36 @@ bool any_input(const Op& op, const Predicate& holds) {
   });
 }
 
+std::set<int> operands_set_from_outside(const Ops& ops, const std::set<int>& deciding) {
+  std::set<int> operands;
+  std::set<int> self_made;  // from constants and shapes
+  for (const auto& op : ops) {
+    const auto is_from_outside = [&](const TensorInfo& x) { return !self_made.contains(x.index); };
+    for (const int tensor : op->shape_operands()) {
+      const auto is_it = [&](const TensorInfo& x) {
+        return x.index == tensor && is_from_outside(x);
+      };
+      if (deciding.contains(tensor) && any_input(*op, is_it)) operands.insert(tensor);
+    }
+    if (op->reads_elements() && any_input(*op, is_from_outside)) continue;
+    for (const TensorInfo& output : op->outputs()) self_made.insert(output.index);
+  }
+  return operands;
+}
+
+std::set<const Op*> makers_of(const Ops& ops, std::set<int> tensors) {
+  std::set<const Op*> makers;
+  for (size_t i = ops.size(); i-- > 0;) {
+    const auto is_needed = [&](const TensorInfo& output) { return tensors.contains(output.index); };
+    if (std::ranges::none_of(ops[i]->outputs(), is_needed)) continue;
+    makers.insert(ops[i].get());
+    for (const std::optional<TensorInfo>& input : ops[i]->inputs()) {
+      if (input) tensors.insert(input->index);
+    }
+  }
+  return makers;
+}
+
 }  // namespace
 
 void ShapeOperandCheck::admit(const Op& op) {
@@ -89,9 +119,7 @@ ShapeSources::ShapeSources(const Ops& ops, std::set<int> on_device) {
   for (size_t i = ops.size(); i-- > 0;) {
     const Op& op = *ops[i];
     for (const int tensor : op.shape_operands()) {
-      if (check.is_on_device(tensor)) continue;
-      operands.insert(tensor);
-      deciding.insert(tensor);
+      if (!check.is_on_device(tensor)) deciding.insert(tensor);
     }
     const auto decides = [&](const TensorInfo& output) { return deciding.contains(output.index); };
     if (!op.reads_elements() || std::ranges::none_of(op.outputs(), decides)) continue;
@@ -99,6 +127,8 @@ ShapeSources::ShapeSources(const Ops& ops, std::set<int> on_device) {
       if (input) deciding.insert(input->index);
     }
   }
+  operands = operands_set_from_outside(ops, deciding);
+  makers = makers_of(ops, operands);
 }
 
 }  // namespace litejet::import

@@ -38,9 +38,10 @@ struct ShapeSources {
   /// `on_device` is as for `ShapeOperandCheck`.
   explicit ShapeSources(const Ops& ops, std::set<int> on_device = {});
 
-  std::set<int> operands;  ///< The shape operands that the host works out
-  std::set<int> deciding;  ///< Those, and all whose values they depend on
-  std::set<int> live;      ///< The tensors whose shapes only a run tells
+  std::set<int> deciding;  ///< The shape operands that the host works out, and what they come from
+  std::set<int> operands;  ///< Those shape operands that depend on values from outside
+  std::set<const Op*> makers;  ///< The ops that those depend on, if only for a shape
+  std::set<int> live;          ///< The tensors whose shapes only a run tells
 };
 
 inline std::set<int> tensors_that_decide_shapes(const Ops& ops, std::set<int> on_device = {}) {

@@ -158,8 +158,9 @@ bool Executable::run(std::span<const Place> places, Wait wait, Traffic& traffic)
                                                   : &check_results_[position - places.size()];
     std::ranges::copy(constant->view, static_cast<std::byte*>(target));
   }
-  for (size_t i = 0; i < check_results_.size(); ++i)
-    require(check_results_[i] != 0, "{}", plan_.checks[i]);
+  for (size_t i = 0; i < check_results_.size(); ++i) {
+    if (check_results_[i] == 0) throw FailedCheck(plan_.checks[i]);
+  }
   return true;
 }
 

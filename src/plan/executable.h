@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/error.h"
 #include "plan/memory_layout.h"
 
 namespace litejet {
@@ -29,6 +30,12 @@ struct Holdings {
 
   int64_t all_bytes() const;
   int64_t weight_bytes() const;
+};
+
+/// The data of a call was wrong for the graph.
+class FailedCheck : public Error {
+ public:
+  using Error::Error;
 };
 
 /// A plan on a device, with its weights.

@@ -56,7 +56,7 @@ def test_outputs_whose_size_the_data_decides(litejet):
     x = placeholder(np.float32([1, -1, 1, -1]))
     graph = Graph([op("WHERE", op("GREATER", x, 0.0), dtype=np.int64), x, x])
     answer = litejet("validate", graph, np.float32([1, 1, 1, -1]), np.float32([-1, -1, -1, -1]))
-    assert (answer["ok"], answer["ops_taken"]) == (True, 1)
+    assert (answer["ok"], answer["ops_taken"]) == (True, 2)
     litejet("run", graph, np.float32([1, -1, 1, 1]), "-o", litejet.folder)
     assert np.load(litejet.folder / "0.npy").tolist() == [[0], [2], [3]]
 
