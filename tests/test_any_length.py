@@ -67,7 +67,7 @@ def test_length_that_does_not_fit_fails_as_it_would_with_an_exact_plan(gpu, draw
     interpreter, delegate = gpu.open(graph)
     assert_runs_like_the_cpu(interpreter, graph, sequences(draw, graph, (71, 72, 100)))
     interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], [1, 101, WIDTH])
-    with pytest.raises(RuntimeError, match="SLICE.*101 elements"):
+    with pytest.raises(RuntimeError, match=r"SLICE.*101 elements"):
         interpreter.allocate_tensors()
     assert_runs_like_the_cpu(interpreter, graph, sequences(draw, graph, (99,)))
     assert delegate.report()["plans_built"] == EXACT_PLANS + 1
@@ -118,7 +118,9 @@ class Sentences:
 
 
 def test_sentences_of_one_length_share_a_plan(gpu, draw):
-    model = Sentences(draw, lambda x: op("RESIZE_BILINEAR", op("RESHAPE", x, [1, -1, 4, 2]), [3, 3]))
+    model = Sentences(
+        draw, lambda x: op("RESIZE_BILINEAR", op("RESHAPE", x, [1, -1, 4, 2]), [3, 3])
+    )
     feeds = [model.of_length(length) for length in (9, 5, 7) * 4]
     assert plans_for(gpu, model.graph, feeds) == 3
 
@@ -137,5 +139,5 @@ def test_shape_operand_that_only_an_exact_plan_takes(gpu, draw):
     assert plans_for(gpu, graph, feeds) == EXACT_PLANS + 2
     interpreter, _ = gpu.open(graph)
     assert_runs_like_the_cpu(interpreter, graph, feeds)
-    with pytest.raises(RuntimeError, match="SLICE.*9 elements"):
+    with pytest.raises(RuntimeError, match=r"SLICE.*9 elements"):
         run(interpreter, [draw.values(x.shape), np.int32([9, 1])])

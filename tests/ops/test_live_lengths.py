@@ -127,7 +127,7 @@ def test_length_of_one_broadcasts_and_other_mismatches_fail(gpu, draw):
     a, b = (draw.sampled([6], lambda _: feed(3)[0]) for _ in range(2))
     graph = Graph([op("SUB", positives(a), op("SQUARE", positives(b)))])
     interpreter, delegate = gpu.open(graph)
-    with pytest.raises(RuntimeError, match="SUB.*lengths differ"):
+    with pytest.raises(RuntimeError, match=r"SUB.*lengths differ"):
         run(interpreter, feed(2, 3))
     feeds = [feed(*counts) for counts in ((3, 3), (1, 5), (6, 1), (1, 1), (0, 1))]
     assert_runs_like_the_cpu(interpreter, graph, feeds)
@@ -138,7 +138,7 @@ def test_index_past_the_live_length_fails(gpu, draw):
     prefix = Prefix(draw)
     graph = Graph([op("GATHER", prefix.x, [4], axis=1)])
     interpreter, _ = gpu.open(graph)
-    with pytest.raises(RuntimeError, match="GATHER.*out of range"):
+    with pytest.raises(RuntimeError, match=r"GATHER.*out of range"):
         run(interpreter, prefix.feed(graph, 4))
     assert_runs_like_the_cpu(interpreter, graph, [prefix.feed(graph, 5)])
 
