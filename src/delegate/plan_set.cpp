@@ -48,7 +48,11 @@ std::optional<ChosenPlan> PlanSet::choose_padded(const Request& request, const H
   const import::Partition& partition = request.partition;
   auto [capacities, lengths] =
       history_.fit(std::span(request.arguments).first(partition.inputs().size()));
-  if (lengths.empty() && partition.shape_sources().operands.empty()) return std::nullopt;
+  const bool has_operands = !partition.shape_sources().operands.empty();
+  // A run that fails on such an operand is made again, which would advance an op's state twice.
+  const auto has_state = [](const auto& op) { return !op->updated().empty(); };
+  if (has_operands ? std::ranges::any_of(partition.ops(), has_state) : lengths.empty())
+    return std::nullopt;
   ChosenPlan chosen{.exact_key = exact_key, .lengths = std::move(lengths)};
   if (chosen.lengths.empty()) chosen.lengths.push_back(0);
   for (const import::Argument& argument : request.arguments)

@@ -44,23 +44,34 @@ Tensor unfolded_slice(Tensor table, size_t axis, int64_t start, int64_t count, i
       {view, {table.id()}, table.type(), checked.shape(), checked.node().origin});
 }
 
+/// With the shape of `other`, but along `axis`.
+Tensor fit_beside(Tensor part, Tensor other, size_t axis) {
+  Shape shape = other.shape();
+  shape[axis] = part.size(axis);
+  return fit(part, shape);
+}
+
 /// If the first and last parts are what lies around the others in one tensor, that is an update.
-std::optional<Tensor> as_update(const std::vector<Padded>& parts, size_t axis) {
+std::optional<Padded> as_update(const std::vector<Padded>& parts, size_t axis) {
   const std::optional<Padded::Piece>& head = parts.front().piece;
   const std::optional<Padded::Piece>& tail = parts.back().piece;
   if (parts.size() < 3 || !head || !tail || head->whole.id() != tail->whole.id() ||
-      head->axis != axis || tail->axis != axis ||
-      !std::all_of(parts.begin() + 1, parts.end() - 1, [](const Padded& x) { return x.is_full(); }))
+      head->lengths != tail->lengths || head->axis != axis || tail->axis != axis)
     return std::nullopt;
   const Tensor whole = head->whole;
-  const Tensor middle = concat({parts.begin() + 1, parts.end() - 1}, axis);
+  Tensors between;
+  for (const Padded& part : std::span(parts).subspan(1, parts.size() - 2)) {
+    if (!part.is_full(axis)) return std::nullopt;
+    between.push_back(fit_beside(part, whole, axis));
+  }
+  const Tensor middle = concat(between, axis);
   Sizes start(whole.rank());
   start[axis] = parts.front().length(axis);
   if (head->start != 0 || tail->start != start[axis] + middle.size(axis) ||
-      tail->start + parts.back().length(axis) != whole.size(axis) ||
+      tail->start + parts.back().length(axis) != head->lengths[axis] ||
       middle.size(axis) > whole.size(axis))
     return std::nullopt;
-  return update(whole, middle, vector_of(whole.graph(), start));
+  return Padded(update(whole, middle, vector_of(whole.graph(), start)), head->lengths);
 }
 
 }  // namespace
@@ -157,22 +168,20 @@ Padded live_slice(const Padded& x, size_t axis, const Size& start, const Size& c
   Sizes lengths = x.lengths();
   lengths[axis] = count;
   Padded result(elements, lengths);
-  if (x.is_full() && step == 1) result.piece = {x, axis, start};
+  if (step == 1) result.piece = {x, x.lengths(), axis, start};
   return result;
 }
 
 Padded live_concat(const std::vector<Padded>& parts, size_t axis) {
   if (std::ranges::all_of(parts, [](const Padded& part) { return part.is_full(); }))
     return concat({parts.begin(), parts.end()}, axis);
-  if (const std::optional<Tensor> updated = as_update(parts, axis)) return *updated;
+  if (const std::optional<Padded> updated = as_update(parts, axis)) return *updated;
   Graph& graph = parts[0].graph();
   Tensors fitted;
   Size end;
   std::vector<std::pair<Size, Size>> gaps;  // where each would start in the result, and its size
   for (const Padded& part : parts) {
-    Shape shape = parts[0].shape();
-    shape[axis] = part.size(axis);
-    fitted.push_back(fit(part, shape));
+    fitted.push_back(fit_beside(part, parts[0], axis));
     end = end + part.length(axis);
     if (!part.is_full(axis) && &part != &parts.back())
       gaps.emplace_back(end, part.size(axis) - part.length(axis));

@@ -15,6 +15,7 @@ class Padded : public Tensor {
   /// Where a slice of one axis came from.
   struct Piece {
     Tensor whole;
+    Sizes lengths;  ///< Of the whole
     size_t axis = 0;
     Size start;
   };

@@ -46,14 +46,15 @@ OpEntry over_leading_axes(size_t rank, OpEntry entry) {
   entry.import = [rank, import = entry.import](Op& op) -> Lowering {
     return [rank, lowering = import(op)](Scope& scope) {
       const Padded x = scope.padded(0);
-      Sizes lengths = x.lengths();
+      const Sizes lengths = x.lengths();
       const auto leading = static_cast<ptrdiff_t>(x.rank() - std::min(rank, x.rank()));
       if (graph::known({lengths.begin() + leading, lengths.end()})) scope.stand_in(0, x);
       lowering(scope);
-      const Shape& shape = scope.output().shape();
-      lengths.erase(lengths.begin() + leading, lengths.end());
-      lengths.insert(lengths.end(), shape.begin() + leading, shape.end());
-      scope.cut(lengths);
+      for (size_t i = 0; !x.is_full() && i < scope.op().outputs().size(); ++i) {
+        Sizes result = scope.output(i).lengths();
+        std::copy_n(lengths.begin(), leading, result.begin());
+        scope.cut(result, i);
+      }
     };
   };
   return entry;

@@ -47,9 +47,7 @@ class Roller {
     for (const std::string& name : assigned_variables(scope_.op()))
       carried_variables[name] = lowered_.variables[name] = loop_.carry(variables.at(name));
     for (size_t i = 0; i < values.size(); ++i) {
-      if (!while_.carries(i)) continue;
-      if (!values[i].is_full()) return undo(variables);
-      values[i] = loop_.carry(values[i]);
+      if (while_.carries(i)) values[i] = {loop_.carry(values[i]), values[i].lengths()};
     }
     const int open_loops = lowered_.open_loops;
     const Values next = scope_.lower_inline(while_.body, values);
@@ -64,7 +62,9 @@ class Roller {
     for (const auto& [name, current] : carried_variables)
       lowered_.variables[name] = loop_.result(current);
     for (size_t i = 0; i < values.size(); ++i) {
-      if (while_.carries(i)) values[i] = reshape(loop_.result(values[i]), next[i].shape());
+      if (!while_.carries(i)) continue;
+      const Padded result(loop_.result(values[i]), values[i].lengths());
+      values[i] = result.is_full() ? Padded(reshape(result, next[i].shape())) : result;
     }
     return values;
   }
@@ -78,7 +78,13 @@ class Roller {
     return std::nullopt;
   }
 
-  bool try_advance(Tensor current, const Padded& next) {
+  bool try_advance(const Padded& current, const Padded& next) {
+    if (!current.is_full()) {
+      const auto agree = [&](const Size& a, const Size& b) { return scope_.assumes_equal(a, b); };
+      if (!std::ranges::equal(current.lengths(), next.lengths(), agree)) return false;
+      loop_.advance(current, fit(next, current.shape()));
+      return true;
+    }
     if (!next.is_full() || !keeps_shape(current.shape(), next.shape())) return false;
     loop_.advance(current, reshape(next, current.shape()));
     return true;

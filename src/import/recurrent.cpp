@@ -1,5 +1,6 @@
 // Plain recurrent layers, and the table of all recurrent ops.
 #include "import/families.h"
+#include "import/lengths.h"
 #include "import/lstm.h"
 #include "import/quantization.h"
 #include "import/sliding.h"
@@ -124,19 +125,20 @@ Lowering import_svdf(Op& op) {
 }  // namespace
 
 OpFamily recurrent_ops() {
-  return {"Recurrent",
-          false,
-          {
-              {"BIDIRECTIONAL_SEQUENCE_LSTM", kFloat, import_bidirectional_lstm},
-              {"BIDIRECTIONAL_SEQUENCE_RNN", kFloat, import_bidirectional_rnn},
-              {"LSTM", kFloat | kQuantized8, import_lstm,
-               "Full and basic kernels. Quantized ones have int16 gates and cells"},
-              {"RNN", kFloat, import_rnn},
-              {"SVDF", kFloat | kQuantized8, import_svdf},
-              {"UNIDIRECTIONAL_SEQUENCE_LSTM", kFloat | kQuantized8, import_sequence_lstm,
-               "Quantized ones have int16 gates and cells"},
-              {"UNIDIRECTIONAL_SEQUENCE_RNN", kFloat, import_sequence_rnn},
-          }};
+  return {
+      "Recurrent",
+      false,
+      {
+          over_leading_axes(1, {"BIDIRECTIONAL_SEQUENCE_LSTM", kFloat, import_bidirectional_lstm}),
+          over_leading_axes(1, {"BIDIRECTIONAL_SEQUENCE_RNN", kFloat, import_bidirectional_rnn}),
+          {"LSTM", kFloat | kQuantized8, import_lstm,
+           "Full and basic kernels. Quantized ones have int16 gates and cells"},
+          {"RNN", kFloat, import_rnn},
+          {"SVDF", kFloat | kQuantized8, import_svdf},
+          over_leading_axes(1, {"UNIDIRECTIONAL_SEQUENCE_LSTM", kFloat | kQuantized8,
+                                import_sequence_lstm, "Quantized ones have int16 gates and cells"}),
+          over_leading_axes(1, {"UNIDIRECTIONAL_SEQUENCE_RNN", kFloat, import_sequence_rnn}),
+      }};
 }
 
 }  // namespace litejet::import

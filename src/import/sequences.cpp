@@ -10,6 +10,9 @@ Tensor run_cell(const Scope& scope, Tensor shares, const Pass& pass,
   const size_t time = shares.rank() == 2 || pass.is_time_major ? 0 : 1;
   const Tensor sequence = shares.rank() == 2 ? expand(shares, 0) : shares;
   const int64_t steps = sequence.size(time);
+  const Padded input = scope.padded(0);
+  require(input.is_full() || (input.rank() == 3 && input.is_full(1 - time)),
+          "its batch depends on values computed on the device");
   Tensors values;
   for (const size_t state : states)
     values.push_back(reshape(scope.input(state), {sequence.size(1 - time), -1}));
@@ -20,7 +23,11 @@ Tensor run_cell(const Scope& scope, Tensor shares, const Pass& pass,
   values = repeat(steps, values, [&](Tensor step, const Tensors& now) {
     const Tensor at = pass.is_reversed ? static_cast<double>(steps - 1) - step : step;
     Tensors next = cell(gather(sequence, at, time), now);
-    for (size_t i = 0; i < next.size(); ++i) next[i] = cast(next[i], now[i].type());
+    for (size_t i = 0; i < next.size(); ++i) {
+      next[i] = cast(next[i], now[i].type());
+      if (!input.is_full())
+        next[i] = select(less(at, input.length(time).value(scope.graph())), next[i], now[i]);
+    }
     next.push_back(update(now.back(), expand(next[0], time), broadcast(at, {3})));
     return next;
   });

@@ -4,7 +4,9 @@ import numpy as np
 
 from modelkit import multi, op
 from modelkit.layers import conv, softmax, standardize, transpose_conv
+from tests.support.control_flow import for_loop, with_item
 from tests.support.graphs import convolved, dense, depthwise, shape_of, size_of, sliced, vector
+from tests.support.recurrent import lstm_operands
 
 WIDTH = 8
 LONGEST = 200
@@ -206,3 +208,23 @@ def selections(draw, x):
     picked = op("GATHER_ND", x, places)
     at = op("CAST", places, dtype=np.int32)
     return [places, *distinct, op("SCATTER_ND", at, picked, shape_of(x))]
+
+
+@sequence
+def keras_loop(draw, x):
+    weights = draw.weights([WIDTH, WIDTH])
+
+    def step(i, items, state, steps):
+        mixed = op("FULLY_CONNECTED", op("ADD", op("GATHER", steps, i, axis=0), state), weights, None)
+        state = op("TANH", mixed)
+        return with_item(items, i, state), state, steps
+
+    steps = op("TRANSPOSE", x, [1, 0, 2])
+    first = np.zeros([x.shape[0], WIDTH], np.float32)
+    return for_loop(size_of(x, 1), step, op("FILL", shape_of(steps), 0.0), first, steps)[:2]
+
+
+@sequence
+def lstm(draw, x):
+    weights, states, gains = lstm_operands(draw, x, x.shape[0], sizes=(5, 5))
+    return [op("UNIDIRECTIONAL_SEQUENCE_LSTM", x, *weights, *states, *gains, activation="TANH")]
