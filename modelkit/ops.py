@@ -18,7 +18,9 @@ Operand = Tensor | ArrayLike | None
 # The operand whose type the result takes, where that is not the first.
 _DATA_OPERANDS = {
     **dict.fromkeys(("EMBEDDING_LOOKUP", "FILL", "SCATTER_ND", "SELECT", "SELECT_V2", "SPLIT"), 1),
-    **dict.fromkeys(("ONE_HOT", "TRANSPOSE_CONV"), 2),
+    **dict.fromkeys(("CONV_3D_TRANSPOSE", "HASHTABLE_LOOKUP", "ONE_HOT"), 2),
+    **dict.fromkeys(("SPARSE_TO_DENSE", "TRANSPOSE_CONV"), 2),
+    "EMBEDDING_LOOKUP_SPARSE": 4,
 }
 
 

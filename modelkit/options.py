@@ -18,6 +18,7 @@ _TABLE_STEMS = {
     **dict.fromkeys(("AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"), "Pool2D"),
     **dict.fromkeys(_REDUCTIONS, "Reducer"),
     "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNN",
+    "CONV_3D_TRANSPOSE": "Conv3D",
     "L2_NORMALIZATION": "L2Norm",
 }
 _ENUMS = {
@@ -33,7 +34,7 @@ def tensor_type(dtype: DTypeLike) -> int:
 
 
 def _field(key: str, value: Any) -> tuple[str, Any]:
-    if key in _ENUMS:
+    if key in _ENUMS and isinstance(value, str):
         value = getattr(_ENUMS[key], value)
     elif key.endswith("_type"):
         value = tensor_type(value)

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "import/families.h"
+#include "import/left_out.h"
 
 namespace {
 
@@ -24,6 +25,7 @@ The types are those of an op's main input.
 | q16 | Quantized int16 |
 | int | int32, int64 |
 | small int | int8, uint8 and int16 with no scale |
+| unsigned | uint16, uint32 |
 | bool, complex | bool, complex64 |
 
 Convolutions and products of floats also take float16, int8, int4, blockwise and sparse weights.
@@ -42,4 +44,8 @@ int main() {
                         takes_all ? "all" : litejet::import::describe_kinds(op.kinds), op.note);
     }
   }
+  std::cout << "\n## Left to the CPU\n\nThese are all the other builtin ops.\n\n| Ops | Reason "
+               "|\n|---|---|\n";
+  for (const auto& [reason, ops] : litejet::import::left_out())
+    std::cout << text("| {} | {} |\n", litejet::join(litejet::split(ops, ' ')), reason);
 }

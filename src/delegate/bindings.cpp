@@ -22,6 +22,8 @@ std::string describe_type(host::DataType type) {
     case host::DataType::Complex64: return "complex64";
     case host::DataType::Int8: return "int8";
     case host::DataType::Float16: return "float16";
+    case host::DataType::UInt32: return "uint32";
+    case host::DataType::UInt16: return "uint16";
     case host::DataType::Int4: return "int4";
     case host::DataType::Resource: return "resource";
   }

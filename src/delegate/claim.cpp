@@ -82,6 +82,7 @@ std::set<const host::Context*> Claim::inlined() const {
   std::set<const host::Context*> subgraphs;
   for (const auto& [index, taken] : ops_) {
     import::for_each_inlined(*taken, [&](const Op& op) {
+      if (op.attribute_subgraph() != nullptr) subgraphs.insert(op.attribute_subgraph());
       for (const auto& body : op.bodies()) subgraphs.insert(body->subgraph);
     });
   }

@@ -113,6 +113,7 @@ Interval of_node(const Graph& graph, const Node& node, const std::vector<Interva
   }
   if (node.is<Window>() && node.as<Window>().op == ScalarOp::Add)
     return sum_of(first, node.as<Window>().rows.size * node.as<Window>().columns.size);
+  if (node.is<Window>() && node.as<Window>().op == ScalarOp::Mul) return {};
   if (node.is<Scatter>() && node.as<Scatter>().op == ScalarOp::Add)
     return sum_of(first, graph[node.inputs[0]].shape[0]);
   if (node.is<Sort, Scatter, Suppress>() || (node.is<Update>() && node.as<Update>().op)) return {};

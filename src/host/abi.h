@@ -24,6 +24,8 @@ enum class DataType : int {
   Int8 = 9,
   Float16 = 10,
   Resource = 14,
+  UInt32 = 16,
+  UInt16 = 17,
   Int4 = 18,
 };
 

@@ -9,6 +9,7 @@ namespace litejet::host {
 
 enum class Padding : int { Same = 1, Valid = 2 };
 enum class Activation : int { None, Relu, ReluN1To1, Relu6, Tanh, SignBit, Sigmoid };
+enum class Combiner : int { Sum, Mean, RootOfSquares };
 enum class MirrorMode : int { Reflect = 1, Symmetric = 2 };
 
 /// The start of every windowed op's attributes.
@@ -154,6 +155,23 @@ struct VarHandleParams {
 struct CaseParams {
   std::array<int, 20> subgraphs;
   uint32_t count;
+};
+
+struct BucketizeParams {
+  int count;
+  const float* boundaries;
+};
+
+struct FakeQuantParams {
+  float min;
+  float max;
+  int bits;
+  bool has_narrow_range;
+};
+
+struct ReverseSequenceParams {
+  int axis;
+  int batch_axis;
 };
 
 struct CumsumParams {

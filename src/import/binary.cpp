@@ -204,7 +204,7 @@ OpFamily binary_ops() {
           real_op("LOGICAL_OR", kBool, plain(ScalarOp::Or)),
           picking_op("MAXIMUM", ScalarOp::AtLeast),
           picking_op("MINIMUM", ScalarOp::AtMost),
-          {"MUL", kNumber, import_mul},
+          {"MUL", kNumber | kUnsigned, import_mul},
           comparison("NOT_EQUAL", kNumber | kBool, [](Tensor a, Tensor b) { return !equal(a, b); }),
           real_op("POW", kFloat | kInteger, power),
           real_op("PRELU", kReal,

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "import/families.h"
 #include "import/quantization.h"
 
@@ -6,7 +9,31 @@ namespace {
 
 Lowering import_cast(Op& op) {
   require(!op.output().is(kComplex), "a cast to complex numbers is not supported");
-  return [](Scope& scope) { scope.set(scope.input(0)); };
+  return [](Scope& scope) {
+    const TensorInfo& output = scope.op().output();
+    Tensor x = scope.op().input(0).is(kUnsigned) ? scope.real(0) : scope.input(0);
+    if (x.is_float() && output.is(kUnsigned)) {
+      const double most = std::exp2(bits_of(output.type)) - 1;
+      x = select(equal(x, x), clamp(cast(x, Type::Int64), 0, most), most);
+    }
+    scope.set(x);
+  };
+}
+
+/// The range moves by less than a step, so that zero is one of its values.
+Lowering import_fake_quant(Op& op) {
+  op.expect_same_type({0});
+  const auto params = op.params<host::FakeQuantParams>();
+  require(!params.has_narrow_range, "the CPU defines no narrow range for it");
+  require(params.bits > 0 && params.bits <= 16 && params.min < params.max,
+          "it has {} bits for the range {} to {}", params.bits, params.min, params.max);
+  const auto steps = static_cast<float>((1 << params.bits) - 1);
+  const float scale = (params.max - params.min) / steps;
+  const float zero = std::round(std::clamp(-params.min / scale, 0.0F, steps));
+  return [scale, low = (0 - zero) * scale, high = (steps - zero) * scale](Scope& scope) {
+    const Tensor inside = minimum(high, maximum(low, scope.input(0)));
+    scope.set(cast(round_to_int((inside - low) * (1 / scale)), Type::Float32) * scale + low);
+  };
 }
 
 Lowering import_densify(Op& op) {
@@ -38,9 +65,10 @@ OpFamily conversion_ops() {
       "Conversion",
       true,
       {
-          {"CAST", kNumber | kBool, import_cast},
+          {"CAST", kNumber | kUnsigned | kBool, import_cast},
           {"DENSIFY", kNumber, import_densify, "Expanded once, on the host"},
           {"DEQUANTIZE", kReal, import_dequantize, "Quantized weights stay small on the device"},
+          {"FAKE_QUANT", kFloat, import_fake_quant},
           {"QUANTIZE", kReal, import_quantize},
       }};
 }

@@ -1,24 +1,13 @@
-#include "import/activation.h"
+#include "import/convolution.h"
+
 #include "import/families.h"
 #include "import/lengths.h"
 #include "import/sliding.h"
-#include "import/weighted_sum.h"
 
 namespace litejet::import {
 namespace {
 
 using graph::Sliding;
-
-Tensor convolve(const Scope& scope, const WeightedOperands& operands, Tensor x, Tensor filter,
-                const Sliding& rows, const Sliding& columns) {
-  return weighted_sum(
-      scope, operands,
-      {x, filter,
-       [&](Tensor input, Tensor w, Scalar fill, int64_t zero) {
-         return convolution(input, w, {rows, columns, fill, zero});
-       },
-       [](Tensor w) { return reshape(reduce(ScalarOp::Add, w, {1, 2, 3}), {-1}); }});
-}
 
 /// Gives the input a stand-in that the filter can slide over.
 template <typename Params>
@@ -71,37 +60,6 @@ Lowering import_depthwise(Op& op) {
         scope, operands,
         {x, reshape(filter, {filter.size(1), filter.size(2), filter.size(3)}), sums, totals}));
     cut_output(scope, rows, columns);
-  };
-}
-
-/// The planes under each position of the window become channels of a two-dimensional convolution.
-Lowering import_conv_3d(Op& op) {
-  const auto params = op.params<host::Conv3dParams>();
-  const WeightedOperands operands{.channel_axis = 4, .activation = params.activation};
-  expect_weighted(op, operands);
-  require(params.stride_depth > 0 && params.dilation_depth > 0, "its strides are not positive");
-  return [=, strides = expect_strides(params.strides)](Scope& scope) {
-    const Tensor x = expect_rank(weighted_input(scope, operands), 5, "input");
-    const Tensor filter = expect_rank(weighted_weights(scope, operands), 5, "filter");
-    const Sliding depth = slide(strides.padding, x.size(1), filter.size(0), params.stride_depth,
-                                params.dilation_depth);
-    const Tensor padded =
-        pad_axis(x, 1, depth.before, depth.size * depth.dilation, scalar_like(x, 0));
-    Tensors planes;
-    for (int64_t tap = 0; tap < depth.size; ++tap)
-      planes.push_back(slice(padded, 1, tap * depth.dilation, depth.outputs, depth.stride));
-    const int64_t channels = depth.size * x.size(4);
-    const Tensor result = convolve(
-        scope, operands,
-        reshape(concat(planes, 4), {x.size(0) * depth.outputs, x.size(2), x.size(3), channels}),
-        reshape(transpose(filter, {4, 1, 2, 0, 3}),
-                {filter.size(4), filter.size(1), filter.size(2), channels}),
-        slide(strides.padding, x.size(2), filter.size(1), strides.stride_height,
-              params.dilation_height),
-        slide(strides.padding, x.size(3), filter.size(2), strides.stride_width,
-              params.dilation_width));
-    scope.set(reshape(saturate_overflow(result),
-                      {x.size(0), depth.outputs, result.size(1), result.size(2), result.size(3)}));
   };
 }
 
@@ -231,12 +189,24 @@ Lowering import_transpose_conv_with_bias(Op& op) {
 
 }  // namespace
 
+Tensor convolve(const Scope& scope, const WeightedOperands& operands, Tensor x, Tensor filter,
+                const Sliding& rows, const Sliding& columns) {
+  return weighted_sum(
+      scope, operands,
+      {x, filter,
+       [&](Tensor input, Tensor w, Scalar fill, int64_t zero) {
+         return convolution(input, w, {rows, columns, fill, zero});
+       },
+       [](Tensor w) { return reshape(reduce(ScalarOp::Add, w, {1, 2, 3}), {-1}); }});
+}
+
 OpFamily convolution_ops() {
   return {"Convolutions",
           false,
           {
               {"CONV_2D", kReal, import_conv_2d, "Groups, dilation and computed filters included"},
               {"CONV_3D", kFloat, import_conv_3d},
+              {"CONV_3D_TRANSPOSE", kFloat, import_conv_3d_transpose, "", 2},
               {"Convolution2DTransposeBias", kFloat, import_transpose_conv_with_bias,
                "MediaPipe's custom op"},
               {"DEPTHWISE_CONV_2D", kReal, import_depthwise},

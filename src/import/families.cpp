@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/op_names.h"
+#include "import/left_out.h"
 #include "import/lengths.h"
 
 namespace litejet::import {
@@ -12,18 +13,24 @@ const std::vector<OpFamily>& families() {
   static const auto* const all = new std::vector<OpFamily>{convolution_ops(),
                                                            matmul_ops(),
                                                            pooling_ops(),
+                                                           window_ops(),
                                                            resize_ops(),
                                                            normalization_ops(),
                                                            recurrent_ops(),
                                                            element_by_element(unary_ops()),
                                                            element_by_element(binary_ops()),
+                                                           bit_ops(),
                                                            reduction_ops(),
                                                            ordering_ops(),
                                                            element_by_element(conversion_ops()),
                                                            shape_ops(),
                                                            movement_ops(),
                                                            slicing_ops(),
+                                                           spreading_ops(),
                                                            indexing_ops(),
+                                                           windowed_indexing_ops(),
+                                                           segment_ops(),
+                                                           searching_ops(),
                                                            selection_ops(),
                                                            spectral_ops(),
                                                            audio_ops(),
@@ -47,6 +54,8 @@ std::pair<const OpFamily&, const OpEntry&> find_op(const std::string& name, int 
       if (entry != family.ops.end()) return {family, *entry};
     }
   }
+  for (const auto& [reason, ops] : left_out())
+    require(std::ranges::count(split(ops, ' '), name) == 0, "{}", reason);
   fail("Litejet has no kernel for it");
 }
 

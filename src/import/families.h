@@ -12,17 +12,23 @@ std::pair<const OpFamily&, const OpEntry&> find_op(const std::string& name, int 
 
 OpFamily unary_ops();
 OpFamily binary_ops();
+OpFamily bit_ops();
 OpFamily conversion_ops();
 OpFamily shape_ops();
 OpFamily movement_ops();
 OpFamily slicing_ops();
 OpFamily indexing_ops();
+OpFamily windowed_indexing_ops();
+OpFamily spreading_ops();
+OpFamily segment_ops();
+OpFamily searching_ops();
 OpFamily selection_ops();
 OpFamily reduction_ops();
 OpFamily ordering_ops();
 OpFamily convolution_ops();
 OpFamily matmul_ops();
 OpFamily pooling_ops();
+OpFamily window_ops();
 OpFamily resize_ops();
 OpFamily normalization_ops();
 OpFamily recurrent_ops();

@@ -1,5 +1,7 @@
 #include "import/op.h"
 
+#include <algorithm>
+
 #include "host/int_array.h"
 #include "host/op_names.h"
 #include "host/op_params.h"
@@ -12,7 +14,7 @@ namespace litejet::import {
 namespace {
 
 /// The host does not tell a builtin's size. Importers ask only for structs that it has.
-constexpr size_t kAnyBuiltinSize = 256;
+constexpr size_t kAnyBuiltinSize = 512;
 
 ByteView find_params(const host::Node& node, int code) {
   if (code == host::kCustomCode) {
@@ -66,6 +68,10 @@ Op::Op(const Site& site, int node_index, const host::Node& node,
     require(!output.constant || output.is(kHandle), "an output is a constant");
   }
   if (entry.data_input != OpEntry::kNoInput) expect(entry.data_input, entry.kinds);
+  const auto is_unsigned = [](const std::optional<TensorInfo>& x) { return x && x->is(kUnsigned); };
+  require((entry.kinds & kUnsigned) != 0 || (std::ranges::none_of(inputs_, is_unsigned) &&
+                                             std::ranges::none_of(outputs_, is_unsigned)),
+          "it has an unsigned tensor of over 8 bits");
   can_fold_ = family.can_fold;
   lowering_ = entry.import(*this);
   require(!outputs_.empty() || variable_ || !bodies_.empty(), "it has no output");
@@ -114,6 +120,18 @@ std::vector<Quantization> Op::intermediates() {
   for (const int tensor : host::to_vector(node_->intermediates))
     all.push_back(host_quantization(tensor));
   return all;
+}
+
+std::vector<std::string> Op::read_subgraph(int index) {
+  const host::Subgraphs all(site_->context);
+  host::Context* const subgraph = all.find(index);
+  require(subgraph != nullptr, "its subgraph is missing");
+  attribute_subgraph_ = subgraph;
+  std::vector<std::string> names;
+  host::for_each_model_node(*subgraph, [&](int, const auto& node, const auto& registration) {
+    attributes_.add(names.emplace_back(op_name(node, registration)));
+  });
+  return names;
 }
 
 void Op::expect(size_t i, Kinds kinds) const {

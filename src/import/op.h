@@ -93,12 +93,21 @@ class Op {
   /// The op's attributes: a builtin's struct, or the start of a custom op's bytes.
   template <typename T>
   T params() {
+    const T value = indirect_params<T>();
+    depends_on(params_.first(sizeof(T)));
+    return value;
+  }
+  /// The same for a struct that holds pointers. The op then `depends_on` what they point to.
+  template <typename T>
+  T indirect_params() const {
     require(params_.size() >= sizeof(T) && params_.data() != nullptr, "its attributes are missing");
-    attributes_.add_bytes(params_.first(sizeof(T)));
     T value;
     std::memcpy(&value, params_.data(), sizeof(T));
     return value;
   }
+  void depends_on(ByteView attributes) { attributes_.add_bytes(attributes); }
+  /// The names of the ops of a subgraph that is only an attribute, and is never run.
+  std::vector<std::string> read_subgraph(int index);
   bool has_params() const { return params_.data() != nullptr; }
   /// All the bytes of a custom op's.
   ByteView raw_attributes();
@@ -133,6 +142,8 @@ class Op {
   const std::vector<int>& updated() const { return updated_; }
   /// Its own. `variable_uses` gives those of the ops inlined in it too.
   const std::optional<VariableUse>& variable() const { return variable_; }
+  /// That of `read_subgraph`, or null. Only to tell it when the host offers it.
+  const host::Context* attribute_subgraph() const { return attribute_subgraph_; }
   bool reads_elements() const { return !reads_only_shape_; }
   bool makes_lengths() const { return makes_lengths_; }
   bool can_fold() const { return can_fold_; }
@@ -159,6 +170,7 @@ class Op {
   bool makes_lengths_ = false;
   bool can_fold_ = false;
   std::vector<std::shared_ptr<const Decomposition>> bodies_;
+  const host::Context* attribute_subgraph_ = nullptr;
   Lowering lowering_;
 };
 

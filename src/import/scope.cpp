@@ -46,6 +46,10 @@ Tensors Scope::all_inputs() const {
 }
 
 Tensor Scope::real(size_t i) const {
+  if (op_.input(i).is(kUnsigned)) {
+    return op_.input(i).type == Type::Int16 ? input(i) & UINT16_MAX
+                                            : cast(input(i), Type::Int64) & UINT32_MAX;
+  }
   return op_.input(i).is(kQuantized) ? dequantize(input(i), op_.input(i).quantization) : input(i);
 }
 

@@ -44,7 +44,7 @@ class Scope {
   /// stand-in, so an op that knows nothing of lengths never meets one.
   Tensor input(size_t i) const;
   Tensors all_inputs() const;
-  /// The real values: dequantized, if the input is quantized.
+  /// The real values: dequantized if the input is quantized, and widened if it is unsigned.
   Tensor real(size_t i) const;
   /// The values of an input that `sets_shape`.
   std::vector<Scalar> values(size_t i) const;

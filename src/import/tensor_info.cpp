@@ -21,6 +21,8 @@ std::pair<Type, Kind> type_of(host::DataType type) {
     case host::DataType::Int16: return {Type::Int16, kNarrow};
     case host::DataType::Int8: return {Type::Int8, kNarrow};
     case host::DataType::UInt8: return {Type::UInt8, kNarrow};
+    case host::DataType::UInt32: return {Type::Int32, kUnsigned};
+    case host::DataType::UInt16: return {Type::Int16, kUnsigned};
     case host::DataType::Int4: return {Type::Int4, kNarrow};
     case host::DataType::Bool: return {Type::Bool, kBool};
     case host::DataType::Complex64: return {Type::Int64, kComplex};
@@ -83,8 +85,8 @@ Quantization read_quantization(const host::Context& context, const TensorInfo& t
 }  // namespace
 
 std::string describe_kinds(Kinds kinds) {
-  constexpr std::array kNames{"float",     "q8",   "q16",     "int",
-                              "small int", "bool", "complex", "handle"};
+  constexpr std::array kNames{"float", "q8",      "q16",      "int",   "small int",
+                              "bool",  "complex", "unsigned", "handle"};
   std::vector<const char*> names;
   for (size_t bit = 0; bit < kNames.size(); ++bit) {
     if (((kinds >> bit) & 1U) != 0) names.push_back(kNames.at(bit));

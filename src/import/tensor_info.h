@@ -10,7 +10,7 @@
 namespace litejet::import {
 
 /// The families of element types that ops accept, as bits of a set.
-enum Kind : uint8_t {
+enum Kind : uint16_t {
   kFloat = 1,       ///< float32, float16
   kQuantized8 = 2,  ///< int8, uint8 and int4 with a scale
   kQuantized16 = 4,
@@ -18,13 +18,14 @@ enum Kind : uint8_t {
   kNarrow = 16,  ///< int8, uint8 and int16 with no scale
   kBool = 32,
   kComplex = 64,
-  kHandle = 128,  ///< Of a resource variable
+  kUnsigned = 128,  ///< uint16 and uint32, held as the bits of Int16 and Int32
+  kHandle = 256,    ///< Of a resource variable
 };
 using Kinds = unsigned;
 inline constexpr Kinds kQuantized = kQuantized8 | kQuantized16;
 inline constexpr Kinds kReal = kFloat | kQuantized;
 inline constexpr Kinds kNumber = kReal | kInteger | kNarrow;
-inline constexpr Kinds kAnyKind = kNumber | kBool | kComplex;
+inline constexpr Kinds kAnyKind = kNumber | kBool | kComplex | kUnsigned;
 
 std::string describe_kinds(Kinds kinds);
 

@@ -26,6 +26,9 @@ NOT_ON_THE_CPU = {
 NEED_A_SCALE = {"ADD", "MUL", "EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"}
 # A GPU may take a subnormal factor for zero. XNNPACK does in every other op that multiplies.
 FLUSHED_FACTORS = {"PRELU", "REDUCE_PROD"}
+# These use stored values, or write a stored zero, whatever the zero point.
+ON_STORED_VALUES = {"BITCAST", "HASHTABLE_LOOKUP", "MATRIX_DIAG", "REDUCE_WINDOW", "SCATTER_ND"}
+ON_STORED_VALUES |= {"STABLEHLO_REDUCE_WINDOW", "WHERE"}
 TRIES = 12
 
 
@@ -81,7 +84,7 @@ def on_flushed_inputs(answer):
 
 def answers_for(graph, name, recipe):
     answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
-    if name in ("SCATTER_ND", "WHERE"):  # they use the stored values, whatever their zero point
+    if name in ON_STORED_VALUES:
         answers.pop("real", None)
     if recipe.truth:
         answers["NumPy"] = recipe.truth

@@ -25,6 +25,7 @@ KINDS = {
     "q16": [Kind(np.int16, quantized=True)],
     "int": [Kind(np.int32, (1, 5)), Kind(np.int64, (1, 5))],
     "small int": [Kind(dtype, (1, 5)) for dtype in (np.int8, np.uint8, np.int16)],
+    "unsigned": [Kind(np.uint16, (1, 5)), Kind(np.uint32, (1, 5))],
     "bool": [Kind(np.bool_, (0, 1))],
     "complex": [Kind(np.complex64)],
 }

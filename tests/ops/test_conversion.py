@@ -52,3 +52,9 @@ def test_cast_of_large_and_negative_values(draw, check, source, target):
     largest = 2**30 if "int32" in (source, target) else 2**50
     small, large = (draw.input([67], (-bound, bound), source) for bound in (9, largest))
     check(op("CAST", small, dtype=target), op("CAST", large, dtype=target))
+
+
+@cases(float32=4, f16=1)
+def test_fake_quant(draw, check):
+    options = {"min": draw.pick(0.0, -0.7, -3.0), "max": draw.pick(0.9, 6.0)}
+    check(op("FAKE_QUANT", draw.input(draw.shape()), num_bits=draw.pick(2, 8, 16), **options))

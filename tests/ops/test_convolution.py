@@ -108,6 +108,20 @@ def test_conv_3d(draw, check):
     check(op("CONV_3D", x, weights, *bias, **options))
 
 
+@cases(float32=14, mixed=1)
+def test_conv_3d_transpose(draw, check):
+    size = [draw.integer(1, 4) for _ in "dhw"]
+    options = {"padding": draw.padding(), "activation": draw.activation()}
+    for axis in "dhw":
+        options[f"stride_{axis}"] = draw.pick(1, 1, 2, 2, 3)
+        options[f"dilation_{axis}_factor"] = draw.pick(1, 1, 2)
+    shape = [draw.integer(1, 2), *(draw.integer(7, 9) for _ in "dhw"), draw.pick(1, 3, 8)]
+    weights = draw.weights([*size, shape[4], draw.pick(1, 5, 8)], axis=3)
+    x = draw.input(op("CONV_3D", draw.input(shape), weights, **options).shape)
+    bias = [draw.bias(x, weights, axis=3)] if draw.flag() else []
+    check(op("CONV_3D_TRANSPOSE", draw.setting(shape), weights, x, *bias, **options))
+
+
 @cases(float32=4, mixed=1, f16=1)
 def test_inverted_residual_block(draw, check):
     x = draw.input(draw.image_shape(3))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from modelkit import Graph, op, run
+from modelkit import Graph, constant, op, run
 from modelkit.layers import conv
 from tests.support.compare import LIMITS, assert_calls_agree
 from tests.support.gpu import open_reference
 
-CPU_ONLY_OP = "REVERSE_SEQUENCE"
+CPU_ONLY_OP = "PADV2"
 
 
 def convolved(draw, x, channels, size=3, **options):
@@ -27,28 +27,9 @@ def dense(draw, x, units, **options):
 
 
 def cpu_only(x):
-    """Swaps the first two entries of axis 1, with an op that the delegate leaves alone."""
-    lengths = np.full(x.shape[-1], 2, np.int32)
-    return op(CPU_ONLY_OP, x, lengths, seq_dim=1, batch_dim=x.rank - 1)
-
-
-def shape_of(x):
-    return op("SHAPE", x, dtype=np.int32, out_type=np.int32)
-
-
-def size_of(x, axis):
-    return op("STRIDED_SLICE", shape_of(x), [axis], [axis + 1], [1], shrink_axis_mask=1)
-
-
-def vector(*elements):
-    return op("PACK", *elements, values_count=len(elements), axis=0)
-
-
-def sliced(x, begin, size):
-    """A SLICE whose shape may change, which the CPU kernel allows only if the file says so."""
-    y = op("SLICE", x, begin, size)
-    y.has_open_shape = True
-    return y
+    """Copies x, with an op that the delegate leaves alone: its unused fill has too many axes."""
+    fill = constant(np.zeros([1] * 9, x.dtype), x.quantization)
+    return op(CPU_ONLY_OP, x, np.zeros([x.rank, 2], np.int32), fill)
 
 
 def small_network(draw):

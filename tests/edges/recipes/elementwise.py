@@ -118,7 +118,36 @@ def select(draw, name):
 def cast(draw, name):
     x = draw.edges(MANY)
     types = (np.float32, np.float16, np.int64, np.int32, np.int16, np.int8, np.uint8, np.bool_)
+    types += (np.uint32, np.uint16)
     return [op(name, x, dtype=dtype) for dtype in types if dtype != x.dtype]
+
+
+@recipe("BITCAST")
+def bitcast(draw, name):
+    x = draw.edges([512, 4 // min(np.dtype(draw.kind.dtype).itemsize, 2)])
+    if x.dtype == np.float16:
+        raise RuntimeError("halves are left to the CPU")
+    wider = np.int64 if x.dtype.itemsize >= 4 else np.int32
+    return [op(name, x, dtype=np.uint8), op(name, x, dtype=wider)]
+
+
+@recipe("BITWISE_XOR RIGHT_SHIFT STABLEHLO_ADD STABLEHLO_AND STABLEHLO_MULTIPLY")
+@recipe("STABLEHLO_MAXIMUM STABLEHLO_MINIMUM")
+def on_stored_values(draw, name):
+    return op(name, draw.edges(MANY), draw.edges(MANY))
+
+
+@recipe("STABLEHLO_SHIFT_LEFT")
+def shift_left(draw, name):
+    """C++ does not define the CPU's other shifts."""
+    return op(name, draw.edges(MANY), draw.edges(MANY, where=lambda x: (x >= 0) & (x < 32)))
+
+
+@recipe("FAKE_QUANT", Tolerance(1e-6, 1e-6))
+def fake_quant(draw, name):
+    if draw.kind.dtype == np.float16:
+        raise RuntimeError("the CPU reads halves as floats here")
+    return op(name, draw.edges(MANY), min=-1.0, max=6.0, num_bits=8)
 
 
 @recipe("DEQUANTIZE")

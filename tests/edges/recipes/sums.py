@@ -51,6 +51,12 @@ def convolution_3d(draw, name):
     return op(name, draw.edges([1, *IMAGE]), weights, stride_d=1, **WINDOW)
 
 
+@recipe("CONV_3D_TRANSPOSE", SUMMED)
+def transposed_convolution_3d(draw, name):
+    weights = draw.weights([3, 2, 2, 3, 4], axis=3)
+    return op(name, [1, 4, 6, 6, 3], weights, draw.edges([1, *IMAGE]), stride_d=2, **WINDOW)
+
+
 @recipe("FULLY_CONNECTED", SUMMED)
 def dense(draw, name):
     x = draw.edges(LINES)
