@@ -178,11 +178,11 @@ def test_int8_detector_follows_its_float_form():
 @pytest.mark.parametrize("name", [long(name) for name in FLOAT_NETWORKS])
 def test_pytorch_translation_computes_the_same_network(name):
     torch = pytest.importorskip("torch")
-    from bench.peers.torch_translation import TorchModel
+    from bench.peers.pytorch import in_torch
 
     path = network_path(name, batch=1)
     reference = Reference(path)
-    translated = TorchModel(path.read_bytes(), "cpu", torch.float32)
+    translated = in_torch(path, "cpu", torch.float32)
     calls = [translated([torch.from_numpy(x) for x in feed]) for feed in reference.feeds]
     assert reference.check([[y.numpy() for y in call] for call in calls], "f32").agrees
 

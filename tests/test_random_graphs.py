@@ -1,4 +1,4 @@
-"""Random graphs of 1 to 12 ops, against the stock reference kernels."""
+"""Random graphs, with control flow and variables, against the stock reference kernels."""
 
 import math
 
@@ -35,7 +35,8 @@ def check_graphs(check, count, number):
         if resizable:
             batch = draw.pick(1, 3, 5)
             calls.append([(batch, *shape[1:]) for shape in shapes])
-        check(*graph.outputs, feeds=[draw.feed(graph, call) for call in (*calls, shapes)])
+        feeds = [draw.feed(graph, call) for call in (*calls, shapes)]
+        check(*graph.outputs, effects=graph.nodes, feeds=feeds)
 
     graph_agrees()
 

@@ -12,6 +12,7 @@ from bench.inputs import random_input
 from bench.networks.bert import bert_base
 from bench.networks.classifiers import mobilenet_v1, mobilenet_v2, resnet50
 from bench.networks.detector import detector
+from bench.networks.gru import gru
 from bench.networks.layers import Layers
 from bench.networks.llama import Sizes, llama
 from modelkit import Graph, Tensor, placeholder, serialize
@@ -35,6 +36,7 @@ CLASSIFIERS: dict[str, Network] = {
 FLOAT_NETWORKS: dict[str, Network] = {
     **CLASSIFIERS,
     "bert_base": bert_base,
+    "gru": gru,
     "detector": partial(_on_images, detector, 640),
 }
 NETWORKS: dict[str, Network] = {

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from bench.peers.torch_gru import TorchGru
 from bench.peers.torch_translation import TorchModel
 from modelkit import Array
 
@@ -28,13 +29,18 @@ def capture(call: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
     return graph, result
 
 
+def in_torch(model: Path, device: str, dtype: Any) -> TorchGru | TorchModel:
+    translation = TorchGru if model.name.startswith("gru_") else TorchModel
+    return translation(model.read_bytes(), device, dtype)
+
+
 class CudaGraph:
     def __init__(self, model: Path) -> None:
         torch.backends.cudnn.benchmark = True
         torch.set_grad_enabled(False)
         self._device = torch.cuda.get_device_name()
         # The graph holds only the addresses of the weights, so the model has to outlive it.
-        self._model = TorchModel(model.read_bytes(), "cuda", torch.float16)
+        self._model = in_torch(model, "cuda", torch.float16)
         self._host_inputs = [torch.from_numpy(zeros) for zeros in self._model.blank_inputs()]
         self._inputs = [tensor.cuda() for tensor in self._host_inputs]
         self._graph, self._outputs = capture(lambda: self._model(self._inputs))

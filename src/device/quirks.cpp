@@ -35,6 +35,7 @@ void apply_quirks(const DeviceInfo& info, Capabilities& capabilities) {
 
 void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
   capabilities.subgroup_size = 32;
+  capabilities.bounds_keep_nan = architecture >= 80;
   capabilities.half_arithmetic = architecture >= 70;
   capabilities.byte_dot = architecture >= 61;
   capabilities.matrix_tiles = architecture >= 80;

@@ -1,6 +1,7 @@
 #include "plan/small_loops.h"
 
 #include <algorithm>
+#include <set>
 
 #include "plan/copies.h"
 
@@ -12,6 +13,9 @@ using shader::BufferKind;
 
 constexpr size_t kMaxNodes = 2000;
 constexpr int kMaxThreads = 512;
+constexpr double kLeastKernelCycles = 1500;
+/// What a cluster's barriers add to a step.
+constexpr double kClusterCycles = 1000;
 /// Keeps a dispatch far shorter than a display's watchdog allows.
 constexpr double kMaxKernelCycles = 2e7;
 /// Steps past the end of a conditional loop still pass their barriers.
@@ -42,18 +46,28 @@ std::unique_ptr<SmallLoop> SmallLoop::make(const graph::Loop& loop, const Capabi
                                            PlanSettings settings, ProgramPool& pool,
                                            const Log& log) {
   if (loop.steps == 1 || !may_be_small(*loop.body)) return nullptr;
-  Capabilities one_unit = device;
-  one_unit.compute_units = 1;
-  one_unit.dispatch_cycles = 0;
-  one_unit.async_copy = false;
   settings.tuning = Tuning::None;
-  auto small = std::make_unique<SmallLoop>(
-      select_kernels(*loop.body, one_unit, settings, pool, log), loop.is_conditional, device);
-  return small->is_worthwhile(device) ? std::move(small) : nullptr;
+  std::unique_ptr<SmallLoop> best;
+  for (const int groups : std::set{1, device.cluster_groups}) {
+    Capabilities part = device;
+    part.compute_units = groups;
+    part.dispatch_cycles = 0;
+    part.async_copy = false;
+    auto small = std::make_unique<SmallLoop>(select_kernels(*loop.body, part, settings, pool, log),
+                                             loop.is_conditional, groups, device);
+    // Apart, a step has a copy and a turn of the loop too, and each kernel waits for memory.
+    const double apart = static_cast<double>(small->body_.kernels.size() + 3) *
+                         (device.dispatch_cycles + kLeastKernelCycles);
+    if (small->step_cycles_ < (best ? best->step_cycles_ : apart) && small->fits(device))
+      best = std::move(small);
+  }
+  return best;
 }
 
-SmallLoop::SmallLoop(Selection body, bool is_conditional, const Capabilities& device)
-    : body_(std::move(body)) {
+SmallLoop::SmallLoop(Selection body, bool is_conditional, int groups, const Capabilities& device)
+    : body_(std::move(body)),
+      repetition_{.groups = groups},
+      step_cycles_(groups > 1 ? kClusterCycles : 0) {
   if (is_conditional) repetition_.goes_on = in_shared_memory(body_.graph.inputs()[0]);
   for (const SelectedKernel& part : body_.kernels) {
     const shader::Kernel& kernel = part.built.kernel;
@@ -70,19 +84,20 @@ SmallLoop::SmallLoop(Selection body, bool is_conditional, const Capabilities& de
                           is_conditional ? kMaxConditionalSteps : INT32_MAX});
 }
 
-bool SmallLoop::is_worthwhile(const Capabilities& device) const {
-  // Apart, a step has a copy and a turn of the loop too, and each kernel waits for memory.
-  constexpr double kLeastKernelCycles = 1500;
-  const double apart =
-      static_cast<double>(body_.kernels.size() + 3) * (device.dispatch_cycles + kLeastKernelCycles);
-  return std::ranges::all_of(repetition_.step, shader::can_be_stage, &shader::Stage::kernel) && most_steps_ > 1 && step_cycles_ < apart && std::ssize(arguments_) <= device.max_buffers &&
+bool SmallLoop::fits(const Capabilities& device) const {
+  const auto can_play = [&](const shader::Stage& stage) {
+    return can_be_stage(stage.kernel, repetition_.groups > 1);
+  };
+  return std::ranges::all_of(repetition_.step, can_play) && most_steps_ > 1 &&
+         std::ssize(arguments_) <= device.max_buffers &&
          repeat(repetition_, 1).shared_bytes() <= device.max_shared_bytes;
 }
 
 SelectedKernel SmallLoop::kernel(int64_t steps) const {
   SelectedKernel whole{.built = {repeat(repetition_, steps), arguments_}};
   for (const SelectedKernel& part : body_.kernels) add_step(whole.step, part.step, ", then ");
-  whole.step.schedule = text("loop of {} steps: {}", steps, whole.step.schedule);
+  whole.step.schedule = text("loop of {} steps in {}x{} threads: {}", steps, repetition_.groups,
+                             repetition_.threads, whole.step.schedule);
   return whole;
 }
 

@@ -1,5 +1,6 @@
 // A loop with little work in a step, such as a recurrent cell, takes many steps in one kernel. One
-// work group plays each of the body's kernels in turn, and keeps their tensors in shared memory.
+// work group, or one cluster, plays each of the body's kernels in turn, and keeps their tensors in
+// shared memory.
 #pragma once
 
 #include "plan/selection.h"
@@ -13,7 +14,7 @@ class SmallLoop {
   static std::unique_ptr<SmallLoop> make(const graph::Loop& loop, const Capabilities& device,
                                          PlanSettings settings, ProgramPool& pool, const Log& log);
 
-  SmallLoop(Selection body, bool is_conditional, const Capabilities& device);
+  SmallLoop(Selection body, bool is_conditional, int groups, const Capabilities& device);
 
   const Selection& body() const { return body_; }
   /// In one dispatch.
@@ -21,7 +22,7 @@ class SmallLoop {
   SelectedKernel kernel(int64_t steps) const;
 
  private:
-  bool is_worthwhile(const Capabilities& device) const;
+  bool fits(const Capabilities& device) const;
   int64_t bytes_of(graph::NodeId tensor) const;
   int in_shared_memory(graph::NodeId tensor);
   int as_argument(const kernels::Argument& argument, shader::Buffer buffer);
@@ -33,7 +34,7 @@ class SmallLoop {
   std::vector<kernels::Argument> arguments_;
   std::vector<int> argument_buffers_;
   std::map<graph::NodeId, int> shared_;
-  double step_cycles_ = 0;
+  double step_cycles_;
   int64_t most_steps_ = 0;
 };
 

@@ -42,11 +42,12 @@ enum class Opcode : uint8_t {
   Assign,
   Store,      ///< Like Load, with the words after the index
   Atomic,     ///< Combines a word of buffer a with a value, by the ScalarOp b: Add, Min or Max
+  Broadcast,  ///< A Store to the shared memory of every work group of a cluster
   CopyAsync,  ///< 16 bytes from buffer b to shared buffer a: to, from, and whether to copy or zero
   CommitCopies,
   AwaitCopies,   ///< Until at most a committed batches are pending
   MatrixFma,     ///< Four variables, four words of A and two of B, of MatrixType a
-  Barrier,       ///< If a is set, it also orders the work group's writes to outputs
+  Barrier,       ///< Of the Reach a
   AwaitKernels,  ///< Comes before the first use of memory that another kernel reads or writes
   If,
   Loop,  ///< a iterations, or fewer if it has an operand, which may be a Variable. Gives the
@@ -56,6 +57,9 @@ enum class Opcode : uint8_t {
 
 /// A subgroup of 32 multiplies 16 rows by 8 columns, over 32 bytes of each.
 enum class MatrixType : uint8_t { Half, SignedBytes, UnsignedBytes };
+
+/// What a barrier orders: a work group's shared memory, its outputs too, or all of a cluster.
+enum class Reach : uint8_t { Shared, Outputs, Cluster };
 
 struct Instruction {
   Opcode opcode = Opcode::Constant;
@@ -68,7 +72,7 @@ struct Instruction {
   bool has_effect() const { return opcode >= Opcode::Assign; }
   bool touches_buffer() const {
     return opcode == Opcode::Load || opcode == Opcode::LoadShared || opcode == Opcode::Store ||
-           opcode == Opcode::Atomic;
+           opcode == Opcode::Broadcast || opcode == Opcode::Atomic;
   }
   bool operator==(const Instruction&) const = default;
 };
@@ -92,6 +96,7 @@ struct Kernel {
   std::string name;
   int threads = 1;
   int64_t groups = 1;
+  bool is_cluster = false;      ///< All its work groups are one
   std::vector<Buffer> buffers;  ///< All but the shared ones are its arguments, in this order
   std::vector<Instruction> instructions;
 

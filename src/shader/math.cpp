@@ -48,6 +48,10 @@ bool has_exact_reciprocal(Value x) {
 std::optional<Value> emulate(ScalarOp op, const Values& operands) {
   const Value a = operands.front();
   const Value b = operands.back();
+  const bool is_bound = op == ScalarOp::AtLeast || op == ScalarOp::AtMost;
+  if (is_bound && b.is_constant() && !std::isnan(b.number()) &&
+      a.builder().capabilities().bounds_keep_nan)
+    return std::nullopt;
   switch (op) {
     case ScalarOp::AtLeast: return select(less(a, b), b, a);
     case ScalarOp::AtMost: return select(less(b, a), b, a);

@@ -28,7 +28,8 @@ class CudaPrinter final : public Printer {
       }
     }
     return with_helpers(
-        text("extern \"C\" __global__ void __launch_bounds__({}) {}({}) {{\n{}{}}}\n",
+        text("extern \"C\" __global__ void {}__launch_bounds__({}) {}({}) {{\n{}{}}}\n",
+             kernel().is_cluster ? text("__cluster_dims__({}, 1, 1) ", kernel().groups) : "",
              kernel().threads, kernel().name, join(parameters), shared, body()),
         ptx_helpers());
   }
@@ -36,6 +37,11 @@ class CudaPrinter final : public Printer {
  private:
   std::string long_literal(int64_t value) const override {
     return text("(long){}ul", static_cast<uint64_t>(value));
+  }
+
+  std::string store(const Instruction& access, const std::string& buffer) const {
+    if (access.b <= 4) return text("(({}*){})[$0] = $1", block_type(access.b), buffer);
+    return text("(({0}*){1})[$0] = {0}{{{2}}}", block_type(access.b), buffer, stored_words(access));
   }
 
   std::string pattern(const Instruction& instruction) override {
@@ -48,10 +54,10 @@ class CudaPrinter final : public Printer {
         return instruction.type == ScalarType::Float ? "__int_as_float($0)" : "__float_as_int($0)";
       case Opcode::Load:
       case Opcode::LoadShared: return text("((const {}*)b{})[$0]", block_type(b), a);
-      case Opcode::Store:
-        if (b <= 4) return text("(({}*)b{})[$0] = $1", block_type(b), a);
-        return text("(({0}*)b{1})[$0] = {0}{{{2}}}", block_type(b), a, stored_words(instruction));
-      case Opcode::Atomic: return text("atomic{}((int*)b{} + $0, $1)", atomic_name(instruction), a);
+      case Opcode::Store: return store(instruction, text("b{}", a));
+      case Opcode::Broadcast:
+        return text("for (int g = 0; g < {}; ++g) {}", kernel().groups,
+                    store(instruction, text("lj_in_group(b{}, g)", a)));
       case Opcode::CopyAsync:
         return text(R"(asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: )"
                     R"("r"((unsigned)__cvta_generic_to_shared(b{} + $0)), )"
@@ -66,7 +72,9 @@ class CudaPrinter final : public Printer {
         return "\n#if __CUDA_ARCH__ >= 900\n"
                R"(  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");)"
                "\n#endif\n";
-      case Opcode::Barrier: return "__syncthreads()";
+      case Opcode::Barrier:
+        if (static_cast<Reach>(a) != Reach::Cluster) return "__syncthreads()";
+        return R"(asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"))";
       default: break;
     }
     if (auto intrinsic = ptx_pattern(instruction)) return *intrinsic;

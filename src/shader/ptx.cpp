@@ -14,6 +14,20 @@ constexpr auto kHelpers = std::to_array<Helper>({
   asm("mul.rn.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));
   return r;
 })"},
+    {"lj_at_least", R"(static inline float lj_at_least(float a, float b) {
+  float r;
+  asm("max.NaN.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));
+  return r;
+})"},
+    {"lj_at_most", R"(static inline float lj_at_most(float a, float b) {
+  float r;
+  asm("min.NaN.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));
+  return r;
+})"},
+    {"lj_in_group", R"(static inline void* lj_in_group(void* shared, int group) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(group));
+  return shared;
+})"},
     {"lj_low_half", R"(static inline float lj_low_half(int w) {
   float r;
   asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; cvt.f32.f16 %0, l; }" : "=f"(r) : "r"(w));
@@ -55,6 +69,8 @@ constexpr auto kHelpers = std::to_array<Helper>({
 std::optional<std::string> float_pattern(ScalarOp op) {
   switch (op) {
     case ScalarOp::Mul: return "lj_multiply($0, $1)";
+    case ScalarOp::AtLeast: return "lj_at_least($0, $1)";
+    case ScalarOp::AtMost: return "lj_at_most($0, $1)";
     case ScalarOp::Fma: return "fma($0, $1, $2)";
     default: return std::nullopt;
   }

@@ -12,17 +12,24 @@ class Repeater {
  public:
   explicit Repeater(const Repetition& repetition)
       : repetition_(repetition),
-        kernel_{.name = "loop", .threads = repetition.threads, .buffers = repetition.buffers},
-        thread_(kernel_.append({.opcode = Opcode::Thread})) {}
+        kernel_{.name = "loop",
+                .threads = repetition.threads,
+                .groups = repetition.groups,
+                .is_cluster = repetition.groups > 1,
+                .buffers = repetition.buffers},
+        thread_(kernel_.append({.opcode = Opcode::Thread})),
+        group_(kernel_.append({.opcode = Opcode::Group})) {}
 
   Kernel run(int64_t steps) {
     kernel_.append({.opcode = Opcode::AwaitKernels});
     const int always = kernel_.append({.type = ScalarType::Bool, .a = 1});
+    // Every work group must have started before another writes to it.
+    if (kernel_.is_cluster) add_barrier(true);
     play(repetition_.before, always);
-    add_barrier();
+    add_barrier(true);
     kernel_.append({.opcode = Opcode::Loop, .a = steps});
     play(repetition_.step, repetition_.goes_on ? read_flag(*repetition_.goes_on) : always);
-    add_barrier();
+    add_barrier(true);
     kernel_.append({.opcode = Opcode::End});
     play(repetition_.after, always);
     return std::move(kernel_);
@@ -38,11 +45,21 @@ class Repeater {
     return kernel_.apply(ScalarOp::Less, kernel_.constant(0), byte);
   }
 
-  void add_barrier() {
-    const bool orders_outputs = std::ranges::any_of(written_, [&](int buffer) {
-      return kernel_.buffers[static_cast<size_t>(buffer)].kind != BufferKind::Shared;
-    });
-    kernel_.append({.opcode = Opcode::Barrier, .a = orders_outputs ? 1 : 0});
+  bool is_shared(int64_t buffer) const {
+    return kernel_.buffers[static_cast<size_t>(buffer)].kind == BufferKind::Shared;
+  }
+
+  bool is_divided(const Stage& stage) const {
+    return kernel_.is_cluster && stage.kernel.groups * stage.kernel.threads > kernel_.threads;
+  }
+
+  void add_barrier(bool is_for_all_groups) {
+    const bool is_inside = std::ranges::all_of(written_, [&](int id) { return is_shared(id); });
+    Reach reach = is_inside ? Reach::Shared : Reach::Outputs;
+    if (kernel_.is_cluster && (is_for_all_groups || has_broadcast_)) reach = Reach::Cluster;
+    kernel_.append({.opcode = Opcode::Barrier, .a = static_cast<int64_t>(reach)});
+    are_groups_in_step_ = reach == Reach::Cluster;
+    has_broadcast_ = false;
     read_.clear();
     written_.clear();
   }
@@ -59,7 +76,10 @@ class Repeater {
     const auto meet = [](const std::set<int>& a, const std::set<int>& b) {
       return std::ranges::find_first_of(a, b) != a.end();
     };
-    if (meet(read, written_) || meet(written, written_) || meet(written, read_)) add_barrier();
+    if (meet(read, written_) || meet(written, written_) || meet(written, read_) ||
+        (is_divided(stage) && !are_groups_in_step_))
+      add_barrier(is_divided(stage));
+    has_broadcast_ = has_broadcast_ || is_divided(stage);
     read_.merge(read);
     written_.merge(written);
   }
@@ -82,13 +102,16 @@ class Repeater {
   void play(const Stage& stage, int is_wanted) {
     const Kernel& own = stage.kernel;
     const int64_t abreast = kernel_.threads / own.threads;
-    const int64_t rounds = ceil_div(own.groups, abreast);
+    const int64_t sharers = is_divided(stage) ? kernel_.groups : 1;
+    const int64_t rounds = ceil_div(own.groups, abreast * sharers);
     Part part{.lane = kernel_.append({Opcode::Quotient, ScalarType::Int, {thread_}, own.threads})};
     part.thread =
         kernel_.apply(ScalarOp::Sub, thread_, apply(ScalarOp::Mul, part.lane, own.threads));
     const int round =
         rounds > 1 ? kernel_.append({.opcode = Opcode::Loop, .a = rounds}) : kernel_.constant(0);
     part.group = kernel_.apply(ScalarOp::Add, apply(ScalarOp::Mul, round, abreast), part.lane);
+    if (sharers > 1)
+      part.group = kernel_.apply(ScalarOp::Add, apply(ScalarOp::Mul, part.group, sharers), group_);
     int is_real = kernel_.apply(ScalarOp::And, apply(ScalarOp::Less, part.lane, abreast),
                                 apply(ScalarOp::Less, part.group, own.groups));
     is_real = kernel_.apply(ScalarOp::And, is_real, is_wanted);
@@ -127,6 +150,9 @@ class Repeater {
       if (instruction.touches_buffer()) {
         const auto buffer = static_cast<size_t>(instruction.a);
         instruction.a = places[buffer];
+        if (instruction.opcode == Opcode::Store && is_divided(stage) && is_shared(instruction.a) &&
+            stage.kernel.buffers[buffer].kind == BufferKind::Output)
+          instruction.opcode = Opcode::Broadcast;
         moved.push_back(copy_access(std::move(instruction), stage.kernel.buffers[buffer], part));
       } else if (instruction.opcode == Opcode::Group) {
         moved.push_back(part.group);
@@ -144,7 +170,8 @@ class Repeater {
       access.operands[0] = kernel_.apply(ScalarOp::Add, access.operands[0],
                                          apply(ScalarOp::Mul, part.lane, own.bytes / access.b));
     }
-    if (own.kind != BufferKind::Output || !access.has_effect() || !part.guard) return kernel_.append(std::move(access));
+    if (own.kind != BufferKind::Output || !access.has_effect() || !part.guard)
+      return kernel_.append(std::move(access));
     kernel_.append({.opcode = Opcode::If, .operands = {*part.guard}});
     kernel_.append(std::move(access));
     return kernel_.append({.opcode = Opcode::End});
@@ -153,7 +180,10 @@ class Repeater {
   const Repetition& repetition_;
   Kernel kernel_;
   int thread_;
-  std::set<int> read_;  ///< Since the last barrier
+  int group_;
+  bool are_groups_in_step_ = false;
+  bool has_broadcast_ = false;  ///< Since the last barrier
+  std::set<int> read_;          ///< Since the last barrier
   std::set<int> written_;
 };
 
@@ -163,10 +193,12 @@ Kernel repeat(const Repetition& repetition, int64_t steps) {
   return Repeater(repetition).run(steps);
 }
 
-bool can_be_stage(const Kernel& kernel) {
-  // Work groups that are played abreast must pass the same barriers.
-  return !kernel.has_barrier() || std::ranges::none_of(kernel.instructions, [](const Instruction& step) {
-    return step.opcode == Opcode::Loop && !step.operands.empty();
+bool can_be_stage(const Kernel& kernel, bool in_cluster) {
+  const bool has_barrier = kernel.has_barrier();
+  return std::ranges::none_of(kernel.instructions, [&](const Instruction& step) {
+    // Work groups that are played abreast must pass the same barriers.
+    if (step.opcode == Opcode::Loop) return has_barrier && !step.operands.empty();
+    return in_cluster && step.opcode == Opcode::Atomic;
   });
 }
 

@@ -24,9 +24,12 @@ struct Capabilities {
   int compute_units = 4;
   int dispatch_cycles = 8000;  ///< What launching one more kernel costs
   int subgroup_size = 1;       ///< Above 1 where the threads of a subgroup can exchange values
+  /// Work groups that can share a barrier, and write to each other's shared memory.
+  int cluster_groups = 1;
   /// Subnormals and NaN behave, division and roots are correctly rounded, and the library's
   /// functions hold over their whole range.
   bool ieee_floats = false;
+  bool bounds_keep_nan = false;  ///< One instruction does AtLeast or AtMost
   bool half_arithmetic = false;
   bool byte_dot = false;
   bool matrix_tiles = false;

@@ -29,6 +29,8 @@ FLUSHED_FACTORS = {"PRELU", "REDUCE_PROD"}
 # These use stored values, or write a stored zero, whatever the zero point.
 ON_STORED_VALUES = {"BITCAST", "HASHTABLE_LOOKUP", "MATRIX_DIAG", "REDUCE_WINDOW", "SCATTER_ND"}
 ON_STORED_VALUES |= {"STABLEHLO_REDUCE_WINDOW", "WHERE"}
+# Their integer kernels keep a state of their own width, which no float graph has.
+RECURRENT = {"LSTM", "SVDF", "UNIDIRECTIONAL_SEQUENCE_LSTM"}
 TRIES = 12
 
 
@@ -84,7 +86,7 @@ def on_flushed_inputs(answer):
 
 def answers_for(graph, name, recipe):
     answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
-    if name in ON_STORED_VALUES:
+    if name in ON_STORED_VALUES | RECURRENT:
         answers.pop("real", None)
     if recipe.truth:
         answers["NumPy"] = recipe.truth

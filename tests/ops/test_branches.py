@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, Tensor, op, run
+from modelkit.control_flow import branch, less, subgraph, while_loop
 from modelkit.graph import Node, Role
-from tests.support.control_flow import branch, less, subgraph, while_loop
 from tests.support.gpu import assert_delegated
 from tests.support.graphs import assert_runs_like_the_cpu, convolved
 from tests.support.kinds import cases

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, op, run
-from tests.support.control_flow import branch, for_loop, less, while_loop, with_item
+from modelkit.control_flow import branch, for_loop, less, while_loop, with_item
 from tests.support.gpu import assert_delegated
 from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense
 from tests.support.kinds import cases
@@ -188,7 +188,7 @@ def test_counter_past_the_end_fails(draw, gpu):
 
     values = (0, np.zeros(8, np.float32), draw.input([5, 8]))
     graph = Graph(while_loop(lambda i, *_: less(i, 6), counted, *values, runs=False)[1:2])
-    with pytest.raises(RuntimeError, match="Litejet.*GATHER"):
+    with pytest.raises(RuntimeError, match=r"Litejet.*GATHER"):
         run(gpu.open(graph)[0], draw.feed(graph))
 
 

@@ -9,9 +9,11 @@ import math
 import numpy as np
 
 from modelkit import Graph, Quantization, multi, op
+from modelkit.control_flow import branch, for_loop, less
 from modelkit.graph import Role
 from modelkit.layers import conv, pool, softmax
 from tests.support.graphs import convolved, dense
+from tests.support.variables import Effects
 
 ATTEMPTS = 100
 WORST_CONDITION = 24
@@ -30,6 +32,8 @@ def magnitude(tensor):
 
 
 def condition(tensor):
+    if hasattr(tensor, "condition"):  # it crosses from a subgraph, or from an earlier call
+        return tensor.condition
     if tensor.role is not Role.RESULT or tensor.dtype != np.float32:
         return 0
     # An operand's error weighs more on a result that is smaller than the operand.
@@ -55,13 +59,19 @@ def is_tame(tensor):
 class GraphGrower:
     """Adds steps to a pool of tensors. In a resizable graph, axis 0 is a batch that no op fixes."""
 
-    def __init__(self, draw, resizable):
+    def __init__(self, draw, resizable, pool=None, depth=0):
         self.draw = draw
         self.first_axis = int(resizable)
+        self.depth = depth
+        self.effects = Effects()
+        self.pool = pool or self.new_inputs()
+
+    def new_inputs(self):
+        draw = self.draw
         shape = draw.pick(draw.shape(2, 4), draw.image_shape(2, draw.pick(1, 3, 4, 8, 17)))
-        if resizable:
+        if self.first_axis:
             shape[0] = 2
-        self.pool = [self.new_input(shape) for _ in range(draw.integer(1, 3))]
+        return [self.new_input(shape) for _ in range(draw.integer(1, 3))]
 
     def new_input(self, shape):
         dtype = self.draw.pick(*[np.float32] * 6, np.int32, np.int8, np.uint8)
@@ -85,7 +95,8 @@ class GraphGrower:
                 results += new
                 self.pool += new
         consumed = {x for node in Graph(results).nodes for x in node.inputs}
-        return Graph([y for y in results if y not in consumed or self.draw.integer(0, 3) == 3])
+        outputs = [y for y in results if y not in consumed or self.draw.integer(0, 3) == 3]
+        return self.effects.graph(*outputs)
 
     def steps_for(self, x):
         steps = [self.reshape, self.convert]
@@ -103,6 +114,10 @@ class GraphGrower:
             steps += [self.scatter]
         if x.dtype == np.int32:
             steps += [self.integer_arithmetic] * 2
+        if x.dtype in (np.float32, np.int32) and self.depth < 2:
+            steps += [self.loop, self.branch]
+        if x.dtype == np.float32 and not self.first_axis and not self.depth:
+            steps += [self.delay]
         return steps
 
     def axis(self, x):
@@ -236,3 +251,51 @@ class GraphGrower:
 
     def arg_max(self, x):
         return op("ARG_MAX", x, self.axis(x), dtype=np.int32, output_type=np.int32)
+
+    def body(self, x, *others):
+        """A tensor of x's type and shape that is grown from these parameters of a subgraph."""
+        inner = GraphGrower(self.draw, self.first_axis, [*others, x], self.depth + 1)
+        inner.grow(self.draw.integer(1, 5))
+        alike = [y for y in inner.pool if (y.dtype, y.shape) == (x.dtype, x.shape) and y.producer]
+        return alike[-1] if alike else op("NEG", x)
+
+    def loop(self, x):
+        other, steps, gains = self.draw.pick(*self.pool), self.draw.integer(0, 4), []
+        start = max(1, condition(x)) if x.dtype == np.float32 else 0
+
+        def step(i, value, fixed):
+            value.condition, fixed.condition = start, condition(other)
+            result = self.body(value, *([] if self.first_axis else [i]), fixed)
+            gains.append(max(1, condition(result) / max(start, 1)))
+            return result, fixed
+
+        is_known = self.draw.flag() or self.depth or self.first_axis
+        count = steps if is_known else self.draw.input([], (0, 4), np.int32)
+        y = for_loop(count, step, x, other)[0]
+        y.condition = start * gains[0] ** (steps if is_known else 4)
+        return y
+
+    def branch(self, x):
+        other, results = self.draw.pick(*self.pool), []
+        tested = self.draw.pick(*self.pool)
+        if tested.dtype not in (np.float32, np.int32) or condition(tested):
+            return None
+
+        def either(value, fixed):
+            value.condition, fixed.condition = condition(x), condition(other)
+            results.append(self.body(value, fixed))
+            return results[-1]
+
+        first = op("GATHER", op("RESHAPE", tested, [-1]), 0)
+        [y] = branch(less(first, tested.dtype.type(0)), either, either, x, other)
+        y.condition = max(map(condition, results))
+        return y
+
+    def delay(self, x):
+        """What x was in the call before."""
+        name = f"variable{len(self.effects)}"
+        self.effects.initialise(**{name: self.draw.frozen(x)})
+        y = self.effects.read(name, x)
+        y.condition = condition(x)
+        self.effects.assign(name, x)
+        return y

@@ -43,6 +43,7 @@ class CudaDevice final : public Device {
                      .max_buffer_bytes = int64_t{1} << 33,
                      .compute_units = attribute(kMultiprocessorCount),
                      .dispatch_cycles = 2300,  // a graph launches all its kernels at once
+                     .cluster_groups = architecture_ >= 90 ? 8 : 1,
                      .ieee_floats = true,
                      .async_copy = architecture_ >= 80,
                      .max_host_write_bytes = kMaxHostWriteBytes};

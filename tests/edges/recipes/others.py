@@ -3,11 +3,11 @@
 from flatbuffers import flexbuffers
 
 from modelkit import composite, custom, declare, op
+from modelkit.control_flow import branch, for_loop, subgraph
 from modelkit.layers import attention, rms_normalize, standardize
 from tests.edges.judging import MIXED, SUMMED
 from tests.edges.recipes.book import IMAGE, recipe
 from tests.edges.recipes.sums import weights_and_bias
-from tests.support.control_flow import branch, for_loop, subgraph
 from tests.support.custom_ops import REFERENCES, SAME, pack_options
 from tests.support.variables import Effects
 
@@ -68,7 +68,7 @@ def chosen(draw, name):
     def function(name):
         return subgraph(lambda y: op(name, y), [x])
 
-    index, x = draw.input([], (-1, 3), np.int32), draw.input(IMAGE, dtype=np.float32)
+    index, x = draw.input([], (-1, 3), "int32"), draw.input(IMAGE, dtype="float32")
     options = {"branch_subgraph_indices": [function("NEG"), function("ABS")]}
     return declare(name, index, x, results=[x.value], **options).outputs
 
