@@ -31,6 +31,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.pluginmanager.register(ci)
     config.addinivalue_line("markers", "cases(**counts): random cases for each kind of data")
+    config.addinivalue_line("markers", "not_simulated: takes minutes under Oclgrind")
     config.addinivalue_line("markers", "long_on_pocl: long where OpenCL is a software device")
 
 

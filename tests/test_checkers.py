@@ -52,7 +52,8 @@ def test_oclgrind_reports_nothing(gpus, tmp_path, path, count):
     log = tmp_path / "log"
     environment = {**ON_OCLGRIND, "LITEJET_DEBUG": "isolate_buffers"}
     # The simulator takes minutes over a layer of a real network.
-    assert_ops_pass("opencl", count, path, oclgrind(log), "network_sizes", **environment)
+    slow = "network_sizes or not_simulated"
+    assert_ops_pass("opencl", count, path, oclgrind(log), slow, **environment)
     assert log.read_text() == ""
 
 

@@ -10,7 +10,17 @@ from tests.support.kinds import cases
 from tests.support.stock_ops import corners, distinct, post_process, suppression
 
 # From one box to more than any device holds in registers.
-COUNTS = (1, 7, 100, 1917, 9001)
+COUNTS = (1, 7, 100, *(pytest.param(n, marks=pytest.mark.not_simulated) for n in (1917, 9001)))
+
+
+@pytest.fixture
+def check(check, draw):
+    """A count is exact, so it needs no more calls than the lists beside it."""
+
+    def in_four_calls(*outputs, **options):
+        check(*outputs, feeds=[draw.feed(Graph(outputs)) for _ in range(4)], **options)
+
+    return in_four_calls
 
 
 @cases(float32=2)
@@ -48,6 +58,7 @@ def test_soft_suppression_of_negative_scores(draw, check):
     check(*suppression(corners(draw, 30, 0.8), scores, 40, 0.6, -np.inf, 0.3))
 
 
+@pytest.mark.not_simulated
 @pytest.mark.parametrize("width", [None, 0.01])
 def test_best_boxes_that_hide_each_other(draw, check, width):
     """Most picks are far down the order of the scores."""
@@ -120,7 +131,7 @@ def zeroed_past_the_count(graph, per_detection, classes):
 
 def detector_inputs(draw, classes):
     """Quantized scores have many ties."""
-    count = draw.pick(6, 200, 1917)
+    count = draw.pick(6, 200, 900)
     return (
         draw.input([1, count, draw.pick(4, 4, 10)]),
         draw.input([1, count, classes + draw.integer(0, 1)], (0, 1)),

@@ -81,6 +81,7 @@ def test_scatter_to_constant_positions(draw, check):
     check(op("SCATTER_ND", rows, draw.input([3000, 4]), [50, 4]))
 
 
+@pytest.mark.not_simulated
 def test_scatter_of_pillars_repeats_itself_in_little_memory(draw, gpu):
     count, shape = 12_000, [40_000, 16]
     graph = Graph(
