@@ -45,8 +45,8 @@ class IntegerLstm {
         first_gate_(kInputs.first_gate(op_)) {}
 
   Tensor run(const Pass& pass) const {
-    const std::optional<Tensor> bias =
-        kInputs.has_norms(op_) ? std::nullopt : std::optional(stacked(kInputs.biases()));
+    std::optional<Tensor> bias;
+    if (!kInputs.has_norms(op_)) bias = stacked(kInputs.biases());
     const Tensor shares = to_int16(gate_sums(scope_.input(0), 0, kInputs.weights, bias));
     return run_cell(scope_, cast(shares, Type::Int16), pass, {kInputs.hidden, kInputs.cell()},
                     [&](Tensor share, const Tensors& states) {
@@ -68,7 +68,7 @@ class IntegerLstm {
   }
 
   /// Of all gates, each in its own steps. `x` is quantized as the input `like` is.
-  Tensor gate_sums(Tensor x, size_t like, size_t weights, std::optional<Tensor> bias) const {
+  Tensor gate_sums(Tensor x, size_t like, size_t weights, const std::optional<Tensor>& bias) const {
     std::vector<double> factors;
     for (size_t gate = first_gate_; gate <= kOutputGate; ++gate) {
       const int64_t cells = expect_rank(scope_.input(weights + gate), 2, "weights").size(0);
