@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "-O2 is what is tested and timed")
 project(litejet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LITEJET_TESTS "Build the native tests" OFF)
 option(LITEJET_FUZZERS "Link the fuzz targets with libFuzzer" OFF)
+option(LITEJET_BATCHES "Compile files in batches, which halves a whole build" ON)
 option(LITEJET_WARNINGS_AS_ERRORS "Stop on compiler warnings" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,6 +21,7 @@ add_link_options(LINKER:-z,max-page-size=65536)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
 add_subdirectory(src)
 add_subdirectory(java/native)
 include(cmake/Install.cmake)

@@ -2,28 +2,46 @@
 add_library(litejet_dependencies INTERFACE)
 find_package(Threads REQUIRED)
 target_link_libraries(litejet_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+# No number is parsed from text, so FlexBuffers needs no locale object from its library.
+target_compile_definitions(litejet_dependencies INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 
-function(litejet_require_header header package)
+# Each header, and the package of Debian and Ubuntu that has it.
+set(headers
+  CL/cl.h=opencl-c-headers
+  CLI/CLI.hpp=libcli11-dev
+  EGL/egl.h=libegl-dev
+  GLES3/gl31.h=libgles-dev
+  flatbuffers/flexbuffers.h=libflatbuffers-dev
+  fmt/core.h=libfmt-dev
+  nlohmann/json.hpp=nlohmann-json3-dev
+  stb/stb_image.h=libstb-dev
+  xxhash.h=libxxhash-dev
+)
+set(missing)
+set(packages)
+foreach(entry IN LISTS headers)
+  string(REGEX MATCH "(.*)=(.*)" _ ${entry})
+  set(header ${CMAKE_MATCH_1})
+  set(package ${CMAKE_MATCH_2})
   string(MAKE_C_IDENTIFIER "LITEJET_INCLUDE_${header}" folder)
   find_path(${folder} ${header})
-  if(NOT ${folder})
-    message(FATAL_ERROR "${header} was not found. On Debian and Ubuntu it is in ${package}; "
-                        "scripts/setup installs everything that the build needs.")
+  if(${folder})
+    target_include_directories(litejet_dependencies SYSTEM INTERFACE ${${folder}})
+  else()
+    list(APPEND missing ${header})
+    list(APPEND packages ${package})
   endif()
-  target_include_directories(litejet_dependencies SYSTEM INTERFACE ${${folder}})
-endfunction()
-
-litejet_require_header(fmt/core.h libfmt-dev)
-litejet_require_header(xxhash.h libxxhash-dev)
-litejet_require_header(nlohmann/json.hpp nlohmann-json3-dev)
-litejet_require_header(flatbuffers/flexbuffers.h libflatbuffers-dev)
-litejet_require_header(CL/cl.h opencl-c-headers)
-litejet_require_header(EGL/egl.h libegl-dev)
-litejet_require_header(GLES3/gl31.h libgles-dev)
-
+endforeach()
 find_program(LITEJET_FLATC flatc)
 if(NOT LITEJET_FLATC)
-  message(FATAL_ERROR "flatc was not found. On Debian and Ubuntu it is in flatbuffers-compiler.")
+  list(APPEND missing flatc)
+  list(APPEND packages flatbuffers-compiler)
+endif()
+if(missing)
+  list(JOIN missing ", " missing)
+  list(JOIN packages " " packages)
+  message(FATAL_ERROR "The build lacks ${missing}. On Debian and Ubuntu, this installs them all:\n"
+                      "  sudo apt-get install ${packages}")
 endif()
 
 # Sets `header` to the C++ that flatc writes in `folder`. Further arguments go to flatc.

@@ -2,32 +2,55 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.cpp host/*.cpp)
-add_library(litejet_base STATIC ${sources})
-target_include_directories(litejet_base PUBLIC . ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(litejet_base PUBLIC litejet_dependencies)
-
-set(folders accelerator cache compatibility delegate device graph import kernels plan shader)
-list(TRANSFORM folders APPEND /*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folders})
-list(FILTER sources EXCLUDE REGEX "accelerator/by_name")
-
 set(settings_folder ${generated}/include/tensorflow/lite/experimental/acceleration/configuration)
 litejet_compile_schema(accelerator/configuration.fbs ${settings_folder} settings_header
                        --gen-object-api)
-set_source_files_properties(accelerator/gpu_plugin.cpp PROPERTIES
-                            INCLUDE_DIRECTORIES ${generated}/include)
 litejet_compile_schema(cache/entry.fbs ${generated}/cache entry_header)
-set_source_files_properties(cache/stored_plan.cpp PROPERTIES INCLUDE_DIRECTORIES ${generated}/cache)
-string(REPLACE . , version_numbers ${PROJECT_VERSION})
-set_source_files_properties(accelerator/accelerator.cpp PROPERTIES
-                            COMPILE_DEFINITIONS LITEJET_VERSION_NUMBERS=${version_numbers})
+litejet_compile_schema(runtime/model.fbs ${generated}/internal model_header)
+add_custom_target(litejet_schemas DEPENDS ${settings_header} ${entry_header} ${model_header})
 
-add_library(litejet_core OBJECT ${sources} ${settings_header} ${entry_header})
-target_link_libraries(litejet_core PUBLIC litejet_base)
-target_precompile_headers(litejet_core PRIVATE <algorithm> <chrono> <deque> <functional> <map>
-                          <memory> <mutex> <optional> <set> <span> <string> <unordered_map>
-                          <variant> <vector>)
+# Each layer uses only some of those before it. One with public functions is linked whole, as objects.
+litejet_add_layer(base STATIC)
+litejet_add_layer(host STATIC USES base)
+litejet_add_layer(graph STATIC USES base)
+litejet_add_layer(shader STATIC USES base)
+litejet_add_layer(import STATIC USES base graph host)
+litejet_add_layer(kernels STATIC USES base graph shader)
+litejet_add_layer(device STATIC USES base shader)
+litejet_add_layer(plan STATIC USES base device graph kernels shader)
+litejet_add_layer(cache STATIC USES base device plan)
+litejet_add_layer(delegate OBJECT USES base cache device host import plan)
+litejet_add_layer(compatibility OBJECT USES base delegate device plan)
+litejet_add_layer(accelerator OBJECT USES base delegate device host EXCLUDE /by_name.cpp)
+# The library's clients.
+litejet_add_layer(runtime STATIC USES base host)
+litejet_add_layer(validation OBJECT USES base host runtime TARGET litejet_validation_core
+                  SOURCES validation/stb.c)
+litejet_add_layer(media STATIC USES base runtime validation)
+litejet_add_layer(cli OBJECT USES base media runtime validation)
+
+target_include_directories(litejet_base PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(litejet_base PUBLIC litejet_dependencies)
+# It holds {fmt}'s implementation, which must be asked for before any other file includes {fmt}.
+set_source_files_properties(base/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_precompile_headers(litejet_base PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
+                          <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
+                          <string> <unordered_map> <variant> <vector>)
+target_include_directories(litejet_cache PRIVATE ${generated}/cache)
+target_include_directories(litejet_accelerator PRIVATE ${generated}/include)
+target_include_directories(litejet_runtime SYSTEM PUBLIC ${generated}/internal)
+foreach(layer accelerator cache runtime)
+  add_dependencies(litejet_${layer} litejet_schemas)
+endforeach()
+string(REPLACE . , version_numbers ${PROJECT_VERSION})
+target_compile_definitions(litejet_accelerator PRIVATE LITEJET_VERSION_NUMBERS=${version_numbers})
+
+# All of liblitejet.so, for the tests that look inside it too.
+add_library(litejet_core INTERFACE)
+foreach(layer accelerator compatibility delegate)
+  target_link_libraries(litejet_core INTERFACE litejet_${layer})
+  target_sources(litejet_core INTERFACE $<TARGET_OBJECTS:litejet_${layer}>)
+endforeach()
 
 add_library(litejet SHARED)
 add_library(litejet::litejet ALIAS litejet)
@@ -46,7 +69,6 @@ add_library(LiteRtGpuAccelerator MODULE accelerator/by_name.cpp)
 target_include_directories(LiteRtGpuAccelerator PRIVATE .)
 target_link_libraries(LiteRtGpuAccelerator PRIVATE litejet)
 
-add_subdirectory(runtime)
 add_subdirectory(validation)
 add_subdirectory(cli)
 

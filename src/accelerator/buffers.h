@@ -1,8 +1,8 @@
 // LiteRT's tensor buffers, of a custom type whose memory Litejet manages.
 #pragma once
 
-#include "accelerator/abi.h"
 #include "delegate/buffer_host.h"
+#include "host/litert_abi.h"
 
 namespace litejet::litert {
 

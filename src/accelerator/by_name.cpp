@@ -2,7 +2,7 @@
 // apart from liblitejet.so because LiteRT also searches the whole process for the second symbol.
 #include <cstdio>
 
-#include "accelerator/abi.h"
+#include "host/litert_abi.h"
 #include "litejet/accelerator.h"
 
 using litejet::litert::Accelerator;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/npy.h"
-#include "cli/photo.h"
-#include "cli/picture_formats.h"
+#include "media/npy.h"
+#include "media/photo.h"
+#include "media/picture_formats.h"
 #include "validation/embed.h"
 #include "validation/noise.h"
 
@@ -58,7 +58,7 @@ Value from_array(Value array, TensorDetails input) {
 }
 
 Value from_picture(ByteView file, TensorDetails input, const Arguments& arguments) {
-  require_picture(file);
+  media::require_picture(file);
   Shape& shape = input.shape;
   const auto is_colour = [&](size_t axis) {
     return input.signature[axis] == 1 || input.signature[axis] == 3 || input.signature[axis] == 4;
@@ -69,7 +69,7 @@ Value from_picture(ByteView file, TensorDetails input, const Arguments& argument
   const bool is_planar = !is_colour(3);
   const size_t rows = is_planar ? 2 : 1;
   const int channels = shape[is_planar ? 1 : 3];
-  const Picture photo = read_photo(file, channels);
+  const Picture photo = media::read_photo(file, channels);
   if (input.signature[rows] < 0) shape[rows] = photo.height;
   if (input.signature[rows + 1] < 0) shape[rows + 1] = photo.width;
   const std::vector<uint8_t> pixels = resize_picture(photo, shape[rows], shape[rows + 1]).pixels;
@@ -100,8 +100,8 @@ Samples read_samples(const Arguments& arguments, const Model& model) {
   for (size_t i = 0; i < paths.size(); ++i) {
     const TensorDetails& input = inputs[i % inputs.size()];
     samples[i / inputs.size()].push_back(read_input(paths[i], [&](ByteView file) {
-      return is_npy(file) ? from_array(read_npy(file), input)
-                          : from_picture(file, input, arguments);
+      return media::is_npy(file) ? from_array(media::read_npy(file), input)
+                                 : from_picture(file, input, arguments);
     }));
   }
   return samples;
@@ -117,13 +117,13 @@ Sample one_sample(const Arguments& arguments, const Model& model) {
 
 std::vector<Bytes> read_jpegs(const Arguments& arguments, const Model& model) {
   const std::vector<TensorDetails> inputs = inputs_of(model);
-  const auto is_array = [](const std::string& path) { return read_input(path, is_npy); };
+  const auto is_array = [](const std::string& path) { return read_input(path, media::is_npy); };
   if (!takes_jpegs(inputs) || std::ranges::any_of(arguments.inputs, is_array)) return {};
   std::vector<Bytes> jpegs;
   for (const std::string& path : arguments.inputs) {
     jpegs.push_back(read_input(path, [&](ByteView file) {
       const Shape& shape = inputs[0].shape;
-      return encode_jpeg(resize_picture(read_photo(file, 3), shape[1], shape[2]));
+      return encode_jpeg(resize_picture(media::read_photo(file, 3), shape[1], shape[2]));
     }));
   }
   return jpegs;

@@ -4,9 +4,9 @@
 
 #include "cli/describing.h"
 #include "cli/inputs.h"
-#include "cli/npy.h"
 #include "cli/verbs.h"
 #include "litejet/litejet.h"
+#include "media/npy.h"
 
 namespace litejet::cli {
 namespace {
@@ -40,7 +40,8 @@ void save(const Sample& outputs, const Arguments& arguments) {
   std::filesystem::create_directories(arguments.output);
   const auto path = [&](size_t i) { return text("{}/{}.npy", arguments.output, i); };
   for (size_t i = 0; i < outputs.size(); ++i) require_not_an_input(arguments, path(i));
-  for (size_t i = 0; i < outputs.size(); ++i) write_file(arguments, path(i), write_npy(outputs[i]));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    write_file(arguments, path(i), media::write_npy(outputs[i]));
 }
 
 std::vector<std::string> checked_labels(const std::string& path) {

@@ -8,7 +8,7 @@
 namespace litejet::graph {
 namespace {
 
-struct Operand {
+struct KnownOperand {
   const Node* node;
   ByteView data;
 
@@ -18,7 +18,7 @@ struct Operand {
 /// Computes one node from the elements of its inputs.
 class Folder {
  public:
-  Folder(const Node& node, std::vector<Operand> inputs)
+  Folder(const Node& node, std::vector<KnownOperand> inputs)
       : node_(node),
         inputs_(std::move(inputs)),
         result_(static_cast<size_t>(byte_count(node.type, node.size()))) {}
@@ -195,7 +195,7 @@ class Folder {
   }
 
   const Node& node_;
-  std::vector<Operand> inputs_;
+  std::vector<KnownOperand> inputs_;
   Bytes result_;
 };
 
@@ -204,7 +204,7 @@ SharedBytes fold_one(const Graph& graph, const Node& node,
   if (node.is<Input>()) return given.at(node.as<Input>().index);
   if (node.is<Constant>()) return node.as<Constant>().data;
   if (node.is<Reshape>()) return known.at(node.inputs[0]);
-  std::vector<Operand> inputs;
+  std::vector<KnownOperand> inputs;
   for (const NodeId input : node.inputs) inputs.push_back({&graph[input], known.at(input).view});
   return SharedBytes::take(Folder(node, std::move(inputs)).run());
 }

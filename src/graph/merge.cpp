@@ -9,7 +9,7 @@ namespace litejet::graph {
 namespace {
 
 /// Nothing for a node that is never merged.
-std::optional<Hash> identity_of(const Node& node) {
+std::optional<Hash> fingerprint_of(const Node& node) {
   constexpr size_t kMaxConstantBytes = 64;
   Hash hash;
   if (node.is<Constant>()) {
@@ -38,7 +38,7 @@ Graph merge_equal_nodes(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     Node node = graph[id];
     for (NodeId& input : node.inputs) input = copies[input].id();
-    const std::optional<Hash> identity = identity_of(node);
+    const std::optional<Hash> identity = fingerprint_of(node);
     const auto found = identity ? known.find(*identity) : known.end();
     copies.push_back(found != known.end() ? found->second : merged.append(std::move(node)));
     if (identity) known.try_emplace(*identity, copies.back());

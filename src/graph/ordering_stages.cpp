@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kMaxScannedLength = 1 << 16;
 /// Elements that one work group scans in about the time of a dispatch.
 constexpr int64_t kScannedPerGroup = 1 << 12;
-constexpr int64_t kLinesPerGroup = 16;
+constexpr int64_t kScanLinesPerGroup = 16;
 /// They fill the least shared memory that a device has.
 constexpr int64_t kSortedPerGroup = 2048;
 /// Up to these sizes, it is quickest for each result to look through all the positions.
@@ -26,8 +26,8 @@ Tensor scan_in_stages(Scan rule, Tensor lines, Type type, const Limits& limits) 
   const int64_t outer = lines.size(0);
   const int64_t length = lines.size(1);
   const int64_t inner = lines.size(2);
-  const int64_t piece = kScannedPerGroup / next_power_of_two(std::min(inner, kLinesPerGroup));
-  const bool fills_device = outer * ceil_div(inner, kLinesPerGroup) >= limits.compute_units;
+  const int64_t piece = kScannedPerGroup / next_power_of_two(std::min(inner, kScanLinesPerGroup));
+  const bool fills_device = outer * ceil_div(inner, kScanLinesPerGroup) >= limits.compute_units;
   const bool is_whole = length <= (fills_device ? kMaxScannedLength : 4 * piece);
   rule.piece = is_whole ? length : piece;
   const Tensor within = graph.add(rule, {lines}, type, lines.shape());

@@ -1,7 +1,5 @@
 #include "import/attributes.h"
 
-// Header-only: no number is parsed from text here, so its locale object is not needed.
-#define FLATBUFFERS_LOCALE_INDEPENDENT 0
 #include <flatbuffers/flexbuffers.h>
 
 #include <cmath>

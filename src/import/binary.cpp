@@ -8,9 +8,9 @@ namespace litejet::import {
 namespace {
 
 using host::Activation;
-using Function = std::function<Tensor(Scope&, Tensor, Tensor)>;
+using BinaryFunction = std::function<Tensor(Scope&, Tensor, Tensor)>;
 
-Function plain(ScalarOp op) {
+BinaryFunction plain(ScalarOp op) {
   return [op](Scope& /*scope*/, Tensor a, Tensor b) { return binary(op, a, b); };
 }
 
@@ -18,14 +18,15 @@ Activation fused_activation(Op& op) {
   return op.has_params() ? expect_clamp(op.params<Activation>()) : Activation::None;
 }
 
-Lowering lower_real(Op& op, const Function& function, Activation activation = Activation::None) {
+Lowering lower_real(Op& op, const BinaryFunction& function,
+                    Activation activation = Activation::None) {
   op.expect_same_type({0, 1});
   return [=](Scope& scope) {
     scope.set_real(function(scope, scope.real(0), scope.real(1)), activation);
   };
 }
 
-OpEntry real_op(std::string_view name, Kinds kinds, const Function& function) {
+OpEntry real_op(std::string_view name, Kinds kinds, const BinaryFunction& function) {
   return {name, kinds, [function](Op& op) { return lower_real(op, function); }};
 }
 

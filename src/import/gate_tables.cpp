@@ -6,7 +6,7 @@
 namespace litejet::import {
 namespace {
 
-constexpr int kOne = INT16_MAX;
+constexpr int kTableOne = INT16_MAX;
 constexpr int kMagnitudes = (1 << 15) + 1;
 
 int fixed(double value, int fraction_bits = 15) {
@@ -41,7 +41,7 @@ int exp_of_negative(int magnitude, int integer_bits) {
 
 /// 2 / (1 + x), with 13 bits after the point, by three steps of Newton's method.
 int twice_inverse_of_one_plus(int x) {
-  const int half = shifted_down(x + kOne, 1);
+  const int half = shifted_down(x + kTableOne, 1);
   int inverse = fixed(48.0 / 17, 13) + times(half, fixed(-32.0 / 17, 13));
   for (int step = 0; step < 3; ++step)
     inverse += saturated(4 * times(inverse, fixed(1, 13) - times(half, inverse)));
@@ -62,7 +62,7 @@ graph::Tensor fixed_logistic(graph::Tensor x, int integer_bits) {
     if (magnitude == 0) return fixed(0.5);
     return saturated(2 * twice_inverse_of_one_plus(exp_of_negative(magnitude, integer_bits)));
   });
-  return select(less(x, 0), kOne - upper, upper);
+  return select(less(x, 0), kTableOne - upper, upper);
 }
 
 graph::Tensor fixed_tanh(graph::Tensor x, int integer_bits) {

@@ -18,14 +18,17 @@ Tensor below_maximum(Tensor x) { return x - reduce(ScalarOp::Max, x, last_axis(x
 /// kernels, it interpolates between 513 samples, each lowered by half the error at its midpoint.
 Tensor look_up(Tensor x, double low, double high, double (*function)(double)) {
   constexpr int kSteps = 512;
-  constexpr double kOne = 65536 / 2.0;
-  const auto at = [&](double step) { return function(low + (high - low) * step / kSteps) * kOne; };
+  constexpr double kStepsInOne = 65536 / 2.0;
+  const auto at = [&](double step) {
+    return function(low + (high - low) * step / kSteps) * kStepsInOne;
+  };
   std::vector<int64_t> samples;
   for (int i = 0; i <= kSteps; ++i) {
     const double sample = std::round(at(i));
     const double error =
         i == kSteps ? 0 : std::round((at(i + 1) + sample) / 2) - std::round(at(i + 0.5));
-    samples.push_back(static_cast<int64_t>(std::min(sample - std::round(error / 2), kOne - 1)));
+    samples.push_back(
+        static_cast<int64_t>(std::min(sample - std::round(error / 2), kStepsInOne - 1)));
   }
   const Tensor table = integers(x.graph(), samples, Type::Int16);
   x = clamp(x, 0, 65535);

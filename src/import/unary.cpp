@@ -8,14 +8,14 @@
 namespace litejet::import {
 namespace {
 
-using Function = std::function<Tensor(Tensor)>;
+using UnaryFunction = std::function<Tensor(Tensor)>;
 
-Lowering lower_real(Op& op, const Function& function) {
+Lowering lower_real(Op& op, const UnaryFunction& function) {
   op.expect_same_type({0});
   return [function](Scope& scope) { scope.set_real(function(scope.real(0))); };
 }
 
-OpEntry real_op(std::string_view name, Kinds kinds, const Function& function) {
+OpEntry real_op(std::string_view name, Kinds kinds, const UnaryFunction& function) {
   return {name, kinds, [function](Op& op) { return lower_real(op, function); }};
 }
 

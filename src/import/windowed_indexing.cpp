@@ -113,7 +113,7 @@ class Rows {
   size_t inner_ = 0;    ///< The number of axes within a row
 };
 
-Lowering import_gather(Op& op) {
+Lowering import_windowed_gather(Op& op) {
   op.expect_same_type({0});
   op.expect(1, kInteger);
   const auto params = op.params<host::StablehloGatherParams>();
@@ -158,13 +158,14 @@ Lowering import_scatter(Op& op) {
 }  // namespace
 
 OpFamily windowed_indexing_ops() {
-  return {"Indexing by windows",
-          false,
-          {
-              {"STABLEHLO_GATHER", kAnyKind, import_gather, "A window moves until it fits"},
-              {"STABLEHLO_SCATTER", kNumber | kUnsigned | kBool, import_scatter,
-               "Updates outside the tensor are dropped"},
-          }};
+  return {
+      "Indexing by windows",
+      false,
+      {
+          {"STABLEHLO_GATHER", kAnyKind, import_windowed_gather, "A window moves until it fits"},
+          {"STABLEHLO_SCATTER", kNumber | kUnsigned | kBool, import_scatter,
+           "Updates outside the tensor are dropped"},
+      }};
 }
 
 }  // namespace litejet::import

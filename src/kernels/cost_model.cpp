@@ -8,7 +8,7 @@ namespace litejet::kernels {
 namespace {
 
 // A typical compute unit.
-constexpr int64_t kSubgroup = 32;
+constexpr int64_t kTypicalSubgroup = 32;
 constexpr int64_t kResidentThreads = 2048;
 constexpr int64_t kResidentGroups = 32;
 constexpr int64_t kRegisters = 65536;
@@ -34,12 +34,12 @@ int64_t spare_registers(const Work& work, const Capabilities& device) {
 
 double estimate_cycles(const Work& work, const Capabilities& device) {
   const auto per_unit = static_cast<double>(ceil_div(work.groups, device.compute_units));
-  const int64_t subgroups = ceil_div(work.threads, kSubgroup);
+  const int64_t subgroups = ceil_div(work.threads, kTypicalSubgroup);
   const double issue =
       per_unit * static_cast<double>(subgroups) * work.instructions / kIssuesPerCycle;
   if (device.runs_on_cpu) return issue + per_unit * kGroupStartCycles;
 
-  const int64_t threads = subgroups * kSubgroup;
+  const int64_t threads = subgroups * kTypicalSubgroup;
   const int64_t resident = std::max<int64_t>(
       1, std::min({kResidentGroups, kResidentThreads / threads,
                    kRegisters / (work.registers * threads),

@@ -19,7 +19,7 @@ constexpr int64_t kLoopUnroll = 4;
 /// Bounds the rounding error of one thread's running sum.
 constexpr int64_t kMaxSteps = 1024;
 
-struct Layout {
+struct ReductionLayout {
   graph::Lines lines;
   int64_t across = 1;  ///< Neighbouring lines that a thread handles
   int64_t along = 1;   ///< Neighbouring elements of a line that it reads in one step
@@ -32,7 +32,7 @@ struct Layout {
 
 class ReductionKernel {
  public:
-  ReductionKernel(FusedKernel& kernel, const Worker& worker, const Layout& layout)
+  ReductionKernel(FusedKernel& kernel, const Worker& worker, const ReductionLayout& layout)
       : task_(kernel.task()), layout_(layout), kernel_(kernel) {
     const auto [member, lane] = divmod(worker.thread, layout.team.lanes);
     const Index job = worker.group * layout.team.lanes + lane;
@@ -107,7 +107,7 @@ class ReductionKernel {
   }
 
   const Task& task_;
-  Layout layout_;
+  ReductionLayout layout_;
   FusedKernel& kernel_;
   Index member_;
   Index outer_;
@@ -116,7 +116,7 @@ class ReductionKernel {
   std::map<graph::NodeId, Values> results_;
 };
 
-Work count_work(const Task& task, const Layout& layout) {
+Work count_work(const Task& task, const ReductionLayout& layout) {
   const auto [lanes, members] = layout.team;
   const int64_t walks = std::ssize(task.group.anchors);
   const int64_t width = layout.across * layout.along;
@@ -146,7 +146,7 @@ Work count_work(const Task& task, const Layout& layout) {
 }  // namespace
 
 void add_reduction_schedules(const Task& task, Schedules& schedules) {
-  Layout layout{.lines = graph::reduced_lines(task.graph, task.anchor())};
+  ReductionLayout layout{.lines = graph::reduced_lines(task.graph, task.anchor())};
   layout.outers = task.patch ? task.patch->pixels() : layout.lines.outer;
   layout.across = power_of_two_factor(layout.lines.inner, 4);
   layout.along = layout.lines.inner == 1 ? power_of_two_factor(layout.lines.length, 4) : 1;

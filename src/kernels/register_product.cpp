@@ -11,7 +11,7 @@
 namespace litejet::kernels {
 namespace {
 
-struct Tiling {
+struct RegisterTiling {
   int64_t rows = 1;  ///< Of one thread
   int64_t columns = 1;
   int64_t step = 4;  ///< The depth of one vector
@@ -41,7 +41,7 @@ Value dot(const Values& left, bool left_is_signed, const Values& weights, Value 
   return sum;
 }
 
-void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling) {
+void emit(FusedKernel& kernel, const Worker& worker, const RegisterTiling& tiling) {
   const Task& task = kernel.task();
   const ProductSizes sizes(task);
   shader::Builder& builder = kernel.builder();
@@ -102,7 +102,7 @@ void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling) {
   });
 }
 
-Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tiling) {
+Work count_work(const Task& task, const ProductSizes& sizes, const RegisterTiling& tiling) {
   const int64_t outputs = tiling.rows * tiling.columns;
   const int64_t depth = tiling.iterations * tiling.unroll * tiling.step;
   const int64_t left_bytes = tiling.rows * depth * sizes.left_bits / 8;
@@ -139,7 +139,7 @@ Work count_work(const Task& task, const ProductSizes& sizes, const Tiling& tilin
 }
 
 void arrange_threads(const Task& task, int64_t lanes, int64_t row_tiles, int64_t column_tiles,
-                     Tiling& tiling) {
+                     RegisterTiling& tiling) {
   if (task.patch && tiling.split > 1) {  // a chain's threads must all take part in an exchange
     tiling.column_threads = std::min(lanes, next_power_of_two(column_tiles));
     tiling.row_threads = lanes / tiling.column_threads;
@@ -154,7 +154,8 @@ void arrange_threads(const Task& task, int64_t lanes, int64_t row_tiles, int64_t
 }
 
 /// Completes a tiling with each way of walking the depth.
-void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
+void add_walks(const Task& task, const ProductSizes& sizes, RegisterTiling tiling,
+               Schedules& schedules) {
   const int64_t steps = ceil_div(ceil_div(sizes.depth, tiling.step), tiling.split);
   // Unrolled, the taps of a shallow convolution are constants rather than divisions.
   const bool is_shallow = sizes.run % tiling.step != 0 && sizes.depth <= 32;
@@ -179,7 +180,7 @@ void add_vector_tilings(const Task& task, const ProductSizes& sizes, Schedules& 
   const bool is_by_column =
       !is_constant ||
       task.suits_matrix_units(sizes.weight_bits == 32 ? Type::Float32 : Type::Float16);
-  Tiling tiling{
+  RegisterTiling tiling{
       .rows = sizes.covered_rows,
       .step = std::max<int64_t>(
           4, power_of_two_factor(sizes.run, depth_of_one_load(sizes.weight_bits, is_by_column)))};
@@ -209,10 +210,11 @@ void add_register_product_schedules(const Task& task, Schedules& schedules) {
   }
   const int64_t widest_step =
       task.device.runs_on_cpu && !sizes.of_bytes ? 4 : 128 / sizes.left_bits;
-  Tiling tiling{.step = std::max<int64_t>(
-                    4, power_of_two_factor(sizes.run, task.device.byte_dot
-                                                          ? widest_step
-                                                          : std::min<int64_t>(widest_step, 8)))};
+  RegisterTiling tiling{
+      .step = std::max<int64_t>(
+          4,
+          power_of_two_factor(
+              sizes.run, task.device.byte_dot ? widest_step : std::min<int64_t>(widest_step, 8)))};
   const int64_t most_outputs = task.device.runs_on_cpu ? 16 : 64;
   for (const auto& [rows, columns] :
        {std::pair{1, 1}, {4, 1}, {1, 4}, {2, 4}, {4, 4}, {8, 4}, {2, 8}, {4, 8}, {8, 8}}) {

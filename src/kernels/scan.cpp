@@ -12,9 +12,9 @@ namespace litejet::kernels {
 namespace {
 
 /// Bounds the rounding error of a running sum.
-constexpr int64_t kMaxSteps = 1024;
+constexpr int64_t kMaxScanSteps = 1024;
 
-struct Layout {
+struct ScanLayout {
   Shape shape;  ///< Outer, length and inner
   graph::Scan rule;
   int64_t across = 1;  ///< Neighbouring lines that a thread handles
@@ -35,7 +35,7 @@ struct Run {
 };
 
 /// In the order of the scan.
-std::vector<Run> read_runs(FusedKernel& kernel, const Layout& layout, const Coordinates& job,
+std::vector<Run> read_runs(FusedKernel& kernel, const ScanLayout& layout, const Coordinates& job,
                            const Index& start, Value identity) {
   const int64_t width = layout.width();
   const int64_t runs_in_line = layout.shape[1] / width;
@@ -68,7 +68,7 @@ Values accumulate(std::vector<Run>& runs, const graph::Scan& rule, Values totals
   return totals;
 }
 
-void emit(FusedKernel& kernel, const Worker& worker, const Layout& layout) {
+void emit(FusedKernel& kernel, const Worker& worker, const ScanLayout& layout) {
   shader::Builder& builder = kernel.builder();
   const graph::Scan& rule = layout.rule;
   const shader::DivMod place = divmod(worker.thread, layout.team.lanes);
@@ -99,7 +99,7 @@ void emit(FusedKernel& kernel, const Worker& worker, const Layout& layout) {
   });
 }
 
-Work count_work(const Task& task, const Layout& layout) {
+Work count_work(const Task& task, const ScanLayout& layout) {
   const auto [lanes, members] = layout.team;
   const int64_t words = ceil_div(bits_of(task.anchor().type), 32);
   const int64_t elements = layout.across * layout.along;
@@ -123,7 +123,7 @@ Work count_work(const Task& task, const Layout& layout) {
 }  // namespace
 
 void add_scan_schedules(const Task& task, Schedules& schedules) {
-  Layout layout{.shape = task.anchor().shape, .rule = task.anchor().as<graph::Scan>()};
+  ScanLayout layout{.shape = task.anchor().shape, .rule = task.anchor().as<graph::Scan>()};
   const int64_t piece = next_power_of_two(layout.rule.piece);
   layout.across = power_of_two_factor(layout.shape[2], 4);
   layout.along = std::min<int64_t>(piece, layout.across == 1 ? 8 : 4);
@@ -132,7 +132,7 @@ void add_scan_schedules(const Task& task, Schedules& schedules) {
     for (int64_t lanes = 1; lanes <= most_lanes && lanes * members <= 512; lanes *= 2) {
       layout.team = {lanes, members};
       const Work work = count_work(task, layout);
-      if (layout.steps() > kMaxSteps || !fits(work, task.device)) continue;
+      if (layout.steps() > kMaxScanSteps || !fits(work, task.device)) continue;
       schedules.push_back(
           {text("scan {} lanes of {}", lanes, members), work,
            [=](FusedKernel& kernel, const Worker& worker) { emit(kernel, worker, layout); }});

@@ -64,7 +64,7 @@ struct Halves {
   }
 };
 
-struct Layout {
+struct SortLayout {
   graph::Sort rule;
   int64_t lines = 1;
   int64_t length = 1;  ///< Of a line, before it is sorted
@@ -79,7 +79,7 @@ struct Layout {
 
 class SortKernel {
  public:
-  SortKernel(FusedKernel& kernel, const Index& thread, const Layout& layout)
+  SortKernel(FusedKernel& kernel, const Index& thread, const SortLayout& layout)
       : kernel_(kernel), builder_(kernel.builder()), layout_(layout) {
     const auto [number, member] = divmod(thread, layout.members());
     const FusedKernel::Pixel piece = kernel.pixel(number, element_count(layout.pieces()));
@@ -160,14 +160,14 @@ class SortKernel {
 
   FusedKernel& kernel_;
   shader::Builder& builder_;
-  Layout layout_;
+  SortLayout layout_;
   Index line_;
   Index piece_;
   Index offset_;  ///< Of this thread's block, in its piece
   Value has_piece_;
 };
 
-Work count_work(const Layout& layout, int64_t threads) {
+Work count_work(const SortLayout& layout, int64_t threads) {
   const int64_t exchanges = layout.block * bits_for(layout.block) * 3;
   const int64_t reads = layout.rounds() * 2 * (layout.search_bits() + layout.block);
   const bool shares = !layout.rule.merges && layout.members() > 1;
@@ -186,7 +186,7 @@ Work count_work(const Layout& layout, int64_t threads) {
 void add_sort_schedules(const Task& task, Schedules& schedules) {
   constexpr int64_t kUsualThreads = 128;
   const Shape& lines = task.graph[task.anchor().inputs[0]].shape;
-  Layout layout{task.anchor().as<graph::Sort>(), lines[0], lines[1]};
+  SortLayout layout{task.anchor().as<graph::Sort>(), lines[0], lines[1]};
   // Sorting larger blocks makes long code, so that is only for devices with few threads.
   const bool has_threads = layout.rule.piece <= 8 * int64_t{task.device.max_threads};
   const int64_t largest = has_threads && !layout.rule.merges ? 8 : 16;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "shader/join.h"
+#include "shader/side_by_side.h"
 
 namespace litejet {
 namespace {
@@ -76,7 +76,8 @@ std::vector<SelectedKernel> bundle(std::span<SelectedKernel> kernels, const Capa
       std::ranges::move(kernels[part].built.arguments, std::back_inserter(whole.built.arguments));
       add_step(whole.step, kernels[part].step, ", beside ");
     }
-    whole.built.kernel = programs.size() == 1 ? std::move(programs[0]) : shader::join(programs);
+    whole.built.kernel =
+        programs.size() == 1 ? std::move(programs[0]) : shader::side_by_side(programs);
   }
   return bundled;
 }

@@ -29,7 +29,7 @@ struct Use {
 };
 
 /// Tensors that lie side by side.
-struct Bundle {
+struct TensorBundle {
   Lifetime lifetime;
   Crossing crossing;
   std::vector<std::pair<size_t, int64_t>> offsets;
@@ -150,14 +150,14 @@ class MemoryLayout {
     if (route == Route::Host) (is_input ? crossing.is_uploaded : crossing.is_downloaded) = true;
   }
 
-  std::vector<Bundle> bundle_slots() const {
+  std::vector<TensorBundle> bundle_slots() const {
     std::vector<size_t> slots;
     for (size_t slot = 0; slot < uses_.size(); ++slot) {
       if (uses_[slot].lifetime && !uses_[slot].region) slots.push_back(slot);
     }
     std::ranges::stable_sort(slots, std::greater(),
                              [&](size_t slot) { return uses_[slot].crossing; });
-    std::vector<Bundle> bundles;
+    std::vector<TensorBundle> bundles;
     for (const size_t slot : slots) {
       const Use& use = uses_[slot];
       const Lifetime lifetime = use.lifetime.value();
@@ -169,7 +169,7 @@ class MemoryLayout {
         bundles.push_back({lifetime, use.crossing});
         offset = 0;
       }
-      Bundle& bundle = bundles.back();
+      TensorBundle& bundle = bundles.back();
       bundle.offsets.emplace_back(slot, offset);
       bundle.lifetime = {offset + lifetime.bytes, std::min(bundle.lifetime.first, lifetime.first),
                          std::max(bundle.lifetime.last, lifetime.last)};
@@ -178,24 +178,24 @@ class MemoryLayout {
     return bundles;
   }
 
-  void place(const Bundle& bundle, const Region& region) {
+  void place(const TensorBundle& bundle, const Region& region) {
     for (const auto& [slot, offset] : bundle.offsets)
       place(slot, region.block, region.offset + offset);
     if (bundle.crossing.is_uploaded) commands_.uploads.push_back(region);
     if (bundle.crossing.is_downloaded) commands_.downloads.push_back(region);
   }
 
-  bool stays_apart(const Bundle& bundle) const {
+  bool stays_apart(const TensorBundle& bundle) const {
     const int64_t bytes = bundle.lifetime.bytes;
     return rules_.isolates_slots ||
            (bundle.crossing.is_downloaded && bytes <= rules_.max_separate_download_bytes) ||
            (bundle.crossing.is_uploaded && bytes <= rules_.max_separate_upload_bytes);
   }
 
-  void place_bundles(const std::vector<Bundle>& bundles) {
-    std::vector<const Bundle*> sharing;
+  void place_bundles(const std::vector<TensorBundle>& bundles) {
+    std::vector<const TensorBundle*> sharing;
     std::vector<Lifetime> lifetimes;
-    for (const Bundle& bundle : bundles) {
+    for (const TensorBundle& bundle : bundles) {
       const int64_t bytes = bundle.lifetime.bytes;
       if (stays_apart(bundle)) {
         const bool is_in_host_memory = bundle.crossing.is_downloaded && !bundle.is_read &&

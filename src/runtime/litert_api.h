@@ -1,9 +1,9 @@
 // The part of libLiteRt.so's C API that sessions use. Its wheel has no headers.
 #pragma once
 
-#include "accelerator/abi.h"
 #include "base/error.h"
 #include "base/shared_library.h"
+#include "host/litert_abi.h"
 
 namespace litejet::litert {
 

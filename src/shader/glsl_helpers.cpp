@@ -5,7 +5,7 @@
 namespace litejet::shader {
 namespace {
 
-constexpr auto kHelpers = std::to_array<Helper>({
+constexpr auto kGlslHelpers = std::to_array<Helper>({
     // Each gives its operand. Launches are one group deep, which the compiler cannot know.
     {"lj_left", R"(float lj_left(float x) {
   return uintBitsToFloat(floatBitsToUint(x) ^ gl_WorkGroupID.z);
@@ -94,6 +94,6 @@ constexpr auto kHelpers = std::to_array<Helper>({
 
 }  // namespace
 
-std::span<const Helper> glsl_helpers() { return kHelpers; }
+std::span<const Helper> glsl_helpers() { return kGlslHelpers; }
 
 }  // namespace litejet::shader

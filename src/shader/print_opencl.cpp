@@ -7,7 +7,7 @@
 namespace litejet::shader {
 namespace {
 
-constexpr auto kHelpers = std::to_array<Helper>({
+constexpr auto kOpenClHelpers = std::to_array<Helper>({
     // Not fma(), which is very slow on a device that has no such instruction.
     {"lj_multiply_add", R"(static inline float lj_multiply_add(float a, float b, float c) {
 #pragma OPENCL FP_CONTRACT ON
@@ -50,7 +50,7 @@ class OpenClPrinter final : public Printer {
         text("#pragma OPENCL FP_CONTRACT OFF\n"
              "__kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
              kernel().threads, kernel().name, join(parameters), buffers, body()),
-        with_ptx_ ? ptx_helpers() : kHelpers);
+        with_ptx_ ? ptx_helpers() : kOpenClHelpers);
   }
 
  private:
@@ -84,7 +84,9 @@ class OpenClPrinter final : public Printer {
       case Opcode::Atomic:
         return text("atomic_{}(({} int*)b{} + $0, $1)", lower_case(atomic_name(instruction)),
                     space(instruction.a), instruction.a);
-      case Opcode::Barrier: return text("barrier(CLK_LOCAL_MEM_FENCE{})", instruction.a != 0 ? " | CLK_GLOBAL_MEM_FENCE" : "");
+      case Opcode::Barrier:
+        return text("barrier(CLK_LOCAL_MEM_FENCE{})",
+                    instruction.a != 0 ? " | CLK_GLOBAL_MEM_FENCE" : "");
       default: break;
     }
     if (auto intrinsic = ptx_pattern(instruction); intrinsic && with_ptx_) return *intrinsic;

@@ -1,5 +1,3 @@
-// Header-only: no number is parsed from text here, so FlexBuffers needs no locale object.
-#define FLATBUFFERS_LOCALE_INDEPENDENT 0
 #include "validation/embedded.h"
 
 #include <flatbuffers/flexbuffers.h>

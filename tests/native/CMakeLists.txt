@@ -12,6 +12,7 @@ add_executable(unit_tests base_test.cpp import_test.cpp interpreted_graph.cpp
                           kernel_interpreter.cpp matrix_units_test.cpp ordering_test.cpp
                           planning_test.cpp rules_test.cpp shader_test.cpp tuner_test.cpp)
 target_link_libraries(unit_tests PRIVATE litejet_core GTest::gtest_main)
+litejet_compile_in_batches(unit_tests)
 gtest_discover_tests(unit_tests)
 
 # The Python package again, around a library whose driver calls can be counted and failed.

@@ -2,10 +2,10 @@
 
 #include "validation/picture.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 
 /// A picture as a viewer shows it: turned as its EXIF data says, and on white unless `channels`
 /// keeps its alpha.
 validation::Picture read_photo(ByteView file, int channels);
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 
 /// Throws unless the file starts as one of the formats does.
 void require_picture(ByteView file);
@@ -16,4 +16,4 @@ Bytes decodable(ByteView file);
 /// Bytes beyond the end read as zero.
 uint32_t number_at(std::string_view bytes, size_t position, size_t size, bool is_little = false);
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

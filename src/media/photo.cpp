@@ -1,11 +1,11 @@
-#include "cli/photo.h"
+#include "media/photo.h"
 
 #include <algorithm>
 
 #include "base/error.h"
-#include "cli/picture_formats.h"
+#include "media/picture_formats.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 namespace {
 
 using validation::Picture;
@@ -81,4 +81,4 @@ Picture read_photo(ByteView file, int channels) {
   return turned(picture, orientation_of(exif_of(characters_of(file))));
 }
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

@@ -8,6 +8,6 @@ namespace litejet::shader {
 
 /// One kernel whose work groups are those of each part in turn. So are its buffers. It has the most
 /// threads that any part has, and a part with fewer must have no barrier.
-Kernel join(std::span<const Kernel> parts);
+Kernel side_by_side(std::span<const Kernel> parts);
 
 }  // namespace litejet::shader

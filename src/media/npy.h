@@ -3,11 +3,11 @@
 
 #include "validation/value.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 
 bool is_npy(ByteView file);
 /// In C order and little-endian, however it was saved.
 validation::Value read_npy(ByteView file);
 Bytes write_npy(const validation::Value& value);
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

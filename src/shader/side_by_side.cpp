@@ -1,4 +1,4 @@
-#include "shader/join.h"
+#include "shader/side_by_side.h"
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ void append_part(Kernel& kernel, const Kernel& part, int group) {
 
 }  // namespace
 
-Kernel join(std::span<const Kernel> parts) {
+Kernel side_by_side(std::span<const Kernel> parts) {
   Kernel kernel{.name = parts.front().name, .groups = 0};
   for (const Kernel& part : parts) kernel.threads = std::max(kernel.threads, part.threads);
   const int thread = kernel.append({.opcode = Opcode::Thread});

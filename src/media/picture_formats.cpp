@@ -1,10 +1,10 @@
-#include "cli/picture_formats.h"
+#include "media/picture_formats.h"
 
 #include "base/error.h"
-#include "cli/pnm.h"
+#include "media/pnm.h"
 #include "validation/picture.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 namespace {
 
 uint32_t crc32(std::string_view bytes) {
@@ -91,4 +91,4 @@ uint32_t number_at(std::string_view bytes, size_t position, size_t size, bool is
   return number;
 }
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

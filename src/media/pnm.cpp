@@ -1,10 +1,10 @@
-#include "cli/pnm.h"
+#include "media/pnm.h"
 
 #include <charconv>
 
 #include "base/error.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\n\v\f\r";
@@ -94,4 +94,4 @@ Bytes to_8_bit_pnm(ByteView file) {
   return result;
 }
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

@@ -1,4 +1,4 @@
-#include "cli/npy.h"
+#include "media/npy.h"
 
 #include <algorithm>
 #include <charconv>
@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-namespace litejet::cli {
+namespace litejet::media {
 namespace {
 
 using validation::ElementType;
@@ -94,4 +94,4 @@ Bytes write_npy(const Value& value) {
   return file;
 }
 
-}  // namespace litejet::cli
+}  // namespace litejet::media

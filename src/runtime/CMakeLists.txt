@@ -1,5 +1,0 @@
-litejet_compile_schema(model.fbs ${generated}/internal model_header)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(litejet_runtime STATIC ${sources} ${model_header})
-target_include_directories(litejet_runtime SYSTEM PUBLIC ${generated}/internal)
-target_link_libraries(litejet_runtime PUBLIC litejet_base)
