@@ -4,7 +4,7 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 
 set(settings_folder ${generated}/include/tensorflow/lite/experimental/acceleration/configuration)
 litejet_compile_schema(accelerator/configuration.fbs ${settings_folder} settings_header
-                       --gen-object-api)
+                       --gen-object-api --gen-compare)
 litejet_compile_schema(cache/entry.fbs ${generated}/cache entry_header)
 litejet_compile_schema(runtime/model.fbs ${generated}/internal model_header)
 add_custom_target(litejet_schemas DEPENDS ${settings_header} ${entry_header} ${model_header})

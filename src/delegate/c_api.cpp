@@ -116,10 +116,8 @@ void LitejetSetLogCallback(LitejetLogCallback callback, void* user_data) {
 }
 
 /// Python passes `count` as a C int, so only its low half can be trusted.
-LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys,
-                                                             const char* const* values,
-                                                             size_t count,
-                                                             void (*report_error)(const char*)) {
+TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys, const char* const* values,
+                                              size_t count, void (*report_error)(const char*)) {
   const auto create = [&] {
     litejet::KeyValues pairs;
     for (uint32_t i = 0; i < static_cast<uint32_t>(count); ++i) {
@@ -131,7 +129,7 @@ LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* 
   return or_null(create, report_error);
 }
 
-LITEJET_EXPORT void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
+void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
   TfLiteGpuDelegateV2Delete(delegate);
 }
 

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <optional>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -35,15 +36,16 @@ class Descriptor {
     return static_cast<size_t>(facts.st_size);
   }
 
-  /// Leaves the position alone.
-  void read(std::span<std::byte> bytes, size_t offset) const {
+  /// With an offset, the position is left alone.
+  void read(std::span<std::byte> bytes, std::optional<size_t> offset = {}) const {
     while (!bytes.empty()) {
       const ssize_t count = TEMP_FAILURE_RETRY(
-          pread(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+          offset ? pread(number_, bytes.data(), bytes.size(), static_cast<off_t>(*offset))
+                 : ::read(number_, bytes.data(), bytes.size()));
       check(count >= 0, "read");
       require(count > 0, "cannot read {}: it ends {} bytes early", name_, bytes.size());
       bytes = bytes.subspan(count);
-      offset += count;
+      if (offset) *offset += count;
     }
   }
 

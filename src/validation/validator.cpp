@@ -112,7 +112,7 @@ void Validator::AddSample(std::vector<std::vector<char>> inputs) {
   samples_.push_back(std::move(inputs));
 }
 
-MinibenchmarkStatus Validator::RunValidation(Results* results_out) {
+Validator::Status Validator::RunValidation(Results* results_out) {
   Findings findings;
   const auto run = [&] {
     expect(results_out != nullptr && compute_settings_ != nullptr, kMinibenchmarkPreconditionNotMet,
@@ -125,13 +125,16 @@ MinibenchmarkStatus Validator::RunValidation(Results* results_out) {
     for (const auto& given : samples_) samples.push_back(sample_from(given, inputs));
     validate(model, setup, std::move(samples), findings);
   };
-  const Status status = status_of(run, cause_);
+  const MinibenchmarkStatus status = status_of(run, cause_);
   if (results_out != nullptr) *results_out = results_from(findings);
-  if (status != kMinibenchmarkSuccess) return status;
+  if (status != kMinibenchmarkSuccess) {
+    return {status, status == kMinibenchmarkInvokeFailed ? BenchmarkStage_INFERENCE
+                                                         : BenchmarkStage_INITIALIZATION};
+  }
   const Agreement agreement = findings.worst().agreement;
   results_out->ok = agreement == Agreement::Agrees;
   cause_ = (agreement == Agreement::NotChecked ? "not checked: " : "") + findings.reason();
-  return status;
+  return {status};
 }
 
 int64_t Validator::BootTimeMicros() { return now<std::chrono::steady_clock>(); }

@@ -60,6 +60,21 @@ def test_given_input_through_each_loader(validator, loader):
     assert abs(results["now"] / 1e6 - time.time()) < 600
 
 
+@pytest.mark.parametrize(("number", "kind"), list(enumerate(["path", "buffer", "fd", "pipe"])))
+def test_loader_from_a_string(validator, number, kind):
+    prefix, cpu = bytes(13 * (kind == "fd")), settings({11: True})
+    results = validator(prefix + serialize(convolutions()), cpu, loader=f"named {kind}")
+    assert (results["type"], results["loaded"], results["ok"]) == (number, 1, 1)
+    assert (results["status"], results["stage"]) == (SUCCESS, 0)
+    results = validator(prefix + b"not a model", cpu, loader=f"named {kind}")
+    assert (results["loaded"], results["status"], results["stage"]) == (0, 1017, 1)
+
+
+@pytest.mark.parametrize("name", ["fd:3:0", "pipe:3:x:9", "buffer:8:-1"])
+def test_malformed_string_gives_no_loader(validator, name):
+    assert validator(name, loader="named path")["status"] == 1004
+
+
 @pytest.mark.parametrize(
     ("fields", "kernels"),
     [({}, 1), ({11: True}, 0), ({0: XNNPACK, 11: True, 4: {0: 2}}, 1)],
@@ -148,7 +163,7 @@ def test_status_of_a_model_that_cannot_run(validator):
 
     gathered = op("GATHER", np.float32([1, 2]), placeholder(np.int32([0])), axis=0)
     results = validator(Graph([gathered]), cpu, np.int32([7]).tobytes())
-    assert results["status"] == 1009
+    assert (results["status"], results["stage"]) == (1009, 2)
     assert "GATHER" in results["cause"]
 
 

@@ -1,9 +1,11 @@
 // Usage: validate LOADER MODEL SETTINGS [INPUT]
-// LOADER is path, buffer, fd or null. SETTINGS is "gpu", a file that holds ComputeSettings, or
+// LOADER is path, buffer, fd or null, or one of those or pipe after "named ", to make it from a
+// string. SETTINGS is "gpu", a file that holds ComputeSettings, or
 // "choose", for which INPUT is the store. Prints a field of the results on each line.
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <fstream>
@@ -28,7 +30,35 @@ std::vector<char> read(const std::string& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
+/// The string for CreateModelLoaderFromPath.
+std::string name_for(const std::string& kind, const std::string& path) {
+  static const std::vector<char> bytes = read(path);
+  const auto field = [](size_t number) { return ":" + std::to_string(number); };
+  if (kind == "buffer") {
+    return kind + field(reinterpret_cast<size_t>(bytes.data())) + field(bytes.size());
+  }
+  if (kind == "fd") {
+    return kind + field(open(path.c_str(), O_RDONLY)) + field(kOffset) +
+           field(bytes.size() - kOffset);
+  }
+  std::array<int, 2> ends{};
+  // The test's model fits in a pipe.
+  if (kind == "pipe" && pipe(ends.data()) == 0 && write(ends[1], bytes.data(), bytes.size()) > 0) {
+    return kind + field(ends[0]) + field(ends[1]) + field(bytes.size());
+  }
+  return path;
+}
+
+std::unique_ptr<ModelLoader> named_loader(const std::string& name) {
+  std::unique_ptr<tflite::tools::ModelLoader> loader =
+      tflite::tools::CreateModelLoaderFromPath(name);
+  if (loader)
+    std::printf("type\t%d\nloaded\t%d\n", static_cast<int>(loader->type()), loader->Init());
+  return loader;
+}
+
 std::unique_ptr<ModelLoader> loader_for(const std::string& kind, const std::string& path) {
+  if (kind.find("named ") == 0) return named_loader(name_for(kind.substr(6), path));
   if (kind == "null") return nullptr;
   if (kind == "path") return std::make_unique<PathModelLoader>(path);
   static const std::vector<char> bytes = read(path);
@@ -97,10 +127,12 @@ int main(int count, char** words) {
   Validator validator(std::move(loader),
                       flatbuffers::GetRoot<tflite::ComputeSettings>(settings.data()));
   if (count > 4) validator.AddSample({read(words[4])});
-  std::printf("without results\t%d\n", validator.RunValidation(nullptr));
+  std::printf("without results\t%d\n", validator.RunValidation(nullptr).status);
   Validator::Results results;
   const int64_t start = Validator::BootTimeMicros();
-  std::printf("status\t%d\n", validator.RunValidation(&results));
+  const Validator::Status outcome = validator.RunValidation(&results);
+  const MinibenchmarkStatus as_in_2021 = outcome;
+  std::printf("status\t%d\nstage\t%d\n", as_in_2021, outcome.stage);
   std::printf("elapsed\t%ld\nnow\t%ld\ncause\t%s\n", Validator::BootTimeMicros() - start,
               Validator::WallTimeMicros(), validator.cause().c_str());
   print(results);

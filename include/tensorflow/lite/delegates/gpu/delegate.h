@@ -2,6 +2,8 @@
 #ifndef TENSORFLOW_LITE_DELEGATES_GPU_DELEGATE_H_
 #define TENSORFLOW_LITE_DELEGATES_GPU_DELEGATE_H_
 
+#include <stddef.h>
+
 #include "delegate_options.h"
 
 /* Programs written for the stock header expect it to bring in the runtime's types. C99 forbids
@@ -25,6 +27,14 @@ LITEJET_EXPORT TfLiteDelegate* TfLiteGpuDelegateV2Create(const TfLiteGpuDelegate
 
 /* Call it after deleting the interpreters that use the delegate. Null is ignored. */
 LITEJET_EXPORT void TfLiteGpuDelegateV2Delete(TfLiteDelegate* delegate);
+
+/* The same as an external delegate, made from keys. This one needs a device at once: on failure it
+ * gives the cause to `report_error`, unless that is null, and returns null. */
+LITEJET_EXPORT TfLiteDelegate* tflite_plugin_create_delegate(const char* const* keys,
+                                                             const char* const* values,
+                                                             size_t count,
+                                                             void (*report_error)(const char*));
+LITEJET_EXPORT void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate);
 
 #ifdef __cplusplus
 }

@@ -35,6 +35,15 @@ class LITEJET_EXPORT Validator {
     std::map<std::string, std::vector<char>> actual_inference_output;
   };
 
+  /// Programs of 2021 take it for the code itself.
+  struct Status {
+    MinibenchmarkStatus status;
+    /// Where it failed.
+    BenchmarkStage stage = BenchmarkStage_UNKNOWN;
+
+    operator MinibenchmarkStatus() const { return status; }
+  };
+
   /// The settings must outlive the validator.
   Validator(std::unique_ptr<ModelLoader> model_loader, const ComputeSettings* compute_settings);
   Validator(const Validator&) = delete;
@@ -45,7 +54,7 @@ class LITEJET_EXPORT Validator {
   void AddSample(std::vector<std::vector<char>> inputs);
 
   /// Success means that the model ran. `ok` is its verdict.
-  MinibenchmarkStatus RunValidation(Results* results_out);
+  Status RunValidation(Results* results_out);
 
   /// Litejet's addition: why the last run did not succeed or was not `ok`, in one line. It starts
   /// with "not checked" if the results were found neither right nor wrong.

@@ -1,2 +1,0 @@
-/* The path that LiteRT gives this header. */
-#include "../../../tensorflow/lite/delegates/gpu/delegate.h"
