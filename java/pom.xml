@@ -25,6 +25,7 @@
     <litejet.jars>${litejet.root}/build/java</litejet.jars>
     <!-- The CMake build to take the native libraries from. -->
     <litejet.build>${litejet.root}/build/dev</litejet.build>
+    <litejet.classesOnly>false</litejet.classesOnly>
   </properties>
 
   <build>
@@ -70,6 +71,7 @@
                 <goal>run</goal>
               </goals>
               <configuration>
+                <skip>${litejet.classesOnly}</skip>
                 <target>
                   <copy todir="${project.build.outputDirectory}/litejet/linux-${os.arch}">
                     <filelist dir="${litejet.build}/java/lib" files="${litejet.libraries}"/>

@@ -18,22 +18,32 @@ HEADERS = (
     "litejet/litejet.h",
 )
 PARTS_OF_THE_C_LIBRARY = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d")
-PUBLIC_SYMBOLS = {
-    "liblitejet.so": """
+C_API = """
         LitejetAccelerator LitejetDelegateBind LitejetDelegateBindInSubgraph
         LitejetDelegateBindTensor LitejetDelegateCreate LitejetDelegateReport
         LitejetDelegateUseEglContext LitejetDelegateUseOpenClContext LitejetDevices LitejetFreeText
         LitejetLastError LitejetRecommendedDevice LitejetSetAcceleratorDelegate
         LitejetSetLogCallback TfLiteGpuDelegateOptionsV2Default TfLiteGpuDelegatePluginCApi
         TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete tflite_plugin_create_delegate
-        tflite_plugin_destroy_delegate""",
+        tflite_plugin_destroy_delegate"""
+JNI_FUNCTIONS = {
+    "GpuDelegateNative": "nativeDoNothing",
+    "GpuDelegate": "createDelegate deleteDelegate applyKeys report",
+    "CompatibilityList": """createCompatibilityList nativeIsDelegateSupportedOnThisDevice
+        deleteCompatibilityList deviceKeys hasFloat16 reason""",
+}
+PUBLIC_SYMBOLS = {
+    "liblitejet.so": C_API,
     "libLiteRtGpuAccelerator.so": "LiteRtAcceleratorImpl LiteRtRegisterGpuAccelerator",
     "liblitejet_validation.so": """
-        AddSample BootTimeMicros BufferModelLoader Choose Init MmapModelLoader ModelLoader
-        ~ModelLoader PathModelLoader RunValidation Validator WallTimeMicros""",
-    "libtensorflowlite_gpu_jni.so": " ".join(
-        f"Java_org_tensorflow_lite_gpu_GpuNative_{name}"
-        for name in ("create", "delete", "recommend", "report")
+        AddSample BootTimeMicros BufferModelLoader Choose CreateModelLoaderFromPath Init
+        MmapModelLoader ModelLoader ~ModelLoader PathModelLoader PipeModelLoader RunValidation
+        Validator WallTimeMicros""",
+    "libtensorflowlite_gpu_jni.so": f"VERS_1.0 {C_API} "
+    + " ".join(
+        f"Java_org_tensorflow_lite_gpu_{owner}_{name}"
+        for owner, names in JNI_FUNCTIONS.items()
+        for name in names.split()
     ),
 }
 
@@ -48,11 +58,46 @@ def built(prefix, folder, source, *flags, language="c99", library="litejet"):
 
 @pytest.mark.parametrize("language", COMPILERS)
 @pytest.mark.parametrize("header", HEADERS)
-@pytest.mark.parametrize("library", ["litejet", "tensorflowlite_gpu_delegate"])
+@pytest.mark.parametrize(
+    "library", ["litejet", "tensorflowlite_gpu_delegate", "tensorflowlite_gpu_jni"]
+)
 def test_program_for_the_stock_delegate(prefix, tmp_path, language, header, library):
     define = f"-DHEADER=<{header}>"
     program = built(prefix, tmp_path, "stock_program.c", define, language=language, library=library)
     assert_succeeded(run_command(program))
+
+
+CONFIGURATIONS = ["", "experimental/", "core/", "core/experimental/"]
+MINI_BENCHMARK = "experimental/acceleration/mini_benchmark"
+# Each stock path, and something that a program finds there.
+C_HEADERS = {
+    "delegates/gpu/delegate.h": "tflite_plugin_create_delegate",
+    "delegates/gpu/delegate_options.h": "TfLiteGpuDelegateOptionsV2Default",
+} | {
+    f"{place}acceleration/configuration/c/{name}": declared
+    for place in CONFIGURATIONS
+    for name, declared in (
+        ("gpu_plugin.h", "TfLiteGpuDelegatePluginCApi"),
+        ("delegate_plugin.h", "((TfLiteOpaqueDelegatePlugin*)0)->create"),
+    )
+}
+CPP_HEADERS = {
+    "acceleration/configuration/configuration_generated.h": "tflite::NNAPISettingsT::model_token",
+    "experimental/acceleration/configuration/configuration_generated.h": "tflite::Delegate_GPU",
+    f"{MINI_BENCHMARK}/model_loader.h": "tflite::acceleration::CreateModelLoaderFromPath",
+    f"{MINI_BENCHMARK}/status_codes.h": "tflite::acceleration::kMinibenchmarkSuccess",
+    f"{MINI_BENCHMARK}/validator.h": "tflite::acceleration::Validator::Status::stage",
+    "tools/model_loader.h": "tflite::tools::ModelLoader::Type::kPipeModelLoader",
+}
+
+
+@pytest.mark.parametrize("root", ["tensorflow/lite", "tflite"])
+def test_header_at_each_stock_path(prefix, tmp_path, root):
+    for compiler, headers in ((COMPILERS["c99"], C_HEADERS), (["c++", "-xc++"], CPP_HEADERS)):
+        for path, declared in headers.items():
+            source = tmp_path / "program.c"
+            source.write_text(f'#include "{root}/{path}"\nextern __typeof__({declared})* found;\n')
+            output_of(*compiler, "-fsyntax-only", "-Wall", "-Werror", f"-I{prefix}/include", source)
 
 
 def test_find_package(prefix, tmp_path):
@@ -91,7 +136,7 @@ def test_library_needs_only_the_c_library():
 def test_library_exports_only_the_public_symbols(prefix, name):
     (library,) = prefix.rglob(name)
     table = output_of("nm", "--dynamic", "--defined-only", "--demangle", library)
-    exported = {re.split("::| ", line.partition("(")[0])[-1] for line in table.splitlines()}
+    exported = {re.split("::| ", re.split("[(@]", line)[0])[-1] for line in table.splitlines()}
     assert exported == set(PUBLIC_SYMBOLS[name].split())
 
 

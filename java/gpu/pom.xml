@@ -7,10 +7,10 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>litejet-gpu</artifactId>
-  <description>org.tensorflow.lite.gpu on Litejet, with its native libraries.</description>
+  <description>org.tensorflow.lite.gpu on Litejet, with its native library.</description>
 
   <properties>
-    <litejet.libraries>libtensorflowlite_gpu_jni.so,liblitejet.so</litejet.libraries>
+    <litejet.libraries>libtensorflowlite_gpu_jni.so</litejet.libraries>
   </properties>
 
   <dependencies>

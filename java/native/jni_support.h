@@ -38,8 +38,11 @@ inline jobject to_java(JNIEnv* env, std::string_view text) {
   const auto size = static_cast<jsize>(text.size());
   jbyteArray bytes = checked(env, env->NewByteArray(size));
   env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(text.data()));
-  return construct(env, "java/lang/String", "([BLjava/lang/String;)V", bytes,
-                   checked(env, env->NewStringUTF("UTF-8")));
+  jstring charset = checked(env, env->NewStringUTF("UTF-8"));
+  jobject string = construct(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
+  env->DeleteLocalRef(charset);
+  env->DeleteLocalRef(bytes);
+  return string;
 }
 
 inline std::optional<std::string> from_java(JNIEnv* env, jstring string) {

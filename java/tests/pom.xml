@@ -33,11 +33,100 @@
       <version>20240303</version>
       <scope>test</scope>
     </dependency>
+    <!-- The official classes, which stay off the class path. -->
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-lite</artifactId>
+      <version>2.16.1</version>
+      <type>aar</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-lite-api</artifactId>
+      <version>2.16.1</version>
+      <type>aar</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-lite-gpu</artifactId>
+      <version>2.16.1</version>
+      <type>aar</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.tensorflow</groupId>
+      <artifactId>tensorflow-lite-gpu-api</artifactId>
+      <version>2.14.0</version>
+      <type>aar</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
     <sourceDirectory>${litejet.root}/examples/java</sourceDirectory>
     <plugins>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>native-libraries</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>javadoc</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>official-classes</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <macrodef name="extract">
+                  <attribute name="artifact"/>
+                  <sequential>
+                    <copy tofile="${litejet.jars}/official/@{artifact}.jar">
+                      <zipentry zipfile="${org.tensorflow:@{artifact}:aar}" name="classes.jar"/>
+                    </copy>
+                  </sequential>
+                </macrodef>
+                <extract artifact="tensorflow-lite"/>
+                <extract artifact="tensorflow-lite-api"/>
+                <extract artifact="tensorflow-lite-gpu"/>
+                <extract artifact="tensorflow-lite-gpu-api"/>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

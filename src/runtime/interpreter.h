@@ -7,20 +7,25 @@
 
 namespace litejet::runtime {
 
+/// An *entry* is the place of one of the blueprint's signatures.
 class Interpreter {
  public:
   virtual ~Interpreter() = default;
 
   /// Each is false on failure, whose cause goes to the observer.
-  virtual bool resize(size_t input, const Shape& shape) = 0;
-  virtual bool allocate() = 0;
-  virtual bool invoke() = 0;
+  virtual bool resize(size_t entry, size_t input, const Shape& shape) = 0;
+  virtual bool allocate(size_t entry) = 0;
+  virtual bool invoke(size_t entry) = 0;
+
+  /// Stops a run that has begun, before its next op. Any thread may call this at any time.
+  virtual void set_cancelled(bool is_cancelled) = 0;
 };
 
 /// All of it outlives the interpreter.
 struct Blueprint {
   const SharedLibrary& library;
-  /// The session's own copy. Its only signature has every input and output of the first subgraph.
+  /// The session's own copy. It has a signature for each of the observer's subgraphs, which names
+  /// every input and output in order.
   const Model& model;
   const SessionOptions& options;
   Observer& observer;

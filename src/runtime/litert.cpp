@@ -1,4 +1,5 @@
 // LiteRT's CompiledModel, as in libLiteRt.so. A delegate enters it only through an accelerator.
+#include <atomic>
 #include <cstring>
 #include <deque>
 
@@ -60,10 +61,7 @@ Owned make_environment(const litert::Api& api, bool uses_xnnpack) {
 class CompiledModel : public Interpreter {
  public:
   explicit CompiledModel(const Blueprint& blueprint)
-      : api_{blueprint.library},
-        observer_(blueprint.observer),
-        outputs_(items(subgraph(blueprint.model).outputs())),
-        no_inputs_(items(subgraph(blueprint.model).inputs()).size()) {
+      : api_{blueprint.library}, observer_(blueprint.observer) {
     create_environment(blueprint.options);
     load(blueprint.model);
     if (!model_) return;
@@ -78,36 +76,54 @@ class CompiledModel : public Interpreter {
     const litert::TensorType byte{static_cast<int>(host::DataType::UInt8), {1, 0, {1}}};
     sink_ = make(api_.create_buffer, api_.destroy_buffer, &byte, &sink_byte_, 1, nullptr);
     require(sink_ != nullptr, "LiteRT could not make a buffer");
-    sinks_.assign(outputs_.size(), sink_.get());
-    check(api_.set_cancellation(compiled_.get(), this, [](void* self) {
-      static_cast<CompiledModel*>(self)->reveal_outputs();
-      return false;
+    for (const schema::Signature* signature : items(blueprint.model.root().signatures())) {
+      const schema::SubGraph& graph = subgraph(blueprint.model, signature->subgraph());
+      Entry& entry = entries_.emplace_back(Entry{items(graph.inputs()), items(graph.outputs())});
+      entry.no_inputs.resize(entry.inputs.size());
+      entry.sinks.assign(entry.outputs.size(), sink_.get());
+    }
+    check(api_.set_cancellation(compiled_.get(), this, [](void* data) {
+      auto& self = *static_cast<CompiledModel*>(data);
+      self.reveal();
+      return self.is_cancelled_.load();
     }));
   }
 
   bool is_built() const { return compiled_ != nullptr; }
 
-  bool resize(size_t input, const Shape& shape) override {
-    return api_.resize(compiled_.get(), 0, input, shape.data(), shape.size()) == Status::Ok;
+  bool resize(size_t entry, size_t input, const Shape& shape) override {
+    return api_.resize(compiled_.get(), entry, input, shape.data(), shape.size()) == Status::Ok;
   }
 
-  bool allocate() override {
-    std::vector<litert::Layout> layouts(outputs_.size() + 1);  // a rank above 16 spills over
-    return api_.get_output_layouts(compiled_.get(), 0, outputs_.size(), layouts.data(), true) ==
+  bool allocate(size_t entry) override {
+    const size_t count = entries_[entry].outputs.size();
+    std::vector<litert::Layout> layouts(count + 1);  // a rank above 16 spills over
+    return api_.get_output_layouts(compiled_.get(), entry, count, layouts.data(), true) ==
            Status::Ok;
   }
 
-  bool invoke() override {
-    hide_outputs();
-    const Status status = api_.run(compiled_.get(), 0, no_inputs_.size(), no_inputs_.data(),
-                                   sinks_.size(), sinks_.data());
-    reveal_outputs();
+  bool invoke(size_t entry) override {
+    Entry& ends = entries_[entry];
+    hide(ends, observer_.tensors(entry));
+    const Status status = api_.run(compiled_.get(), entry, ends.no_inputs.size(),
+                                   ends.no_inputs.data(), ends.sinks.size(), ends.sinks.data());
+    reveal();
     return status == Status::Ok;
   }
 
+  void set_cancelled(bool is_cancelled) override { is_cancelled_ = is_cancelled; }
+
  private:
+  struct Entry {
+    std::vector<int> inputs;
+    std::vector<int> outputs;
+    std::vector<Handle> no_inputs;  ///< Null leaves an input in the interpreter's own memory
+    std::vector<Handle> sinks;
+  };
+
   struct Hidden {
-    int tensor;
+    host::Tensor* tensor;
+    host::DataType type;
     host::Allocation allocation;
     void* data;
   };
@@ -160,30 +176,35 @@ class CompiledModel : public Interpreter {
   }
 
   /// CompiledModel moves each output into a buffer of the caller's, which fails for a tensor whose
-  /// size is known only after the run. It leaves constants in place, so outputs pose as constants
-  /// until it polls for cancellation, before the first op.
-  void hide_outputs() {
-    for (const int index : outputs_) {
-      host::Tensor& tensor = observer_.tensor(index);
-      hidden_.push_back({index, std::exchange(tensor.allocation, host::Allocation::Constant),
+  /// size is known only after the run. It leaves constants in place unless they are strings, so
+  /// outputs pose as constant bytes until it polls for cancellation, before the first op. So do
+  /// dynamic inputs, for which it would prepare the graph again meanwhile.
+  void hide(const Entry& entry, std::span<host::Tensor> tensors) {
+    const auto pose = [&](host::Tensor& tensor) {
+      hidden_.push_back({&tensor, std::exchange(tensor.type, host::DataType::UInt8),
+                         std::exchange(tensor.allocation, host::Allocation::Constant),
                          std::exchange(tensor.data, this)});
+    };
+    for (const int index : entry.outputs) pose(tensors[index]);
+    for (const int index : entry.inputs) {
+      if (tensors[index].allocation == host::Allocation::Dynamic) pose(tensors[index]);
     }
   }
 
-  void reveal_outputs() {
+  void reveal() {
     for (; !hidden_.empty(); hidden_.pop_back()) {
-      host::Tensor& tensor = observer_.tensor(hidden_.back().tensor);
-      tensor.allocation = hidden_.back().allocation;
-      tensor.data = hidden_.back().data;
+      const auto& [tensor, type, allocation, data] = hidden_.back();
+      tensor->type = type;
+      tensor->allocation = allocation;
+      tensor->data = data;
     }
   }
 
   litert::Api api_;
   Observer& observer_;
-  std::vector<int> outputs_;
+  std::vector<Entry> entries_;
   std::vector<Hidden> hidden_;
-  std::vector<Handle> no_inputs_;  ///< Null leaves an input in the interpreter's own memory
-  std::vector<Handle> sinks_;
+  std::atomic<bool> is_cancelled_ = false;
   alignas(64) std::byte sink_byte_{};
   Owned sink_{nullptr, nullptr};
   Owned environment_{nullptr, nullptr};

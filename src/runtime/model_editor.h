@@ -36,7 +36,7 @@ class ModelEditor {
   /// Replaces the first subgraph, and drops the signatures, which describe the old one.
   void set_main(Offset<schema::SubGraph> graph);
   /// Replaces the signatures.
-  void set_signature(Offset<schema::Signature> signature) { signatures_ = {{signature}}; }
+  void set_signatures(std::vector<Offset<schema::Signature>> all) { signatures_ = std::move(all); }
 
   Model finish();
 

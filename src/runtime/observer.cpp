@@ -1,25 +1,23 @@
 #include "runtime/observer.h"
 
 #include <algorithm>
-#include <cstdarg>
 #include <cstdio>
 #include <utility>
 
 #include "base/text.h"
 #include "host/op_names.h"
+#include "host/subgraphs.h"
 
 namespace litejet::runtime {
 namespace {
 
 thread_local std::string messages;
 
-void note_message(host::Context* /*context*/, const char* format, ...) {
-  std::array<char, 4096> message{};
+void report_error(host::Context* /*context*/, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(message.data(), message.size(), format, arguments);
+  note_message(format, arguments);
   va_end(arguments);
-  messages += text("{}\n", message.data());
 }
 
 const host::OpaqueBuilder* opaque_builder_of(const TfLiteDelegate& delegate) {
@@ -36,27 +34,43 @@ void keep_in_arena(host::Context& context) {
 
 }  // namespace
 
-Observer::Observer(TfLiteDelegate* delegate) : delegate_(delegate) {
-  if (delegate == nullptr) return;
-  const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
-  first_.flags = builder != nullptr ? builder->flags : delegate->flags;
+Observer::Observer(std::vector<TfLiteDelegate*> delegates, std::vector<size_t> subgraphs)
+    : delegates_(std::move(delegates)), subgraphs_(std::move(subgraphs)) {
+  // LiteRT has room for one delegate before XNNPACK, so they are applied as one. That gets what any
+  // of them asks for, and static shapes unless all can do without.
+  int64_t asked = 0;
+  for (const TfLiteDelegate* delegate : delegates_) {
+    const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
+    const int64_t flags = builder != nullptr ? builder->flags : delegate->flags;
+    first_.flags &= flags;
+    asked |= flags & ~host::kAllowDynamicTensors;
+  }
+  first_.flags |= asked;
 }
 
 host::Status Observer::listen_and_delegate(host::Context* context, TfLiteDelegate* handle) {
   Observer& self = *static_cast<Observer*>(handle->data);
-  context->report_error = note_message;
-  if (self.context_ == nullptr) self.context_ = context;
+  context->report_error = report_error;
+  if (self.contexts_.empty()) {
+    for (const size_t index : self.subgraphs_) {
+      self.contexts_.push_back(index == 0 ? context
+                                          : host::sibling(*context, static_cast<int>(index)));
+    }
+  }
   keep_in_arena(*context);
-  TfLiteDelegate* const delegate = self.delegate_;
-  if (delegate == nullptr) return host::Status::Ok;
-  const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
-  return builder != nullptr ? builder->prepare(context, delegate, builder->data)
-                            : delegate->prepare(context, delegate);
+  for (TfLiteDelegate* delegate : self.delegates_) {
+    const host::OpaqueBuilder* const builder = opaque_builder_of(*delegate);
+    const host::Status status = builder != nullptr
+                                    ? builder->prepare(context, delegate, builder->data)
+                                    : delegate->prepare(context, delegate);
+    if (status != host::Status::Ok) return status;
+  }
+  return host::Status::Ok;
 }
 
 host::Status Observer::count_kernels(host::Context* context, TfLiteDelegate* handle) {
   Observer& self = *static_cast<Observer*>(handle->data);
-  if (self.context_ != context) return host::Status::Ok;
+  if (self.contexts_.front() != context) return host::Status::Ok;
 
   const host::IntArray* plan = nullptr;
   if (context->get_execution_plan(context, &plan) != host::Status::Ok) return host::Status::Error;
@@ -71,6 +85,12 @@ host::Status Observer::count_kernels(host::Context* context, TfLiteDelegate* han
     ++(is_xnnpack ? self.xnnpack_kernels_ : self.other_kernels_);
   }
   return host::Status::Ok;
+}
+
+void note_message(const char* format, va_list arguments) {
+  std::array<char, 4096> message{};
+  std::vsnprintf(message.data(), message.size(), format, arguments);
+  messages += text("{}\n", message.data());
 }
 
 std::string take_messages() { return join(split(std::exchange(messages, {}), '\n'), " "); }

@@ -1,5 +1,7 @@
-// Runs a model's first subgraph in a stock runtime, which is loaded at run time.
+// Runs a model in a stock runtime, which is loaded at run time.
 #pragma once
+
+#include <map>
 
 #include "host/abi.h"
 #include "runtime/model.h"
@@ -19,10 +21,19 @@ struct TensorDetails {
   size_t bytes = 0;
 };
 
+struct SignatureDetails {
+  std::string key;
+  size_t subgraph = 0;
+  /// Each name's position among the subgraph's inputs or outputs.
+  std::map<std::string, size_t> inputs;
+  std::map<std::string, size_t> outputs;
+};
+
 struct SessionOptions {
-  TfLiteDelegate* delegate = nullptr;  ///< The caller's. It must outlive the session
+  /// The caller's, in the order to apply them. They must outlive the session.
+  std::vector<TfLiteDelegate*> delegates;
   int threads = 1;
-  /// For what the delegate leaves. A classic runtime ignores both, and does as it was built to.
+  /// For what the delegates leave. A classic runtime ignores both, and does as it was built to.
   bool uses_xnnpack = true;
   int xnnpack_flags = 0;  ///< Zero keeps the runtime's defaults
 };
@@ -34,9 +45,14 @@ const std::string& runtime_path();
 /// Any thread may use a session, one at a time. Failures throw Error, in one line.
 class Session {
  public:
-  /// Builds the interpreter from a copy of the model, and applies the delegate.
+  /// Builds the interpreter from a copy of the model, and applies the delegates.
   Session(const Model& model, const SessionOptions& options);
   ~Session();
+
+  /// As the model lists them.
+  const std::vector<SignatureDetails>& signatures() const;
+  /// Makes the functions below refer to a signature's subgraph, or again to the first, number 0.
+  void select(size_t subgraph);
 
   /// Inputs and outputs are in the subgraph's order.
   size_t input_count() const;
@@ -49,12 +65,21 @@ class Session {
   /// Does nothing unless it is the first call, or an input has been resized.
   void allocate();
 
-  /// These three allocate first. The spans last until the next `resize` or `run`.
+  /// These four allocate first. The spans last until the next `resize` or `run`.
   std::span<std::byte> input_data(size_t index);
+  /// New memory for a string input, whose size does not follow from its shape.
+  std::span<std::byte> string_input_data(size_t index, size_t bytes);
   ByteView output_data(size_t index);
   void run();
 
-  /// The nodes in the plan that are the delegate's, or XNNPACK's if no delegate was given.
+  /// Zeroes the state that recurrent ops keep. Resource variables keep their values.
+  void reset_variable_tensors();
+
+  /// While it is set, a run fails before its next op. Any thread may call this, during a run too.
+  void set_cancelled(bool is_cancelled);
+
+  /// The nodes in the first subgraph's plan that are the delegates', or XNNPACK's if no delegate
+  /// was given.
   int delegated_kernels() const;
 
  private:

@@ -81,9 +81,9 @@ Runner::Runner(const Model& model, const Setup& setup, int* delegate_error)
       delegate_ = failing_as(kMinibenchmarkDelegateCreateFailed, setup.make_delegate);
     }
     attempt(kMinibenchmarkInterpreterBuilderFailed, [&] {
-      session_ = std::make_unique<runtime::Session>(
-          model, runtime::SessionOptions{delegate_.handle.get(), setup.threads, setup.uses_xnnpack,
-                                         setup.xnnpack_flags});
+      runtime::SessionOptions options{{}, setup.threads, setup.uses_xnnpack, setup.xnnpack_flags};
+      if (delegate_.handle) options.delegates.push_back(delegate_.handle.get());
+      session_ = std::make_unique<runtime::Session>(model, options);
     });
   });
   allows_16_bits_ = setup.make_delegate ? !contains(report(), R"("precision":"f32")")

@@ -1,10 +1,6 @@
-"""Writes a MobileNetV2 that overflows 16 bits, to the file that its argument names."""
-
-import sys
-from pathlib import Path
+"""A MobileNetV2 that overflows 16 bits."""
 
 from bench.networks import NETWORKS
-from modelkit import serialize
 
 GAIN = 24_000
 
@@ -16,7 +12,3 @@ def overflowing_mobilenet():
     bottleneck.inputs[1].value = bottleneck.inputs[1].value * GAIN
     head.inputs[1].value = head.inputs[1].value / GAIN
     return graph
-
-
-if __name__ == "__main__":
-    Path(sys.argv[1]).write_bytes(serialize(overflowing_mobilenet()))

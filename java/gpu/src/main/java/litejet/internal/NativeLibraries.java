@@ -18,10 +18,9 @@ public final class NativeLibraries {
    * Loads a library from {@code java.library.path} or the APK, or else from the jar.
    *
    * @param name the library's name, without "lib" and ".so"
-   * @param needed the libraries that it links, which must lie beside it
    * @throws UnsatisfiedLinkError with the cause, if it cannot be loaded
    */
-  public static void load(String name, String... needed) {
+  public static void load(String name) {
     try {
       System.loadLibrary(name);
     } catch (UnsatisfiedLinkError notInstalled) {
@@ -30,7 +29,7 @@ public final class NativeLibraries {
             "the jar has no " + name + " for " + PLATFORM + ", and " + notInstalled.getMessage());
       }
       try {
-        loadFromJar(name, needed);
+        loadFromJar(name);
       } catch (IOException | UnsatisfiedLinkError cause) {
         throw new UnsatisfiedLinkError(
             "could not load " + name + " from a copy in java.io.tmpdir: " + cause);
@@ -38,25 +37,18 @@ public final class NativeLibraries {
     }
   }
 
-  private static void loadFromJar(String name, String[] needed) throws IOException {
+  private static void loadFromJar(String name) throws IOException {
     // Litejet looks for NVRTC beside its own folder, so the parent must be private too.
     Path parent = Files.createTempDirectory("litejet").toAbsolutePath();
     parent.toFile().deleteOnExit();
     Path folder = Files.createDirectory(parent.resolve("lib"));
     folder.toFile().deleteOnExit();
-    for (String library : needed) {
-      extract(library, folder);
-    }
-    System.load(extract(name, folder).toString());
-  }
-
-  private static Path extract(String name, Path folder) throws IOException {
     Path file = folder.resolve(System.mapLibraryName(name));
     file.toFile().deleteOnExit();
     try (InputStream bytes = NativeLibraries.class.getResourceAsStream(resource(name))) {
       Files.copy(bytes, file);
     }
-    return file;
+    System.load(file.toString());
   }
 
   private static String resource(String name) {

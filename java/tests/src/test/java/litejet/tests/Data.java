@@ -33,6 +33,16 @@ final class Data {
     return file("models/" + name + ".tflite");
   }
 
+  /** One that tests/support/java_models.py has written. */
+  static File generated(String name) {
+    return new File("build/java/models", name + ".tflite");
+  }
+
+  /** The classes of one of Google's Android archives. */
+  static File official(String artifact) {
+    return new File("build/java/official", artifact + ".jar");
+  }
+
   static File mobileNet() {
     return model("mobilenet_v1_0_25_224_uint8");
   }

@@ -75,7 +75,7 @@ public class GpuDelegateTest {
 
   @Test
   public void overflowIsHealedInTheFirstCall() {
-    File model = new File("build/java/overflowing.tflite");
+    File model = Data.generated("overflowing_mobilenet");
     try (GpuDelegate delegate = new GpuDelegate();
         Interpreter onGpu = Data.open(model, delegate);
         Interpreter onCpu = new Interpreter(model)) {

@@ -18,7 +18,6 @@ import org.junit.rules.TemporaryFolder;
 import org.tensorflow.lite.DataType;
 import org.tensorflow.lite.Interpreter;
 import org.tensorflow.lite.Tensor;
-import org.tensorflow.lite.gpu.GpuDelegate;
 
 /** The desktop interpreter, on the CPU. */
 public class InterpreterTest {
@@ -91,11 +90,8 @@ public class InterpreterTest {
     Expect.refused("missing.tflite", () -> new Interpreter(new File("missing.tflite")));
     Expect.refused("model", () -> new Interpreter(folder.newFile()));
     Expect.refused("model", () -> new Interpreter(ByteBuffer.allocate(100)));
-    try (GpuDelegate delegate = new GpuDelegate()) {
-      Interpreter.Options two =
-          new Interpreter.Options().addDelegate(delegate).addDelegate(delegate);
-      Expect.refused("one delegate", () -> new Interpreter(ByteBuffer.allocate(0), two));
-    }
+    Interpreter.Options nullDelegate = new Interpreter.Options().addDelegate(null);
+    Expect.refused("delegate is null", () -> new Interpreter(Data.resNet(), nullDelegate));
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.InputStreamReader;
 import java.util.Arrays;
 import java.util.Locale;
@@ -24,6 +25,15 @@ final class NewJvm {
   NewJvm flag(String flag) {
     builder.command().add(flag);
     return this;
+  }
+
+  /** Puts jars or folders at the start of the class path. */
+  NewJvm before(File... entries) {
+    String path = builder.environment().get("CLASSPATH");
+    for (File entry : entries) {
+      path = entry + File.pathSeparator + path;
+    }
+    return variable("CLASSPATH", path);
   }
 
   NewJvm variable(String name, String value) {

@@ -101,20 +101,29 @@ final class Element<B extends Buffer> {
     if (value instanceof ByteBuffer) {
       return BYTE;
     }
+    Element<?> element = of(tensor.type());
+    if (innermost(value) != element.primitive
+        && !element.box.isInstance(value)
+        && !element.buffer.isInstance(value)) {
+      throw wrongType(value, tensor);
+    }
+    return element;
+  }
+
+  /** The class of an array's elements at its last level, or else the value's own. */
+  static Class<?> innermost(Object value) {
     Class<?> held = value.getClass();
     while (held.isArray()) {
       held = held.getComponentType();
     }
-    Element<?> element = of(tensor.type());
-    if (held != element.primitive
-        && !element.box.isInstance(value)
-        && !element.buffer.isInstance(value)) {
-      throw new IllegalArgumentException(
-          String.format(
-              "tensor '%s' is %s, but a %s was given",
-              tensor.name, tensor.type(), value.getClass().getSimpleName()));
-    }
-    return element;
+    return held;
+  }
+
+  static IllegalArgumentException wrongType(Object value, TensorDetails tensor) {
+    return new IllegalArgumentException(
+        String.format(
+            "tensor '%s' is %s, but a %s was given",
+            tensor.name, tensor.type(), value.getClass().getSimpleName()));
   }
 
   private static Element<?> of(DataType type) {
@@ -133,7 +142,7 @@ final class Element<B extends Buffer> {
       case BOOL:
         return BOOLEAN;
       default:
-        throw new IllegalArgumentException("the desktop interpreter has no " + type + " tensors");
+        throw new IllegalArgumentException(type + " is not a type of numbers");
     }
   }
 

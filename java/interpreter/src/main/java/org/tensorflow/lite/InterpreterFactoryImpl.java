@@ -3,6 +3,7 @@ package org.tensorflow.lite;
 import java.io.File;
 import java.nio.ByteBuffer;
 import org.tensorflow.lite.nnapi.NnApiDelegate;
+import org.tensorflow.lite.nnapi.NnApiDelegateImpl;
 
 /** {@link InterpreterApi#create} finds this class by its name. */
 final class InterpreterFactoryImpl implements InterpreterFactoryApi {
@@ -29,6 +30,6 @@ final class InterpreterFactoryImpl implements InterpreterFactoryApi {
 
   @Override
   public NnApiDelegate.PrivateInterface createNnApiDelegateImpl(NnApiDelegate.Options options) {
-    throw new UnsupportedOperationException("NNAPI exists only on Android");
+    return new NnApiDelegateImpl(options);
   }
 }

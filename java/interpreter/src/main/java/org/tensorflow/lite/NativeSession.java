@@ -3,26 +3,31 @@ package org.tensorflow.lite;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.LongConsumer;
 import litejet.internal.NativeLibraries;
 
 /** A model in the stock runtime. No call, and no view of its memory, outlasts {@link #close}. */
 final class NativeSession {
   private static boolean isLoaded;
 
-  private final Delegate delegate;
-  private long handle;
-  private boolean isAllocated;
+  private final Delegates delegates;
+  private final Set<Integer> allocatedSubgraphs = new HashSet<>();
 
-  /** The model is a path or else a direct buffer, which is copied. The delegate may be null. */
-  NativeSession(String path, ByteBuffer model, Delegate delegate, int threads, boolean xnnpack) {
+  /** Cancelling takes only this lock, since a run holds the session's. Closing takes both. */
+  private final Object lifetime = new Object();
+
+  private long handle;
+
+  /** The model is a path or else a direct buffer, which is copied. */
+  NativeSession(String path, ByteBuffer model, Delegates delegates, int threads, boolean xnnpack) {
     load();
-    this.delegate = delegate;
-    withDelegate(
+    this.delegates = delegates;
+    delegates.whileOpen(
         IllegalArgumentException::new,
-        address -> handle = open(path, model, address, threads, xnnpack));
+        addresses -> handle = open(path, model, addresses, threads, xnnpack));
   }
 
   static String runtime() {
@@ -37,63 +42,77 @@ final class NativeSession {
     }
   }
 
-  synchronized int count(boolean isOutput) {
-    return count(handle(), isOutput);
+  synchronized void requireOpen() {
+    handle();
   }
 
-  synchronized TensorDetails details(boolean isOutput, int position) {
-    return details(handle(), isOutput, position);
+  synchronized List<Signature> signatures() {
+    Signature[] all = new Signature[signatureCount(handle())];
+    Arrays.setAll(all, position -> signature(handle, position));
+    return Arrays.asList(all);
+  }
+
+  synchronized int count(int subgraph, boolean isOutput) {
+    return count(handle(), subgraph, isOutput);
+  }
+
+  synchronized TensorDetails details(Place place) {
+    return details(handle(), place.subgraph, place.isOutput, place.position);
   }
 
   /** Lends a tensor's own memory to {@code use}, which must not keep it. */
-  synchronized void withData(boolean isOutput, int position, Consumer<ByteBuffer> use) {
-    allocate();
-    use.accept(data(handle(), isOutput, position).order(ByteOrder.nativeOrder()));
+  synchronized void withData(Place place, Consumer<ByteBuffer> use) {
+    allocate(place.subgraph);
+    ByteBuffer data = data(handle, place.subgraph, place.isOutput, place.position);
+    use.accept(data.order(ByteOrder.nativeOrder()));
   }
 
-  synchronized void resize(int position, int[] shape) {
-    if (!Arrays.equals(shape, details(false, position).shape)) {
-      withDelegate(
+  synchronized void setStrings(Place input, ByteBuffer encoded) {
+    allocate(input.subgraph);
+    stringData(handle, input.subgraph, input.position, encoded.remaining()).put(encoded);
+  }
+
+  synchronized void resize(Place input, int[] shape) {
+    if (!Arrays.equals(shape, details(input).shape)) {
+      delegates.whileOpen(
           IllegalStateException::new,
-          address -> {
-            isAllocated = false;
-            resize(handle, position, shape);
+          addresses -> {
+            allocatedSubgraphs.remove(input.subgraph);
+            resize(handle, input.subgraph, input.position, shape);
           });
     }
   }
 
-  synchronized void allocate() {
+  synchronized void allocate(int subgraph) {
     long open = handle();
-    if (!isAllocated) {
-      withDelegate(IllegalStateException::new, address -> allocate(open));
-      isAllocated = true;
+    if (!allocatedSubgraphs.contains(subgraph)) {
+      delegates.whileOpen(IllegalStateException::new, addresses -> allocate(open, subgraph));
+      allocatedSubgraphs.add(subgraph);
     }
   }
 
-  synchronized void invoke() {
-    allocate();
-    invoke(handle());
+  synchronized void invoke(int subgraph) {
+    allocate(subgraph);
+    invoke(handle, subgraph);
+  }
+
+  synchronized void resetVariableTensors(int subgraph) {
+    allocate(subgraph);
+    resetVariableTensors(handle, subgraph);
+  }
+
+  void setCancelled(boolean isCancelled) {
+    synchronized (lifetime) {
+      setCancelled(handle(), isCancelled);
+    }
   }
 
   synchronized void close() {
-    if (handle != 0) {
-      delete(handle);
-      handle = 0;
-    }
-  }
-
-  /** For steps that apply the delegate. Its monitor keeps a GpuDelegate open meanwhile. */
-  private void withDelegate(Function<String, RuntimeException> failure, LongConsumer step) {
-    if (delegate == null) {
-      step.accept(0);
-      return;
-    }
-    synchronized (delegate) {
-      long address = delegate.getNativeHandle();
-      if (address == 0) {
-        throw failure.apply("the delegate is closed");
+    synchronized (lifetime) {
+      if (handle != 0) {
+        delete(handle);
+        handle = 0;
       }
-      step.accept(address);
     }
   }
 
@@ -107,19 +126,30 @@ final class NativeSession {
   private static native String runtimePath();
 
   private static native long open(
-      String path, ByteBuffer model, long delegate, int threads, boolean xnnpack);
+      String path, ByteBuffer model, long[] delegates, int threads, boolean xnnpack);
 
   private static native void delete(long handle);
 
-  private static native int count(long handle, boolean isOutput);
+  private static native int signatureCount(long handle);
 
-  private static native TensorDetails details(long handle, boolean isOutput, int position);
+  private static native Signature signature(long handle, int position);
 
-  private static native ByteBuffer data(long handle, boolean isOutput, int position);
+  private static native int count(long handle, int subgraph, boolean isOutput);
 
-  private static native void resize(long handle, int position, int[] shape);
+  private static native TensorDetails details(
+      long handle, int subgraph, boolean isOutput, int position);
 
-  private static native void allocate(long handle);
+  private static native ByteBuffer data(long handle, int subgraph, boolean isOutput, int position);
 
-  private static native void invoke(long handle);
+  private static native ByteBuffer stringData(long handle, int subgraph, int position, int bytes);
+
+  private static native void resize(long handle, int subgraph, int position, int[] shape);
+
+  private static native void allocate(long handle, int subgraph);
+
+  private static native void invoke(long handle, int subgraph);
+
+  private static native void resetVariableTensors(long handle, int subgraph);
+
+  private static native void setCancelled(long handle, boolean isCancelled);
 }

@@ -2,43 +2,60 @@ package org.tensorflow.lite;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 
 /** An input or output. It follows resizes, and throws once its interpreter is closed. */
 final class SessionTensor implements Tensor {
   private final NativeSession session;
-  private final boolean isOutput;
-  private final int position;
+  private final Place place;
 
-  SessionTensor(NativeSession session, boolean isOutput, int position) {
-    int count = session.count(isOutput);
-    if (position < 0 || position >= count) {
-      throw new IllegalArgumentException(
-          "there is no " + (isOutput ? "output " : "input ") + position + " among " + count);
+  SessionTensor(NativeSession session, Place place) {
+    int count = session.count(place.subgraph, place.isOutput);
+    if (place.position < 0 || place.position >= count) {
+      String kind = place.isOutput ? "output " : "input ";
+      throw new IllegalArgumentException("there is no " + kind + place.position + " among " + count);
     }
     this.session = session;
-    this.isOutput = isOutput;
-    this.position = position;
+    this.place = place;
   }
 
   private TensorDetails details() {
-    return session.details(isOutput, position);
+    return session.details(place);
   }
 
   /** An array gives the tensor its shape, once its type is known to fit. */
   void resizeFor(Object source) {
-    if (source.getClass().isArray()) {
-      Element.of(source, details());
-      session.resize(position, Transfer.shapeOf(source));
+    if (!source.getClass().isArray()) {
+      return;
+    }
+    TensorDetails tensor = details();
+    if (!tensor.holdsStrings()) {
+      Element.of(source, tensor);
+      session.resize(place, Transfer.shapeOf(source));
+    } else if (!(source instanceof byte[])) {
+      session.resize(place, Strings.shapeOf(source, tensor));
     }
   }
 
   void write(Object source) {
-    session.withData(isOutput, position, data -> Transfer.toTensor(source, details(), data));
+    TensorDetails tensor = details();
+    if (tensor.holdsStrings()) {
+      session.setStrings(place, Strings.encode(source, tensor));
+    } else {
+      session.withData(place, data -> Transfer.toTensor(source, tensor, data));
+    }
   }
 
   void read(Object target) {
-    session.withData(isOutput, position, data -> Transfer.fromTensor(target, details(), data));
+    session.withData(
+        place,
+        data -> {
+          TensorDetails tensor = details();
+          if (tensor.holdsStrings() && !(target instanceof ByteBuffer)) {
+            Strings.read(target, tensor, data);
+          } else {
+            Transfer.fromTensor(target, tensor, data);
+          }
+        });
   }
 
   @Override
@@ -58,7 +75,7 @@ final class SessionTensor implements Tensor {
 
   @Override
   public int numElements() {
-    return Arrays.stream(shape()).reduce(1, Math::multiplyExact);
+    return details().elements();
   }
 
   @Override
@@ -90,7 +107,7 @@ final class SessionTensor implements Tensor {
   @Override
   public ByteBuffer asReadOnlyBuffer() {
     synchronized (session) {
-      session.allocate();
+      session.allocate(place.subgraph);
       ByteBuffer copy = ByteBuffer.allocate(numBytes());
       read(copy.duplicate());
       return copy.asReadOnlyBuffer().order(ByteOrder.nativeOrder());

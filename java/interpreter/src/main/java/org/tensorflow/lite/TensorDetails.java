@@ -1,5 +1,7 @@
 package org.tensorflow.lite;
 
+import java.util.Arrays;
+
 /** A tensor's description at one moment. Native code calls the constructor. */
 final class TensorDetails {
   final int index;
@@ -26,6 +28,14 @@ final class TensorDetails {
     this.signature = signature;
     this.quantization = new Tensor.QuantizationParams(scale, zeroPoint);
     this.bytes = bytes;
+  }
+
+  int elements() {
+    return Arrays.stream(shape).reduce(1, Math::multiplyExact);
+  }
+
+  boolean holdsStrings() {
+    return typeCode == DataType.STRING.c();
   }
 
   DataType type() {

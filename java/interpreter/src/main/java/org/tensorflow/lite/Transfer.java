@@ -33,7 +33,7 @@ final class Transfer {
       }
       element.putWhole(source, data);
     } else if (source.getClass().isArray()) {
-      eachRow(source, 0, tensor, row -> element.putRow(row, data));
+      eachRow(source, tensor, row -> element.putRow(row, data));
     } else if (data.capacity() == element.bytes) {
       Object row = Array.newInstance(element.primitive, 1);
       Array.set(row, 0, source);
@@ -53,15 +53,24 @@ final class Transfer {
       }
       element.getAll(data, target);
     } else {
-      eachRow(target, 0, tensor, row -> element.getRow(data, row));
+      eachRow(target, tensor, row -> element.getRow(data, row));
     }
   }
 
+  /** Visits the arrays along the last axis. Throws unless the whole has the tensor's shape. */
+  static void eachRow(Object array, TensorDetails tensor, Consumer<Object> use) {
+    eachRow(array, 0, tensor, use);
+  }
+
   private static void eachRow(Object array, int axis, TensorDetails tensor, Consumer<Object> use) {
-    boolean isRow = !(array instanceof Object[]);
+    boolean isRow =
+        tensor.holdsStrings()
+            ? array instanceof String[] || array instanceof byte[][]
+            : !(array instanceof Object[]);
     boolean fits =
         array != null
             && array.getClass().isArray()
+            && (isRow || array instanceof Object[])
             && axis < tensor.shape.length
             && isRow == (axis == tensor.shape.length - 1)
             && Array.getLength(array) == tensor.shape[axis];
@@ -77,7 +86,7 @@ final class Transfer {
     }
   }
 
-  private static IllegalArgumentException mismatch(TensorDetails tensor, String problem) {
+  static IllegalArgumentException mismatch(TensorDetails tensor, String problem) {
     return new IllegalArgumentException(
         String.format(
             "tensor '%s' has shape %s and %d bytes, but %s",

@@ -76,7 +76,7 @@ public class TransferTest {
     Expect.refused("axis 1", () -> written(new float[][] {{1, 2}, null}, tensor));
     Expect.refused("axis 0", () -> written(new float[4], tensor));
     Expect.refused("a Float[][] was given", () -> written(new Float[2][2], tensor));
-    Expect.refused("no STRING", () -> written("text", tensor(DataType.STRING, 4)));
+    Expect.refused("a String was given", () -> written("text", tensor));
     Expect.refused(
         "room for 15",
         () -> Transfer.fromTensor(ByteBuffer.allocate(15), tensor, ByteBuffer.allocate(16)));

@@ -1,6 +1,7 @@
 package org.tensorflow.lite.gpu;
 
 import java.io.Closeable;
+import java.util.Locale;
 import org.tensorflow.lite.gpu.GpuDelegateFactory.Options.GpuBackend;
 
 /**
@@ -9,7 +10,13 @@ import org.tensorflow.lite.gpu.GpuDelegateFactory.Options.GpuBackend;
  * thread. A failure means "unsupported", never an exception.
  */
 public class CompatibilityList implements Closeable {
-  private Recommendation recommendation;
+  /** Null until the first question. */
+  private String reason;
+
+  /** Null unless a device is recommended. */
+  private String deviceKeys;
+
+  private boolean hasFloat16;
   private boolean isClosed;
 
   /** A list that has not yet touched any driver. */
@@ -22,7 +29,8 @@ public class CompatibilityList implements Closeable {
    */
   public synchronized boolean isDelegateSupportedOnThisDevice() {
     requireOpen();
-    return recommendation().backend != null;
+    probe();
+    return deviceKeys != null;
   }
 
   /**
@@ -33,7 +41,8 @@ public class CompatibilityList implements Closeable {
    */
   public synchronized String getReason() {
     requireOpen();
-    return recommendation().reason;
+    probe();
+    return reason;
   }
 
   /**
@@ -41,16 +50,16 @@ public class CompatibilityList implements Closeable {
    * it computes in 16-bit floats. With no such device they are the defaults.
    */
   public synchronized GpuDelegate.Options getBestOptionsForThisDevice() {
-    Recommendation found = recommendation();
+    probe();
     GpuDelegate.Options options = new GpuDelegate.Options();
-    if (found.backend != null) {
+    if (deviceKeys != null) {
       for (GpuBackend backend : GpuBackend.values()) {
-        if (backend.name().equalsIgnoreCase(found.backend)) {
+        if (deviceKeys.startsWith("backend=" + backend.name().toLowerCase(Locale.ROOT) + ";")) {
           options.setForceBackend(backend);
         }
       }
-      options.setPrecisionLossAllowed(found.hasFloat16);
-      options.deviceKeys = "backend=" + found.backend + ";device=" + found.index;
+      options.setPrecisionLossAllowed(hasFloat16);
+      options.deviceKeys = deviceKeys;
     }
     return options;
   }
@@ -67,15 +76,38 @@ public class CompatibilityList implements Closeable {
     }
   }
 
-  private Recommendation recommendation() {
-    if (recommendation == null) {
-      try {
-        GpuNative.load();
-        recommendation = GpuNative.recommend();
-      } catch (UnsatisfiedLinkError | IllegalStateException failure) {
-        recommendation = new Recommendation(null, 0, false, failure.getMessage());
-      }
+  private void probe() {
+    if (reason != null) {
+      return;
     }
-    return recommendation;
+    try {
+      GpuDelegateNative.init();
+      long handle = createCompatibilityList();
+      try {
+        reason = reason(handle);
+        if (nativeIsDelegateSupportedOnThisDevice(handle)) {
+          deviceKeys = deviceKeys(handle);
+          hasFloat16 = hasFloat16(handle);
+        }
+      } finally {
+        deleteCompatibilityList(handle);
+      }
+    } catch (UnsatisfiedLinkError failure) {
+      reason = failure.getMessage();
+    }
   }
+
+  private static native long createCompatibilityList();
+
+  private static native boolean nativeIsDelegateSupportedOnThisDevice(long handle);
+
+  private static native void deleteCompatibilityList(long handle);
+
+  // The stock library lacks these three.
+
+  private static native String reason(long handle);
+
+  private static native String deviceKeys(long handle);
+
+  private static native boolean hasFloat16(long handle);
 }

@@ -29,16 +29,18 @@ public class GpuDelegate implements Delegate, Closeable {
    * @throws UnsatisfiedLinkError if the native library cannot be loaded
    */
   public GpuDelegate(GpuDelegateFactory.Options options) {
-    GpuNative.load();
+    GpuDelegateNative.init();
     handle =
-        GpuNative.create(
+        createDelegate(
             options.isPrecisionLossAllowed(),
             options.areQuantizedModelsAllowed(),
             options.getInferencePreference(),
             options.getSerializationDir(),
             options.getModelToken(),
-            options.getForceBackend().value(),
-            options.deviceKeys);
+            options.getForceBackend().value());
+    if (options.deviceKeys != null) {
+      applyKeys(handle, options.deviceKeys);
+    }
   }
 
   /** Returns the address of the {@code TfLiteDelegate}, or 0 once it is closed. */
@@ -57,7 +59,7 @@ public class GpuDelegate implements Delegate, Closeable {
     if (handle == 0) {
       throw new IllegalStateException("the delegate is closed");
     }
-    return GpuNative.report(handle);
+    return report(handle);
   }
 
   /**
@@ -67,10 +69,26 @@ public class GpuDelegate implements Delegate, Closeable {
   @Override
   public synchronized void close() {
     if (handle != 0) {
-      GpuNative.delete(handle);
+      deleteDelegate(handle);
       handle = 0;
     }
   }
+
+  private static native long createDelegate(
+      boolean precisionLossAllowed,
+      boolean quantizedModelsAllowed,
+      int preference,
+      String serializationDir,
+      String modelToken,
+      int forceBackend);
+
+  private static native void deleteDelegate(long handle);
+
+  // The stock library lacks these two.
+
+  private static native void applyKeys(long handle, String keys);
+
+  private static native String report(long handle);
 
   /** The same options, with setters that return this type, as in 2021. */
   public static class Options extends GpuDelegateFactory.Options {
