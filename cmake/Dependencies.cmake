@@ -1,4 +1,4 @@
-# Only headers are used, so the library depends on nothing but the C library at run time.
+# Only headers are used here, so the library depends on nothing but the C library at run time.
 add_library(litejet_dependencies INTERFACE)
 find_package(Threads REQUIRED)
 target_link_libraries(litejet_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
@@ -13,9 +13,13 @@ set(headers
   GLES3/gl31.h=libgles-dev
   flatbuffers/flexbuffers.h=libflatbuffers-dev
   fmt/core.h=libfmt-dev
+  minizip/unzip.h=libminizip-dev
   nlohmann/json.hpp=nlohmann-json3-dev
+  samplerate.h=libsamplerate0-dev
+  sndfile.h=libsndfile1-dev
   stb/stb_image.h=libstb-dev
   xxhash.h=libxxhash-dev
+  zlib.h=zlib1g-dev
 )
 set(missing)
 set(packages)

@@ -5,7 +5,7 @@ if(SKBUILD)
   foreach(target LiteRtGpuAccelerator litejet_command)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
   endforeach()
-  install(TARGETS litejet LiteRtGpuAccelerator litejet_command
+  install(TARGETS litejet LiteRtGpuAccelerator litejet_codecs litejet_command
           LIBRARY DESTINATION litejet RUNTIME DESTINATION litejet/bin)
   return()
 endif()
@@ -16,6 +16,7 @@ install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/generated/include/ TYPE INCLUDE
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(litejet_command PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
 install(TARGETS litejet_command)
+install(TARGETS litejet_codecs DESTINATION ${CMAKE_INSTALL_LIBDIR})
 # Off the loader's path, where every LiteRT program would find it.
 set_target_properties(LiteRtGpuAccelerator PROPERTIES INSTALL_RPATH $ORIGIN/..)
 install(TARGETS LiteRtGpuAccelerator DESTINATION ${CMAKE_INSTALL_LIBDIR}/litejet)

@@ -7,7 +7,9 @@ litejet_compile_schema(accelerator/configuration.fbs ${settings_folder} settings
                        --gen-object-api --gen-compare)
 litejet_compile_schema(cache/entry.fbs ${generated}/cache entry_header)
 litejet_compile_schema(runtime/model.fbs ${generated}/internal model_header)
-add_custom_target(litejet_schemas DEPENDS ${settings_header} ${entry_header} ${model_header})
+litejet_compile_schema(media/metadata.fbs ${generated}/internal metadata_header)
+add_custom_target(litejet_schemas DEPENDS ${settings_header} ${entry_header} ${model_header}
+                                          ${metadata_header})
 
 # Each layer uses only some of those before it. One with public functions is linked whole, as objects.
 litejet_add_layer(base STATIC)
@@ -70,12 +72,14 @@ target_include_directories(LiteRtGpuAccelerator PRIVATE .)
 target_link_libraries(LiteRtGpuAccelerator PRIVATE litejet)
 
 add_subdirectory(validation)
+add_subdirectory(media)
 add_subdirectory(cli)
 
 if(NOT SKBUILD)
   # With <build>/python on PYTHONPATH, Python imports this build.
   set(package ${PROJECT_BINARY_DIR}/python/litejet)
-  set_target_properties(litejet LiteRtGpuAccelerator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  set_target_properties(litejet LiteRtGpuAccelerator litejet_codecs PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${package})
   set_target_properties(litejet_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${package}/bin)
   file(MAKE_DIRECTORY ${package})
   file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/litejet/*.py)

@@ -15,13 +15,19 @@ struct Arguments {
   int threads = 1;
 
   std::string model;
+  std::string signature;
   std::vector<std::string> inputs;
-  double mean = 127.5;
-  double deviation = 127.5;
+  bool has_folder = false;  ///< Among the inputs, before its files took its place
+  std::vector<double> means;
+  std::vector<double> deviations;
+  int sample_rate = 0;
 
   std::string output;
   std::string labels;
-  size_t top = 5;
+  std::optional<size_t> top;
+  std::optional<double> threshold;
+  std::vector<double> range;  ///< The values of black and of white
+  bool wants_classes = false;
 
   double seconds = 1;
   bool wants_profile = false;

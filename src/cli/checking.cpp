@@ -1,5 +1,6 @@
 // The verbs that are about right answers.
 #include "cli/describing.h"
+#include "cli/files.h"
 #include "cli/inputs.h"
 #include "cli/verbs.h"
 #include "runtime/model_editor.h"
@@ -72,7 +73,8 @@ Json describe_candidate(const Candidate& candidate) {
 void validate(const Arguments& arguments, Json& answer) {
   const Model model = load_model(arguments);
   Findings findings;
-  validation::validate(model, gpu_setup(arguments), read_samples(arguments, model), findings);
+  validation::validate(model, gpu_setup(arguments), InputReader(arguments, model).all_samples(),
+                       findings);
   const Verdict& worst = findings.worst();
   answer["ok"] = worst.agreement == Agreement::Agrees;
   answer["verdict"] = name_of(worst.agreement);
@@ -107,7 +109,7 @@ void validate(const Arguments& arguments, Json& answer) {
 
 void choose(const Arguments& arguments, Json& answer) {
   Model model = load_model(arguments);
-  if (const Samples samples = read_samples(arguments, model); !samples.empty()) {
+  if (const Samples samples = InputReader(arguments, model).all_samples(); !samples.empty()) {
     model = validation::embed(model, samples, {.has_metrics = false});
   }
   tflite::acceleration::BufferModelLoader loader(characters_of(model.bytes()).data(),
@@ -147,17 +149,18 @@ void embed(const Arguments& arguments, Json& answer) {
       .has_goldens = !arguments.omits_goldens,
       .allows_16_bits = precision == arguments.keys.end() || precision->second != "f32",
       .max_error = arguments.max_error};
-  const std::vector<Bytes> jpegs = read_jpegs(arguments, model);
-  Samples samples = jpegs.empty() ? read_samples(arguments, model) : Samples();
+  const InputReader reader(arguments, model);
+  const auto [jpegs, pixels] = reader.as_jpegs();
+  Samples samples = jpegs.empty() ? reader.all_samples() : Samples();
   if (arguments.inputs.empty()) {
     samples = generate_samples(model, kGeneratedSamples);
   }
   show_progress("running the CPU's kernels");
   const Model embedded =
       jpegs.empty() ? validation::embed(model, samples, options)
-                    : embed_jpegs(model, jpegs, static_cast<float>(1 / arguments.deviation),
-                                  static_cast<int>(std::lround(arguments.mean)), options);
-  write_file(arguments, arguments.output, embedded.bytes());
+                    : embed_jpegs(model, jpegs, static_cast<float>(1 / pixels.deviation(0)),
+                                  static_cast<int>(std::lround(pixels.mean(0))), options);
+  Writer(arguments).write(arguments.output, embedded.bytes());
   answer = {{"output", arguments.output},
             {"samples", jpegs.size() + samples.size()},
             {"stored_as", jpegs.empty() ? "tensors" : "JPEG"},

@@ -1,5 +1,6 @@
 // The `litejet` command's flags.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <thread>
 
 #include "base/text.h"
@@ -52,21 +53,60 @@ void add_keys(CLI::App& verb, Arguments& arguments) {
   }
 }
 
+/// As one word, with commas between them.
+CLI::Option* add_numbers(CLI::App& verb, const char* flag, std::vector<double>& numbers,
+                         const char* help) {
+  const auto check_finite = [](const std::string& word) {
+    return std::isfinite(std::strtod(word.c_str(), nullptr)) ? "" : word + " is not finite";
+  };
+  return verb.add_option(flag, numbers, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(check_finite);
+}
+
 void add_model(CLI::App& verb, Arguments& arguments) {
   verb.add_option("MODEL", arguments.model, "A .tflite file")->required();
-  verb.add_option("INPUT", arguments.inputs,
-                  "A picture or .npy file for each of the model's inputs, for each sample in turn. "
-                  "With none, seeded noise");
-  verb.add_option("--mean", arguments.mean, "A float input gets (pixel - mean) / std")
-      ->capture_default_str();
-  verb.add_option("--std", arguments.deviation, "See --mean")
-      ->check(CLI::PositiveNumber)
-      ->capture_default_str();
+  verb.add_option(
+      "INPUT", arguments.inputs,
+      "A picture, sound or .npy file for each of the model's inputs, for each sample in "
+      "turn. A folder stands for its files. With none, seeded noise");
+  verb.add_option("--signature", arguments.signature, "Its key, as `litejet inspect` prints them");
+  add_numbers(
+      verb, "--mean", arguments.means,
+      "An input gets (pixel - mean) / std. One number, or R,G,B. Default: the model's, or 127.5");
+  add_numbers(verb, "--std", arguments.deviations, "See --mean")->check(CLI::PositiveNumber);
+  verb.add_option("--sample-rate", arguments.sample_rate,
+                  "Of the sound that the model takes, in Hz. Default: the model's")
+      ->check(CLI::PositiveNumber);
   verb.add_option("--threads", arguments.threads, "For the CPU's kernels")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
   verb.add_option("--delegate-path", arguments.delegate_path,
                   "An external delegate to use in place of Litejet's");
+}
+
+void add_results(CLI::App& verb, Arguments& arguments) {
+  verb.add_option("--labels", arguments.labels,
+                  "A UTF-8 file with a class's name on each line. Default: the model's");
+  verb.add_option("--top", arguments.top,
+                  "How many to print. Default: 5 classes, or every detection");
+  verb.add_option("--threshold", arguments.threshold,
+                  "The least score to print. Default: the model's, or 0.5 for a detection");
+  verb.add_option(
+      "-o,--output", arguments.output,
+      "A .png or .jpg for the boxes, mask or image, in which {} stands for the sample's "
+      "name. Or a folder for the outputs, as .npy files");
+  CLI::Option* const range =
+      add_numbers(verb, "--range", arguments.range,
+                  "BLACK,WHITE: an output is an image or a mask, with these values");
+  verb.add_flag("--classes", arguments.wants_classes,
+                "An output has a class, or scores, for each pixel")
+      ->excludes(range);
+  verb.parse_complete_callback([&ends = arguments.range] {
+    if (ends.empty() || (ends.size() == 2 && ends[0] != ends[1])) return;
+    throw CLI::ValidationError("--range", "give two different numbers, such as 0,255");
+  });
 }
 
 int run_command(int count, char** words) {
@@ -88,12 +128,9 @@ int run_command(int count, char** words) {
 
   add("devices", devices, "List every device, whether it is recommended, and why");
 
-  CLI::App& running = add("run", run, "Run one inference");
-  running.add_option("--labels", arguments.labels, "A UTF-8 file with a class's name on each line");
-  running.add_option("--top", arguments.top, "How many labels to print")->capture_default_str();
-  running.add_option("-o,--output", arguments.output, "A folder for the outputs, as .npy files");
+  add_results(add("run", run, "Run the model on each sample, and show what it finds"), arguments);
 
-  add("inspect", inspect, "Say what runs on the GPU, and why the rest does not");
+  add("inspect", inspect, "List signatures, inputs and outputs, and what runs on the GPU");
 
   CLI::App& timing = add("bench", bench, "Time start-up and latency, beside the CPU");
   timing.add_option("--seconds", arguments.seconds, "How long to time each")

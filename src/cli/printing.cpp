@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "base/json.h"
+#include "cli/files.h"
 #include "cli/verbs.h"
 #include "cli/work.h"
 
@@ -66,6 +67,10 @@ std::string aligned(const std::vector<Row>& rows) {
   return lines;
 }
 
+bool is_table(const Json& value) {
+  return value.is_array() && !value.empty() && value.front().is_object();
+}
+
 std::string table(const std::string& title, const Json& list) {
   std::vector<Row> rows(list.size() + 1);
   for (const auto& column : list.front().items()) {
@@ -87,9 +92,13 @@ std::string render(const Json& answer) {
     if (value.is_object()) {
       end_lines();
       blocks.push_back(text("{}:\n{}", heading(key), render(value)));
-    } else if (value.is_array() && !value.empty() && value.front().is_object()) {
+    } else if (is_table(value)) {
       end_lines();
-      blocks.push_back(table(key, value));
+      if (std::ranges::none_of(value.front(), is_table)) {
+        blocks.push_back(table(key, value));
+      } else {
+        for (const Json& item : value) blocks.push_back(render(item));
+      }
     } else {
       lines.push_back({heading(key), cell(key, value)});
     }
@@ -100,18 +109,27 @@ std::string render(const Json& answer) {
 
 }  // namespace
 
+void print(const std::string& lines) {
+  show_progress("");
+  std::fputs(lines.c_str(), stdout);
+  require(std::fflush(stdout) == 0, "cannot write the answer: {}", std::strerror(errno));
+}
+
+void print_answer(const Arguments& arguments, const Json& answer) {
+  print(arguments.wants_json ? dump(answer) + '\n' : render(answer));
+}
+
 int perform(Verb* verb, const Arguments& arguments) {
   Json answer = Json::object();
   std::string cause;
-  const Status status = status_of([&] { verb(arguments, answer); }, cause);
+  const Status status = status_of([&] { verb(with_folders_listed(arguments), answer); }, cause);
   show_progress("");
   if (status != kMinibenchmarkSuccess) {
     note(cause);
     if (arguments.wants_json) std::puts(dump({{"error", cause}, {"status", status}}).c_str());
     return exit_status(status);
   }
-  std::fputs((arguments.wants_json ? dump(answer) + '\n' : render(answer)).c_str(), stdout);
-  require(std::fflush(stdout) == 0, "cannot write the answer: {}", std::strerror(errno));
+  print_answer(arguments, answer);
   return answer.contains("ok") && !answer["ok"] ? 1 : 0;
 }
 

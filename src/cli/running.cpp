@@ -1,131 +1,149 @@
-// The verbs that look at devices and at one inference.
-#include <filesystem>
-#include <numeric>
-
+// The verb that runs a model on each sample.
 #include "cli/describing.h"
-#include "cli/inputs.h"
+#include "cli/saving.h"
 #include "cli/verbs.h"
-#include "litejet/litejet.h"
-#include "media/npy.h"
 
 namespace litejet::cli {
 namespace {
 
-constexpr size_t kValuesShown = 6;
-
-/// The range is that of the finite values.
-Json summarize(const Value& output) {
-  std::vector<double> values = real_numbers(output);
-  Json first_values = Json::array();
-  for (size_t i = 0; i < std::min(values.size(), kValuesShown); ++i)
-    first_values.push_back(number(values[i]));
-  const size_t total = values.size();
-  const size_t nans = std::erase_if(values, [](double value) { return std::isnan(value); });
-  const size_t infinities = std::erase_if(values, [](double value) { return std::isinf(value); });
-  if (values.size() < total) {
-    note(text("of the {} values of the output '{}', {} are NaN and {} infinite", total, output.name,
-              nans, infinities));
+Json describe_output(const Value& output) {
+  const media::Summary summary = media::summarize(output);
+  const size_t finite = summary.count - summary.nans - summary.infinities;
+  if (finite < summary.count) {
+    note(text("of the {} values of the output '{}', {} are NaN and {} infinite", summary.count,
+              output.name, summary.nans, summary.infinities));
   }
-  Json summary = describe_tensor(output);
-  summary["min"] = values.empty() ? Json() : Json(std::ranges::min(values));
-  summary["max"] = values.empty() ? Json() : Json(std::ranges::max(values));
-  summary["nan"] = nans;
-  summary["infinite"] = infinities;
-  summary["first_values"] = first_values;
-  return summary;
+  Json row = describe_tensor(output);
+  row["min"] = finite == 0 ? Json() : Json(summary.lowest);
+  row["max"] = finite == 0 ? Json() : Json(summary.highest);
+  row["nan"] = summary.nans;
+  row["infinite"] = summary.infinities;
+  row["first_values"] = Json::array();
+  for (const double value : summary.first_values) row["first_values"].push_back(number(value));
+  return row;
 }
 
-/// None is written if one would replace an input.
-void save(const Sample& outputs, const Arguments& arguments) {
-  std::filesystem::create_directories(arguments.output);
-  const auto path = [&](size_t i) { return text("{}/{}.npy", arguments.output, i); };
-  for (size_t i = 0; i < outputs.size(); ++i) require_not_an_input(arguments, path(i));
-  for (size_t i = 0; i < outputs.size(); ++i)
-    write_file(arguments, path(i), media::write_npy(outputs[i]));
-}
-
-std::vector<std::string> checked_labels(const std::string& path) {
-  const std::vector<std::string> labels = read_labels(path);
-  for (size_t i = 0; i < labels.size(); ++i) {
-    expect(Json::parse(dump(labels[i])) == labels[i], kMinibenchmarkValidationInputMissing,
-           "{}: line {} is not UTF-8; save the file as UTF-8", path, i + 1);
+Sample stacked(Samples calls) {
+  Sample outputs = std::move(calls.front());
+  for (size_t i = 0; calls.size() > 1 && i < outputs.size(); ++i) {
+    Value& whole = outputs[i];
+    for (const Sample& call : std::span(calls).subspan(1)) {
+      require(call[i].shape == whole.shape, "the output '{}' changes its shape along the sound",
+              whole.name);
+      whole.data.insert(whole.data.end(), call[i].data.begin(), call[i].data.end());
+    }
+    whole.shape.insert(whole.shape.begin(), static_cast<int>(calls.size()));
+    whole.signature = whole.shape;
   }
-  return labels;
+  return outputs;
 }
 
-Json top_labels(const Sample& outputs, const std::vector<std::string>& labels,
-                const Arguments& arguments) {
-  std::vector<size_t> counts;
-  for (const Value& output : outputs) counts.push_back(element_count(output.shape));
-  const auto match = std::ranges::find(counts, labels.size());
-  expect(match != counts.end(), kMinibenchmarkValidationInputMissing,
-         "{}: it has {} labels, one on each line, but the model gives {} scores", arguments.labels,
-         labels.size(), join(counts, " or "));
-  const std::vector<double> scores = real_numbers(outputs[match - counts.begin()]);
-  std::vector<size_t> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](size_t i) { return std::isnan(scores[i]); });
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return scores[i]; });
-  order.resize(std::min(order.size(), arguments.top));
-  Json top = Json::array();
-  for (const size_t i : order) {
-    top.push_back({{"class", i}, {"score", number(scores[i])}, {"label", labels[i]}});
+/// What was found, or else the range of each output.
+std::string in_one_line(const Json& answer) {
+  const auto figure = [](const Json& value) {
+    return value.is_number() ? text("{:.4g}", value.get<double>()) : dump(value);
+  };
+  std::vector<std::string> items;
+  bool has_meaning = false;
+  for (const char* key : {"top", "detections", "areas"}) {
+    has_meaning = has_meaning || answer.contains(key);
+    for (const Json& row : answer.value(key, Json::array())) {
+      std::string& item = items.emplace_back(
+          row["label"].is_null() ? "class " + dump(row["class"]) : row["label"].get<std::string>());
+      item += row.contains("score") ? text(" {}", figure(row["score"]))
+                                    : text(" {}%", figure(row["percent"]));
+      if (!row.contains("left")) continue;
+      item += text(" at {},{},{},{}", figure(row["left"]), figure(row["top"]), figure(row["right"]),
+                   figure(row["bottom"]));
+    }
   }
-  return top;
+  if (has_meaning) return items.empty() ? "nothing" : join(items, "; ");
+  for (const Json& row : answer.value("outputs", Json::array())) {
+    items.push_back(text("{} from {} to {}", row["name"].get<std::string>(), figure(row["min"]),
+                         figure(row["max"])));
+  }
+  return join(items, "; ");
 }
+
+class Run {
+ public:
+  explicit Run(const Arguments& arguments)
+      : arguments_(arguments),
+        model_(load_model(arguments)),
+        reader_(arguments, model_),
+        results_(arguments, model_, reader_.meanings()),
+        saver_(arguments, reader_, has_many_samples()) {}
+
+  bool has_many_samples() const { return arguments_.has_folder || reader_.sample_count() > 1; }
+
+  void on_one_sample(Json& answer) {
+    const bool is_given = reader_.sample_count() > 0;
+    Given given = is_given ? reader_.read(0) : Given{{reader_.one_sample()}};
+    const Json found = on(0, std::move(given));
+    if (!is_given) note("no input is given, so the model runs on noise");
+    describe_delegate(*runner_, answer);
+    answer.update(found);
+  }
+
+  /// Each sample is printed and forgotten before the next is read.
+  void on_many_samples(Json& answer) {
+    const size_t count = reader_.sample_count();
+    size_t unread = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const std::span<const std::string> files = reader_.files_of(i);
+      show_progress(text("sample {} of {}", i + 1, count));
+      Json line{{"files", std::vector(files.begin(), files.end())}};
+      Given given;
+      std::string cause;
+      if (status_of([&] { given = reader_.read(i); }, cause) == kMinibenchmarkSuccess) {
+        line.update(on(i, std::move(given)));
+        if (!arguments_.wants_json) print(text("{}: {}\n", join(files, " "), in_one_line(line)));
+      } else {
+        ++unread;
+        note(cause);
+        line["error"] = cause;
+      }
+      if (arguments_.wants_json) print_answer(arguments_, line);
+    }
+    expect(unread == 0, kMinibenchmarkValidationInputMissing,
+           "{} of the {} samples could not be used", unread, count);
+    if (!arguments_.wants_json) print("\n");
+    describe_delegate(*runner_, answer);
+    answer["samples"] = count;
+    answer["starts"] = starts_;
+  }
+
+ private:
+  Json on(size_t sample, Given given) {
+    // No sample's result may depend on those before it.
+    if (!runner_ || reader_.meanings().keeps_state) {
+      runner_.emplace(model_, gpu_setup(arguments_));
+      ++starts_;
+    }
+    Sample outputs = stacked(runner_->run_all(given.calls));
+    const Outcome outcome{std::move(given), std::move(outputs)};
+    Json found = Json::object();
+    for (const Value& output : outcome.outputs) found["outputs"].push_back(describe_output(output));
+    results_.describe(outcome, found);
+    saver_.save(sample, outcome, results_);
+    return found;
+  }
+
+  const Arguments& arguments_;
+  Model model_;
+  InputReader reader_;
+  Results results_;
+  Saver saver_;
+  std::optional<Runner> runner_;
+  size_t starts_ = 0;
+};
 
 }  // namespace
 
-void devices(const Arguments& arguments, Json& answer) {
-  show_progress("trying each device");
-  const std::unique_ptr<char, void (*)(char*)> list(LitejetDevices(keys_of(arguments).c_str()),
-                                                    LitejetFreeText);
-  require(list != nullptr, "{}", LitejetLastError());
-  const Json entries = Json::parse(list.get());
-  if (arguments.wants_json) {
-    answer = entries;
-    return;
-  }
-  // Names and reasons are too long for a table.
-  for (Json entry : entries) {
-    const std::string backend = entry.at("backend");
-    const Json index = entry.at("index");
-    for (const char* key : {"backend", "index"}) entry.erase(key);
-    if (entry.at("name").is_null())
-      entry = {{"recommended", false}, {"reason", entry.at("reason")}};
-    answer[index.is_null() ? backend : text("{} device {}", backend, dump(index))] = entry;
-  }
-}
-
 void run(const Arguments& arguments, Json& answer) {
-  const Model model = load_model(arguments);
-  const Sample sample = one_sample(arguments, model);
-  const bool has_labels = !arguments.labels.empty();
-  const auto labels = has_labels ? checked_labels(arguments.labels) : std::vector<std::string>();
-  Runner runner(model, gpu_setup(arguments));
-  if (arguments.inputs.empty()) note("no input is given, so the model runs on noise");
-  const Sample outputs = runner.run_all({sample}).front();
-  describe_delegate(runner, answer);
-  for (const Value& output : outputs) answer["outputs"].push_back(summarize(output));
-  if (!arguments.output.empty()) save(outputs, arguments);
-  if (has_labels) answer["top"] = top_labels(outputs, labels, arguments);
-}
-
-void inspect(const Arguments& arguments, Json& answer) {
-  const Model model = load_model(arguments);
-  const Sample sample = one_sample(arguments, model);
-  Runner runner(model, gpu_setup(arguments));
-  // A partition with dynamic tensors is planned only when it runs.
-  const Sample outputs = runner.run_all({sample}).front();
-  describe_delegate(runner, answer);
-  const Json report = report_of(runner);
-  for (const char* key : {"kernels", "device_bytes", "ops_declined"}) {
-    if (report.contains(key)) answer[key] = report[key];
-  }
-  for (const TensorDetails& input : runner.inputs()) {
-    answer["inputs"].push_back(describe_tensor(input));
-  }
-  for (const Value& output : outputs) answer["outputs"].push_back(describe_tensor(output));
+  Run work(arguments);
+  if (work.has_many_samples()) return work.on_many_samples(answer);
+  work.on_one_sample(answer);
 }
 
 }  // namespace litejet::cli

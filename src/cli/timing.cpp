@@ -1,5 +1,6 @@
 // The verb that times a model.
 #include "cli/describing.h"
+#include "cli/files.h"
 #include "cli/inputs.h"
 #include "cli/verbs.h"
 
@@ -63,9 +64,10 @@ std::string trace_of(const Json& kernels) {
 }  // namespace
 
 void bench(const Arguments& arguments, Json& answer) {
-  require_not_an_input(arguments, arguments.trace);
+  const Writer writer(arguments);
+  writer.check(arguments.trace);
   const Model model = load_model(arguments);
-  const Sample sample = one_sample(arguments, model);
+  const Sample sample = InputReader(arguments, model).one_sample();
   Runner gpu(model, gpu_setup(arguments));
   Json times = Json::array({time_on("gpu", gpu, sample, arguments.seconds)});
   describe_delegate(gpu, answer);
@@ -81,7 +83,7 @@ void bench(const Arguments& arguments, Json& answer) {
   if (!arguments.wants_profile && arguments.trace.empty()) return;
   answer["profile"] = profile(model, sample, arguments);
   if (arguments.trace.empty()) return;
-  write_file(arguments, arguments.trace, bytes_of(trace_of(answer["profile"])));
+  writer.write(arguments.trace, bytes_of(trace_of(answer["profile"])));
 }
 
 }  // namespace litejet::cli

@@ -12,6 +12,10 @@ using Verb = void(const Arguments& arguments, nlohmann::ordered_json& answer);
 
 Verb devices, run, inspect, bench, validate, choose, embed;
 
+/// For what a verb has to say before its answer.
+void print(const std::string& lines);
+void print_answer(const Arguments& arguments, const nlohmann::ordered_json& answer);
+
 /// Prints the answer or the failure, and returns the exit status.
 int perform(Verb* verb, const Arguments& arguments);
 

@@ -1,13 +1,12 @@
 #include "cli/work.h"
 
-#include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 #include <utility>
 
-#include "validation/descriptor.h"
 #include "validation/model_source.h"
+#include "validation/one_signature.h"
 
 namespace litejet::cli {
 
@@ -27,37 +26,8 @@ void note_software_device() {
 
 Model load_model(const Arguments& arguments) {
   tflite::acceleration::PathModelLoader loader(arguments.model);
-  return ModelSource::model_of(loader);
-}
-
-void require_not_an_input(const Arguments& arguments, const std::string& path) {
-  std::vector<std::string> inputs = arguments.inputs;
-  inputs.insert(inputs.end(), {arguments.model, arguments.labels, arguments.delegate_path});
-  for (const std::string& input : inputs) {
-    std::error_code either_is_absent;
-    require(!std::filesystem::equivalent(path, input, either_is_absent),
-            "writing {} would destroy the input {}; choose another place", path, input);
-  }
-}
-
-void write_file(const Arguments& arguments, const std::string& path, ByteView bytes) {
-  namespace fs = std::filesystem;
-  require_not_an_input(arguments, path);
-  const auto write_to = [&](const std::string& place) {
-    const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
-    Descriptor(open(place.c_str(), flags, 0666), path).write(bytes);
-  };
-  // A rename would replace a device or a link itself.
-  const fs::file_status existing = fs::symlink_status(path);
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) return write_to(path);
-  const std::string draft = text("{}.{}.part", path, getpid());
-  try {
-    write_to(draft);
-    fs::rename(draft, path);
-  } catch (const std::exception&) {
-    std::remove(draft.c_str());
-    throw;
-  }
+  const Model& model = ModelSource::model_of(loader);
+  return arguments.signature.empty() ? model : with_one_signature(model, arguments.signature);
 }
 
 std::string keys_of(const Arguments& arguments) {

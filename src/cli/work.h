@@ -14,11 +14,8 @@ void note(const std::string& message);
 void show_progress(const std::string& message);
 void note_software_device();
 
+/// With --signature, a model that has only that one.
 Model load_model(const Arguments& arguments);
-/// Throws if `path` leads to a file that the verb reads.
-void require_not_an_input(const Arguments& arguments, const std::string& path);
-/// It replaces `path` whole, or not at all, and never one of the verb's inputs.
-void write_file(const Arguments& arguments, const std::string& path, ByteView bytes);
 
 /// The delegate's keys that the flags give.
 std::string keys_of(const Arguments& arguments);

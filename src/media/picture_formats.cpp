@@ -61,7 +61,8 @@ Format format_of(ByteView file) {
   if (start.starts_with("BM")) return Format::Bmp;
   if (start.starts_with("GIF8")) return Format::Gif;
   require(start.size() >= 2 && start[0] == 'P' && start[1] >= '1' && start[1] <= '6',
-          "it is not a picture in JPEG, PNG, BMP, GIF or PNM");
+          "it is not a picture in JPEG, PNG, BMP, GIF or PNM, a sound in WAV, FLAC or Ogg, or a "
+          ".npy array");
   return Format::Pnm;
 }
 

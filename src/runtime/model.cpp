@@ -114,12 +114,25 @@ std::vector<Signature> signatures_of(const Model& model) {
   return all;
 }
 
-ByteView data_of(const Model& model, const schema::Tensor& tensor) {
-  if (tensor.buffer() == 0) return {};
-  const schema::Buffer& buffer = *model.root().buffers()->Get(tensor.buffer());
+std::optional<size_t> find_metadata(const Model& model) {
+  for (const schema::NamedBuffer* entry : items(model.root().metadata())) {
+    if (flatbuffers::GetString(entry->name()) == "TFLITE_METADATA" &&
+        entry->buffer() < model.root().buffers()->size()) {
+      return entry->buffer();
+    }
+  }
+  return std::nullopt;
+}
+
+ByteView data_of(const Model& model, const schema::Buffer& buffer) {
   if (buffer.offset() > 1) return model.bytes().subspan(buffer.offset(), buffer.size());
   if (buffer.data() == nullptr) return {};
   return std::as_bytes(std::span(buffer.data()->data(), buffer.data()->size()));
+}
+
+ByteView data_of(const Model& model, const schema::Tensor& tensor) {
+  if (tensor.buffer() == 0) return {};
+  return data_of(model, *model.root().buffers()->Get(tensor.buffer()));
 }
 
 std::string op_name(const Model& model, const schema::Operator& op) {

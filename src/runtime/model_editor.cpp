@@ -58,6 +58,15 @@ uint32_t ModelEditor::add_subgraph(Offset<schema::SubGraph> graph) {
   return append(subgraphs_, graph);
 }
 
+void ModelEditor::clear_buffer(size_t index) {
+  buffers_.at(index) = schema::CreateBuffer(builder_);
+}
+
+void ModelEditor::clear_subgraph(size_t index) {
+  const auto none = builder_.CreateVector(std::vector<int>());
+  subgraphs_.at(index) = schema::CreateSubGraph(builder_, none.o, none, none, none.o);
+}
+
 void ModelEditor::set_main(Offset<schema::SubGraph> graph) {
   subgraphs_.front() = graph;
   signatures_.emplace();

@@ -33,6 +33,10 @@ class ModelEditor {
   uint32_t add_code(int code, const char* custom_name = nullptr);
   uint32_t add_subgraph(Offset<schema::SubGraph> graph);
 
+  /// These leave an empty one in its place, so that the others keep their indices.
+  void clear_buffer(size_t index);
+  void clear_subgraph(size_t index);
+
   /// Replaces the first subgraph, and drops the signatures, which describe the old one.
   void set_main(Offset<schema::SubGraph> graph);
   /// Replaces the signatures.

@@ -29,6 +29,10 @@ std::optional<size_t> find_subgraph(const Model& model, std::string_view name);
 /// if the model gives it none.
 std::vector<Signature> signatures_of(const Model& model);
 
+/// The buffer that describes the first subgraph's inputs and outputs, if there is one.
+std::optional<size_t> find_metadata(const Model& model);
+
+ByteView data_of(const Model& model, const schema::Buffer& buffer);
 /// Empty for a tensor that is not a constant.
 ByteView data_of(const Model& model, const schema::Tensor& tensor);
 

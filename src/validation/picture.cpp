@@ -40,6 +40,11 @@ size_t size_of(const Picture& picture) {
   return static_cast<size_t>(picture.height) * picture.width * picture.channels;
 }
 
+void append_part(void* whole, void* part, int size) {
+  auto& bytes = *static_cast<Bytes*>(whole);
+  bytes.insert(bytes.end(), static_cast<std::byte*>(part), static_cast<std::byte*>(part) + size);
+}
+
 }  // namespace
 
 Picture measure_picture(ByteView file) {
@@ -78,13 +83,17 @@ Picture resize_picture(const Picture& picture, int height, int width) {
 
 Bytes encode_jpeg(const Picture& picture) {
   Bytes file;
-  const auto append = [](void* whole, void* part, int size) {
-    auto& bytes = *static_cast<Bytes*>(whole);
-    bytes.insert(bytes.end(), static_cast<std::byte*>(part), static_cast<std::byte*>(part) + size);
-  };
-  require(stbi_write_jpg_to_func(append, &file, picture.width, picture.height, picture.channels,
-                                 picture.pixels.data(), kJpegQuality) != 0,
+  require(stbi_write_jpg_to_func(append_part, &file, picture.width, picture.height,
+                                 picture.channels, picture.pixels.data(), kJpegQuality) != 0,
           "the picture could not be written as a JPEG");
+  return file;
+}
+
+Bytes encode_png(const Picture& picture) {
+  Bytes file;
+  require(stbi_write_png_to_func(append_part, &file, picture.width, picture.height,
+                                 picture.channels, picture.pixels.data(), 0) != 0,
+          "the picture could not be written as a PNG");
   return file;
 }
 

@@ -19,6 +19,7 @@ Picture measure_picture(ByteView file);
 Picture decode_picture(ByteView file, int channels);
 Picture resize_picture(const Picture& picture, int height, int width);
 Bytes encode_jpeg(const Picture& picture);
+Bytes encode_png(const Picture& picture);
 
 inline bool is_jpeg(ByteView file) {
   return file.size() >= 2 && file[0] == std::byte{0xFF} && file[1] == std::byte{0xD8};

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.command.test_input_files import PIXELS, saved, seen
 from tests.validation.support import copying
-from tests.validation.test_input_files import PIXELS, saved, seen
 
 SHAPE = (1, *PIXELS.shape)
 GREY = PIXELS[..., 0]

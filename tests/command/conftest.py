@@ -1,0 +1,3 @@
+from tests.validation.conftest import device, litejet
+
+__all__ = ["device", "litejet"]
