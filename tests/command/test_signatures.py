@@ -26,7 +26,8 @@ def test_inspect_lists_them(litejet):
 
 
 def test_run(litejet):
-    np.testing.assert_array_equal(litejet.outputs(two_signatures(), X, "--signature", "negate")[0], -X)
+    (got,) = litejet.outputs(two_signatures(), X, "--signature", "negate")
+    np.testing.assert_array_equal(got, -X)
 
 
 @pytest.mark.parametrize("verb", ["inspect", "bench", "validate"])
@@ -37,7 +38,7 @@ def test_only_that_one_is_planned(litejet, verb, key, ops):
 
 
 def test_choose_judges_only_that_one(litejet):
-    words = ["choose", two_signatures(), "--delegate-path", FAULTY, "--no-cpu", "--precision", "f32"]
+    words = ["choose", two_signatures(), "--delegate-path", FAULTY, "--no-cpu", "--precision=f32"]
     assert litejet(*words, "--signature", "negate", FAULT="corrupt 2")["ok"]
     assert not litejet(*words, "--signature", "see", FAULT="corrupt 2", status=1)["ok"]
 

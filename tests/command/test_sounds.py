@@ -20,7 +20,8 @@ RAMP = np.arange(-8, 8) / 16
 
 def wav(samples, rate=8000, width=2):
     """`samples` has a column for each channel, or is one."""
-    whole = np.round(np.asarray(samples) * 2.0 ** (8 * width - 1)).astype("<i8") + 128 * (width == 1)
+    whole = np.round(np.asarray(samples) * 2.0 ** (8 * width - 1)).astype("<i8")
+    whole += 128 * (width == 1)
     stream = io.BytesIO()
     with wave.open(stream, "wb") as file:
         file.setparams((whole[0].size, width, rate, 0, "NONE", ""))
@@ -89,7 +90,8 @@ def test_integer_inputs(litejet):
 
 
 def test_lengths(litejet):
-    np.testing.assert_array_equal(heard(litejet, copying((1, 20)), wav(RAMP))[0], [*RAMP, 0, 0, 0, 0])
+    padded = heard(litejet, copying((1, 20)), wav(RAMP))
+    np.testing.assert_array_equal(padded[0], [*RAMP, 0, 0, 0, 0])
     windows = heard(litejet, copying((1, 6)), wav(RAMP))
     np.testing.assert_array_equal(windows[:, 0], [RAMP[:6], RAMP[6:12], RAMP[10:]])
     assert litejet("validate", copying((1, 6)), wav(RAMP), *RATE)["samples"] == 3
