@@ -17,7 +17,9 @@ set(headers
   nlohmann/json.hpp=nlohmann-json3-dev
   samplerate.h=libsamplerate0-dev
   sndfile.h=libsndfile1-dev
+  spirv/unified1/spirv.hpp=spirv-headers
   stb/stb_image.h=libstb-dev
+  vulkan/vulkan_core.h=libvulkan-dev
   xxhash.h=libxxhash-dev
   zlib.h=zlib1g-dev
 )

@@ -15,16 +15,17 @@ from tests.support.data import BUILD  # noqa: E402
 from tests.support.draw import Draw  # noqa: E402
 from tests.support.gpu import Check, CompileCheck, Gpu  # noqa: E402
 
-BACKENDS = ("cuda", "opencl", "opengl")
-# PoCL is slow to compile, so it gets each op test's first case and one in this many of the others.
-SOFTWARE_OPENCL_SHARE = 48
+BACKENDS = ("cuda", "opencl", "vulkan", "opengl")
+# Compiling for a CPU is slow. So llvmpipe runs every case, and PoCL and lavapipe get each op test's
+# first case and one in this many of the others.
+SOFTWARE_SHARES = {"opencl": 48, "vulkan": 16}
 
 
 def pytest_addoption(parser):
     add = parser.getgroup("litejet").addoption
     add("--backend", action="append", choices=BACKENDS, help="test this back end (repeatable)")
     add("--seeds", type=int, default=1, metavar="N", help="run N times as many random cases")
-    add("--all-cases", action="store_true", help="run every case on a software OpenCL device too")
+    add("--all-cases", action="store_true", help="run every case on PoCL and lavapipe too")
     add("--compile-only", action="store_true", help="build each graph for CUDA, compare nothing")
 
 
@@ -32,7 +33,7 @@ def pytest_configure(config):
     config.pluginmanager.register(ci)
     config.addinivalue_line("markers", "cases(**counts): random cases for each kind of data")
     config.addinivalue_line("markers", "not_simulated: takes minutes under Oclgrind")
-    config.addinivalue_line("markers", "long_on_pocl: long where OpenCL is a software device")
+    config.addinivalue_line("markers", "long_on_pocl: long on PoCL and lavapipe")
 
 
 @functools.cache
@@ -65,10 +66,9 @@ def seed_of(item):
     return zlib.crc32(name.encode())
 
 
-def is_on_software_opencl(item):
-    return "gpu" in item.fixturenames and item.callspec.params["gpu"] == Gpu(
-        "opencl", software=True
-    )
+def software_backend_of(item):
+    gpu = item.callspec.params["gpu"] if "gpu" in item.fixturenames else None
+    return gpu.backend if gpu and gpu.software else None
 
 
 def is_selected(item):
@@ -76,17 +76,18 @@ def is_selected(item):
     if option.compile_only:
         return "check" in item.fixturenames
     marker = item.get_closest_marker("cases")
-    if option.all_cases or not marker or not is_on_software_opencl(item):
+    share = SOFTWARE_SHARES.get(software_backend_of(item))
+    if option.all_cases or not marker or not share:
         return True
     is_first = item.callspec.params["case"] == (next(iter(marker.kwargs)), 0)
     is_of_an_op = item.path.parent.name == "ops"
-    return (is_first and is_of_an_op) or seed_of(item) % SOFTWARE_OPENCL_SHARE == 0
+    return (is_first and is_of_an_op) or seed_of(item) % share == 0
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` looks at the marks
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.get_closest_marker("long_on_pocl") and is_on_software_opencl(item):
+        if item.get_closest_marker("long_on_pocl") and software_backend_of(item) in SOFTWARE_SHARES:
             item.add_marker("long")
     config.hook.pytest_deselected(items=[item for item in items if not is_selected(item)])
     items[:] = filter(is_selected, items)

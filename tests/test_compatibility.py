@@ -78,6 +78,7 @@ def test_back_end_that_cannot_start_is_listed_with_its_cause(no_drivers, tmp_pat
     found = reasons(**no_drivers)
     assert "NVIDIA's driver" in found["cuda"]
     assert f"{tmp_path} has no ICD file" in found["opencl"]
+    assert "driver for Vulkan 1.1" in found["vulkan"]
     assert "EGL" in found["opengl"]
     verdict = recommended("allow_software=1", **no_drivers)
     assert (verdict["recommended"], verdict["backend"]) == (False, None)

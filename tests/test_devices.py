@@ -44,7 +44,7 @@ def test_hardware_comes_before_software():
 @pytest.mark.parametrize(
     ("backend", "key", "value"),
     [
-        *((backend, "backend", backend) for backend in ("cuda", "opencl", "opengl")),
+        *((backend, "backend", backend) for backend in ("cuda", "opencl", "vulkan", "opengl")),
         ("opencl", "experimental_flags", 2),
         ("opengl", "experimental_flags", 4),
     ],
@@ -63,7 +63,7 @@ def test_auto_moves_on_from_a_missing_back_end(hidden):
     if "opengl" not in (device["backend"] for device in litejet.devices()):
         pytest.skip("no OpenGL ES device to move on to")
     script = "import litejet; print(litejet.load_delegate(allow_software=1).report()['backend'])"
-    child = run_python("-c", script, **hidden["cuda"], **hidden["opencl"])
+    child = run_python("-c", script, **hidden["cuda"], **hidden["opencl"], **hidden["vulkan"])
     assert_succeeded(child)
     assert child.stdout.strip() == "opengl"
 

@@ -73,7 +73,7 @@ def test_priorities_choose_the_precision(gpu, draw, options, precision):
         ({"max_delegated_partitions": "many"}, "max_delegated_partitions"),
         ({"presicion": "f16"}, "presicion.*precision"),
         ({"precision": "f8"}, "precision.*mixed"),
-        ({"backend": "vulkan"}, "backend.*opencl"),
+        ({"backend": "metal"}, "backend.*opencl"),
         ({"wait": "nap"}, "wait.*spin"),
         ({"log": "loud"}, "log.*debug"),
         ({"dynamic": "maybe"}, "dynamic"),
@@ -90,7 +90,7 @@ def test_bad_option_is_an_error_that_names_the_cause(load, options, cause):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"wait": wait} for wait in ("spin", "block")),
+        *({"wait": wait} for wait in ("auto", "spin", "block")),
         *({"dynamic": dynamic} for dynamic in (0, 1)),
         *({"inference_preference": preference} for preference in range(3)),
         {"max_delegated_partitions": 0},

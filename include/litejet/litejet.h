@@ -30,15 +30,42 @@ LITEJET_EXPORT bool LitejetDelegateUseOpenClContext(TfLiteDelegate* delegate, vo
 LITEJET_EXPORT bool LitejetDelegateUseEglContext(TfLiteDelegate* delegate, void* display,
                                                  void* context);
 
-enum { LITEJET_BUFFER_CUDA = 1, LITEJET_BUFFER_OPENCL = 2, LITEJET_BUFFER_OPENGL = 3 };
+/* Optional features of a VkDevice. docs/zero-copy.md lists what each needs to have been enabled. */
+enum {
+  LITEJET_VULKAN_FLOAT_CONTROLS = 1,
+  LITEJET_VULKAN_FLOAT16 = 2,
+  LITEJET_VULKAN_NARROW_STORAGE = 4,
+  LITEJET_VULKAN_DOT_PRODUCT = 8,
+  LITEJET_VULKAN_COOPERATIVE_MATRIX = 16
+};
+
+typedef struct {
+  void* instance; /* A VkInstance for Vulkan 1.1 or later */
+  void* physical_device;
+  void* device;
+  uint32_t queue_family; /* Of a queue that computes. Nothing else may use it during a call */
+  uint32_t queue_index;
+  uint32_t features; /* LITEJET_VULKAN_ constants, combined */
+} LitejetVulkanDevice;
+
+/* The same for a VkDevice. */
+LITEJET_EXPORT bool LitejetDelegateUseVulkanDevice(TfLiteDelegate* delegate,
+                                                   const LitejetVulkanDevice* device);
+
+enum {
+  LITEJET_BUFFER_CUDA = 1,
+  LITEJET_BUFFER_OPENCL = 2,
+  LITEJET_BUFFER_OPENGL = 3,
+  LITEJET_BUFFER_VULKAN = 4
+};
 
 /* Memory on the delegate's device that holds a tensor densely, in row-major order. */
 typedef struct {
-  int32_t kind;         /* A LITEJET_BUFFER_ constant */
-  uint64_t handle;      /* The device pointer, the cl_mem, or the name of the GL buffer */
-  size_t bytes;         /* At least the tensor's */
-  int32_t type;         /* The TfLiteType to check the tensor against, or 0 */
-  int32_t rank;         /* Of `shape` */
+  int32_t kind;    /* A LITEJET_BUFFER_ constant */
+  uint64_t handle; /* The device pointer, the cl_mem, the VkBuffer, or the name of the GL buffer */
+  size_t bytes;    /* At least the tensor's */
+  int32_t type;    /* The TfLiteType to check the tensor against, or 0 */
+  int32_t rank;    /* Of `shape` */
   const int64_t* shape; /* To check the tensor against, or null */
 } LitejetBuffer;
 

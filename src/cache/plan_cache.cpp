@@ -2,6 +2,8 @@
 
 #include <link.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/parallel.h"
 #include "cache/stored_plan.h"
@@ -24,10 +26,17 @@ void add_build(Hash& hash) {
 Hash full_key(Hash key, const Device& device) {
   add_build(key);
   const DeviceInfo& info = device.info();
+  // The probe, or the caller who made the device, may have left some of these off.
+  const Capabilities& can = device.capabilities();
+  const std::array features{can.exact_arithmetic, can.rounds_halves, can.narrow_stores,
+                            can.half_arithmetic,  can.byte_dot,      can.matrix_tiles};
   return key.add(info.backend)
       .add(info.name)
       .add(info.driver)
-      .add(device.capabilities().compute_units);
+      .add(can.compute_units)
+      .add(can.max_threads)
+      .add(can.subgroup_size)
+      .add_all(features);
 }
 
 /// A key stands for the same bytes on any device, but only within one build.

@@ -88,7 +88,7 @@ class Writer {
     const auto body = each(dispatch.body, [&](const Dispatch& inner) { return write(inner); });
     return entry::CreateDispatchDirect(builder_, dispatch.program, dispatch.groups, &slots,
                                        &dispatch.written, &body, dispatch.steps,
-                                       dispatch.is_conditional);
+                                       dispatch.is_conditional, dispatch.estimated_cycles);
   }
 
   flatbuffers::Offset<entry::Step> write(const Plan::Step& step) {
@@ -136,7 +136,8 @@ std::vector<Dispatch> read_dispatches(
                     numbers(dispatch->written()),
                     read_dispatches(*dispatch->body(), slots),
                     dispatch->steps(),
-                    dispatch->is_conditional()};
+                    dispatch->is_conditional(),
+                    dispatch->estimated_cycles()};
   });
 }
 

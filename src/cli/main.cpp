@@ -21,12 +21,12 @@ struct Key {
 };
 
 constexpr auto kKeys = std::to_array<Key>({
-    {"backend", "auto cuda opencl opengl", "The GPU API"},
+    {"backend", "auto cuda opencl vulkan opengl", "The GPU API"},
     {"device", "", "An index or part of a name, as `litejet devices` prints them"},
     {"precision", "f32 mixed f16", "The width of floats"},
     {"allow_software", "0 1", "Admit PoCL, llvmpipe and the like"},
     {"dynamic", "0 1", "Admit dynamic tensors, and custom ops that the runtime lacks"},
-    {"wait", "spin block", "The lowest latency, or a free CPU core"},
+    {"wait", "auto spin block", "Spin briefly, for the lowest latency, or not at all"},
     {"max_loop_steps", "", "A loop that takes more steps fails its call"},
     {"log", "error warning info debug", "What the delegate prints"},
     {"inference_preference", "0 1 2", "Tuning: none, a full search, or a little"},

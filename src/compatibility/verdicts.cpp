@@ -35,7 +35,7 @@ std::string cite(const Rule& rule) {
 
 void require_limits(const Capabilities& offered) {
   const auto at_least = [&](auto limit, const char* what) {
-    const auto least = Capabilities().*limit;
+    const auto least = Capabilities{.max_threads = kFewestThreads}.*limit;
     require(offered.*limit >= least, "it offers {} {}, and {} are needed", offered.*limit, what,
             least);
   };
@@ -48,9 +48,11 @@ void require_limits(const Capabilities& offered) {
 void probe(Device& device) {
   require_limits(device.capabilities());
   ProgramPool pool(device);
-  const Plan plan = make_probe_plan(pool);
-  Executable executable(plan, device, pool.compile(plan.sources));
-  run_probe(executable);
+  const auto obtain = [&](const auto& make) {
+    auto [plan, programs] = make();
+    return std::make_unique<Executable>(std::move(plan), device, std::move(programs));
+  };
+  probe_device(pool, obtain, Log());
 }
 
 /// The user's keys and rules.

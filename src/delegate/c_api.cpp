@@ -25,7 +25,7 @@ litejet::Engine& engine_of(const TfLiteDelegate* delegate) {
 
 litejet::Binding to_binding(const LitejetBuffer& buffer) {
   using litejet::Backend;
-  constexpr std::array kBackends{Backend::Cuda, Backend::OpenCl, Backend::OpenGl};
+  constexpr std::array kBackends{Backend::Cuda, Backend::OpenCl, Backend::OpenGl, Backend::Vulkan};
   const size_t kind = static_cast<size_t>(buffer.kind) - LITEJET_BUFFER_CUDA;
   litejet::require(kind < kBackends.size(), "{} is not a kind of buffer", buffer.kind);
   litejet::Binding binding{{kBackends[kind], buffer.handle, static_cast<int64_t>(buffer.bytes)}};
@@ -79,11 +79,20 @@ char* LitejetDelegateReport(const TfLiteDelegate* delegate) {
 }
 
 bool LitejetDelegateUseOpenClContext(TfLiteDelegate* delegate, void* context) {
-  return succeeds([&] { engine_of(delegate).adopt(litejet::Backend::OpenCl, context, nullptr); });
+  return succeeds([&] { engine_of(delegate).adopt({litejet::Backend::OpenCl, context}); });
 }
 
 bool LitejetDelegateUseEglContext(TfLiteDelegate* delegate, void* display, void* context) {
-  return succeeds([&] { engine_of(delegate).adopt(litejet::Backend::OpenGl, context, display); });
+  return succeeds([&] { engine_of(delegate).adopt({litejet::Backend::OpenGl, context, display}); });
+}
+
+bool LitejetDelegateUseVulkanDevice(TfLiteDelegate* delegate, const LitejetVulkanDevice* device) {
+  return succeeds([&] {
+    litejet::require(device != nullptr, "the device is null");
+    engine_of(delegate).adopt({litejet::Backend::Vulkan, device->device, device->instance,
+                               device->physical_device, device->queue_family, device->queue_index,
+                               device->features});
+  });
 }
 
 bool LitejetDelegateBind(TfLiteDelegate* delegate, int tensor, const LitejetBuffer* buffer) {

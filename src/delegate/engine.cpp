@@ -5,9 +5,7 @@
 #include <set>
 
 #include "delegate/plan_set.h"
-#include "device/adoption.h"
 #include "device/process.h"
-#include "plan/planner.h"
 #include "plan/probe.h"
 
 namespace litejet {
@@ -32,15 +30,15 @@ Engine::Engine(Options options) : options_(std::move(options)), log_(options_.lo
   if (options_.cache) cache_.emplace(options_.cache->folder, log_);
 }
 
-void Engine::adopt(Backend backend, void* context, void* display) {
+void Engine::adopt(const CallersContext& given) {
   begin_driver_use();
   const std::lock_guard lock(opening_);
   require(device_ == nullptr,
           "the delegate already has a device; give it the context before it is applied");
-  const Backend wanted = options_.device.backend.value_or(backend);
-  require(wanted == backend, "the context is for {}, and the options ask for {}", name_of(backend),
-          name_of(wanted));
-  adopted_ = adopt_context(backend, context, display, [this](Device& device) { probe(device); });
+  const Backend wanted = options_.device.backend.value_or(given.backend);
+  require(wanted == given.backend, "the context is for {}, and the options ask for {}",
+          name_of(given.backend), name_of(wanted));
+  adopted_ = adopt_context(given, [this](Device& device) { probe(device); });
 }
 
 void Engine::use_buffers_of(std::unique_ptr<BufferHost> host) {
@@ -99,14 +97,16 @@ std::shared_ptr<Variables> Engine::make_variables(VariableHomes homes) {
 void Engine::probe(Device& device) {
   ProgramPool pool(device);
   bool was_cached = false;
-  run_probe(
-      *obtain(pool, Hash().add("probe"), [&] { return make_probe_plan(pool); }, true, was_cached));
+  probe_device(
+      pool,
+      [&](const auto& make) { return obtain(pool, Hash().add("probe"), make, true, was_cached); },
+      log_);
   const std::lock_guard lock(tallies_);
   totals_.compilations += pool.compilations();
 }
 
 std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
-                                           const std::function<Plan()>& make,
+                                           const std::function<CompiledPlan()>& make,
                                            bool expects_host_memory, bool& was_cached) {
   const auto start = [&](Executable& executable) {
     if (expects_host_memory) executable.expect_host_memory();
@@ -115,8 +115,7 @@ std::unique_ptr<Executable> Engine::obtain(ProgramPool& pool, const Hash& key,
     was_cached = true;
     return cached;
   }
-  Plan plan = make();
-  const Programs programs = pool.compile(plan.sources);
+  const auto [plan, programs] = make();
   auto executable = std::make_unique<Executable>(plan, pool.device(), programs);
   start(*executable);
   if (cache_) {
@@ -138,7 +137,7 @@ std::shared_ptr<Executable> Engine::build(const import::Partition& partition,
   if (options_.cache) cache_key.add(options_.cache->token).add(settings);
   bool was_cached = false;
   std::shared_ptr<Executable> executable = obtain(
-      pool, cache_key, [&] { return make_plan(lower(), settings, pool, log_); },
+      pool, cache_key, [&] { return compile_plan(lower(), settings, pool, log_); },
       expects_host_memory, was_cached);
   if (options_.log_level == LogLevel::Debug) log_plan(log_, executable->plan(), partition);
   Holdings held;

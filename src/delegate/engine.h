@@ -12,9 +12,10 @@
 #include "delegate/options.h"
 #include "delegate/report.h"
 #include "delegate/variables.h"
+#include "device/adoption.h"
 #include "import/partition.h"
 #include "plan/executable.h"
-#include "plan/program_pool.h"
+#include "plan/planner.h"
 
 namespace litejet {
 
@@ -34,7 +35,7 @@ class Engine {
   const BufferHost* buffer_host() const { return buffer_host_; }
 
   /// Makes `device` one on the caller's context.
-  void adopt(Backend backend, void* context, void* display);
+  void adopt(const CallersContext& given);
   /// Opens the device on first use. Throws if there is none.
   Device& device();
   /// The same, for memory that may outlive the delegate.
@@ -73,8 +74,8 @@ class Engine {
   void probe(Device& device);
   /// Gets an executable from the cache, or else makes one and stores it there.
   std::unique_ptr<Executable> obtain(ProgramPool& pool, const Hash& key,
-                                     const std::function<Plan()>& make, bool expects_host_memory,
-                                     bool& was_cached);
+                                     const std::function<CompiledPlan()>& make,
+                                     bool expects_host_memory, bool& was_cached);
 
   Options options_;
   Log log_;

@@ -59,7 +59,7 @@ constexpr auto kKeys = std::to_array<Key>({
      [](const Setting& s, Draft& d) { d.options.device.allows_software = s.is_on(); }},
     {"backend",
      [](const Setting& s, Draft& d) {
-       const size_t choice = s.one_of(std::array{"auto", "cuda", "opencl", "opengl"});
+       const size_t choice = s.one_of(std::array{"auto", "cuda", "opencl", "vulkan", "opengl"});
        d.options.device.backend =
            choice == 0 ? std::nullopt : std::optional(static_cast<Backend>(choice - 1));
      }},
@@ -96,7 +96,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"serialization_dir", [](const Setting& s, Draft& d) { d.folder = s.value; }},
     {"wait",
      [](const Setting& s, Draft& d) {
-       d.options.wait = static_cast<Wait>(s.one_of(std::array{"spin", "block"}));
+       d.options.wait = static_cast<Wait>(s.one_of(std::array{"auto", "spin", "block"}));
      }},
 });
 
@@ -160,8 +160,8 @@ DebugFlags read_debug_flags() {
   const auto has = [&](const char* flag) { return std::ranges::find(flags, flag) != flags.end(); };
   uint8_t rank = 0;
   for (const std::string& flag : flags) std::sscanf(flag.c_str(), "rank=%hhu", &rank);
-  return {has("minimum_limits"), has("isolate_buffers"), has("poison"),
-          has("any_schedule"),   has("profile"),         rank};
+  return {has("minimum_limits"), has("isolate_buffers"), has("poison"), has("any_schedule"),
+          has("profile"),        has("no_matrix_units"), rank};
 }
 
 }  // namespace

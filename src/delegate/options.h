@@ -20,7 +20,7 @@ struct Options {
   bool is_dynamic = false;
   size_t max_partitions = 1;
   int64_t max_loop_steps = 1'000'000;
-  Wait wait = Wait::Spin;
+  Wait wait = Wait::Auto;
   LogLevel log_level = LogLevel::Warning;
   std::optional<CacheOptions> cache;
 };

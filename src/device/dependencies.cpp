@@ -17,6 +17,22 @@ bool writes_what_other_touches(const Dispatch& writer, const Dispatch& other) {
   });
 }
 
+/// One barrier serves until the next conflict.
+void add_barriers(const std::vector<Dispatch>& dispatches, bool is_body, std::vector<bool>& needs) {
+  const auto dependencies = find_dependencies(dispatches);
+  size_t settled = 0;
+  for (size_t i = 0; i < dispatches.size(); ++i) {
+    const bool waits =
+        dependencies[i].empty() ? is_body && i == 0 : dependencies[i].front() >= settled;
+    if (waits) settled = i;
+    if (dispatches[i].is_loop()) {
+      add_barriers(dispatches[i].body, true, needs);
+    } else {
+      needs.push_back(waits);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::vector<size_t>> find_dependencies(const std::vector<Dispatch>& dispatches) {
@@ -37,6 +53,12 @@ std::vector<std::vector<size_t>> find_dependencies(const std::vector<Dispatch>& 
     }
   }
   return direct;
+}
+
+std::vector<bool> find_barriers(const std::vector<Dispatch>& dispatches) {
+  std::vector<bool> needs;
+  add_barriers(dispatches, false, needs);
+  return needs;
 }
 
 }  // namespace litejet

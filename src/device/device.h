@@ -8,14 +8,19 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/error.h"
 #include "shader/target.h"
 
 namespace litejet {
 
 /// In the order that `auto` tries them: fastest first.
-enum class Backend : uint8_t { Cuda, OpenCl, OpenGl };
+enum class Backend : uint8_t { Cuda, OpenCl, Vulkan, OpenGl };
 
-enum class Wait : uint8_t { Spin, Block };
+enum class Wait : uint8_t {
+  Auto,  ///< Spins briefly, and then blocks
+  Spin,
+  Block,
+};
 
 struct DeviceInfo {
   Backend backend = Backend::Cuda;
@@ -25,12 +30,14 @@ struct DeviceInfo {
   bool is_software = false;
 };
 
-/// Memory on a device, Litejet's or the caller's: a CUDA pointer, a cl_mem or a GL buffer's name.
+/// Memory on a device, Litejet's or the caller's: a CUDA pointer, a cl_mem, a VkBuffer or a GL
+/// buffer's name.
 struct Buffer {
   Backend backend = Backend::Cuda;
   uint64_t handle = 0;
   int64_t bytes = 0;
-  uint64_t serial = 0;  ///< Tells it from a freed buffer that had the same handle
+  uint64_t serial = 0;          ///< Tells it from a freed buffer that had the same handle
+  std::byte* mapped = nullptr;  ///< Where the host sees it, if memory is unified
 
   bool is_address() const { return backend == Backend::Cuda; }
 };
@@ -71,6 +78,8 @@ struct Dispatch {
   std::vector<Dispatch> body;
   int64_t steps = 0;
   bool is_conditional = false;  ///< It ends sooner if the first byte of `goes_on` is zero
+
+  double estimated_cycles = 0;  ///< Of a kernel
 
   bool is_loop() const { return steps > 0; }
   const Region& counter() const { return arguments[0]; }
@@ -121,6 +130,7 @@ class Memory : public Interface {
  protected:
   Memory(Backend backend, int64_t bytes) : buffer_{backend, 0, bytes, next_serial()} {}
   void set_handle(uint64_t handle) { buffer_.handle = handle; }
+  void set_mapped(void* mapped) { buffer_.mapped = static_cast<std::byte*>(mapped); }
 
  private:
   Buffer buffer_;
@@ -143,12 +153,26 @@ class Recording : public Interface {
   virtual bool run(const Call& call) = 0;
 };
 
+/// The driver cannot compile or launch a kernel, and might with fewer threads.
+class RefusedKernel : public Error {
+ public:
+  RefusedKernel(const std::string& cause, const Source& source)
+      : Error(cause), kernel_(source.name), threads_(source.threads) {}
+  const std::string& kernel() const { return kernel_; }
+  int threads() const { return threads_; }
+
+ private:
+  std::string kernel_;
+  int threads_;
+};
+
 /// Any thread may call. Failures are thrown as Error.
 class Device : public Interface {
  public:
   virtual const DeviceInfo& info() const = 0;
-  virtual Dialect dialect() const = 0;
-  virtual const Capabilities& capabilities() const = 0;
+  const Capabilities& capabilities() const { return capabilities_; }
+  /// For the probe, which first runs before any other thread has the device.
+  void lower_capabilities(const Capabilities& lowered) { capabilities_ = lowered; }
 
   /// In parallel, where the driver allows.
   virtual Programs compile(std::span<const Source> sources) = 0;
@@ -161,6 +185,9 @@ class Device : public Interface {
   virtual std::unique_ptr<Recording> record(const Commands& commands, Programs programs) = 0;
   /// Throws unless its recordings can use `buffer`, which is of its back end.
   virtual void check(const Buffer& buffer, bool is_written) = 0;
+
+ protected:
+  Capabilities capabilities_;
 };
 
 /// A GPU API, loaded at run time.
@@ -175,6 +202,7 @@ class Driver : public Interface {
 /// Each throws where its API is missing.
 std::unique_ptr<Driver> load_cuda();
 std::unique_ptr<Driver> load_opencl();
+std::unique_ptr<Driver> load_vulkan();
 std::unique_ptr<Driver> load_opengl();
 
 }  // namespace litejet

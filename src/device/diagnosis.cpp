@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/android.h"
@@ -67,6 +68,18 @@ Clues opencl_clues() {
   return clues;
 }
 
+Clues vulkan_clues() {
+  Clues clues{"it needs a Vulkan loader and a driver for Vulkan 1.1"};
+  if (has_nvidia_gpu()) {
+    clues.emplace_back(
+        "for NVIDIA, nvidia_icd.json must be in a vulkan/icd.d folder or in VK_DRIVER_FILES, and a "
+        "container needs 'graphics' in NVIDIA_DRIVER_CAPABILITIES");
+  } else if (!android_build()) {
+    check_render_nodes(clues);
+  }
+  return clues;
+}
+
 Clues opengl_clues() {
   Clues clues{"it needs EGL and a driver for OpenGL ES 3.1"};
   if (has_nvidia_gpu()) {
@@ -82,10 +95,8 @@ Clues opengl_clues() {
 }  // namespace
 
 std::string diagnose(Backend backend) {
-  const auto find_clues = backend == Backend::Cuda     ? cuda_clues
-                          : backend == Backend::OpenCl ? opencl_clues
-                                                       : opengl_clues;
-  return join(find_clues(), "; ");
+  constexpr std::array kFinders{cuda_clues, opencl_clues, vulkan_clues, opengl_clues};
+  return join(kFinders.at(static_cast<size_t>(backend))(), "; ");
 }
 
 }  // namespace litejet

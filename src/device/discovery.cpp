@@ -21,6 +21,7 @@ struct BackendEntry {
 
 constexpr std::array kBackends{BackendEntry{Backend::Cuda, "cuda", load_cuda},
                                BackendEntry{Backend::OpenCl, "opencl", load_opencl},
+                               BackendEntry{Backend::Vulkan, "vulkan", load_vulkan},
                                BackendEntry{Backend::OpenGl, "opengl", load_opengl}};
 
 struct LoadedDrivers {

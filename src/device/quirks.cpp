@@ -9,7 +9,7 @@ namespace {
 
 struct Quirk {
   Backend backend;
-  const char* name_part;
+  const char* part;  ///< Of the device's name or its driver's
   void (*apply)(Capabilities&);
 };
 
@@ -17,6 +17,11 @@ constexpr std::array kQuirks{
     // It ends a thread's loops, in silence, after about 65,535 iterations in all.
     Quirk{Backend::OpenGl, "llvmpipe",
           [](Capabilities& device) { device.max_loop_iterations = 60000; }},
+    Quirk{Backend::Vulkan, "llvmpipe",
+          [](Capabilities& device) { device.max_loop_iterations = 60000; }},
+    // It makes 0 * x zero, whatever x is. The probe would find that, at twice its cost.
+    Quirk{Backend::Vulkan, "llvmpipe mesa 22.",
+          [](Capabilities& device) { device.exact_arithmetic = device.bounds_keep_nan = false; }},
     // Its dispatches queue up cheaply.
     Quirk{Backend::OpenGl, "nvidia", [](Capabilities& device) { device.dispatch_cycles = 4000; }},
     // Its mediump is float32, so packing halves for it is extra work with no gain.
@@ -26,8 +31,9 @@ constexpr std::array kQuirks{
 }  // namespace
 
 void apply_quirks(const DeviceInfo& info, Capabilities& capabilities) {
+  const std::string described = lower_case(text("{} {}", info.name, info.driver));
   for (const Quirk& quirk : kQuirks) {
-    if (quirk.backend == info.backend && contains(lower_case(info.name), quirk.name_part)) {
+    if (quirk.backend == info.backend && contains(described, quirk.part)) {
       quirk.apply(capabilities);
     }
   }
@@ -35,6 +41,8 @@ void apply_quirks(const DeviceInfo& info, Capabilities& capabilities) {
 
 void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
   capabilities.subgroup_size = 32;
+  capabilities.exact_arithmetic = capabilities.long_integers = true;
+  capabilities.rounds_halves = capabilities.narrow_stores = true;
   capabilities.bounds_keep_nan = architecture >= 80;
   capabilities.half_arithmetic = architecture >= 70;
   capabilities.byte_dot = architecture >= 61;

@@ -5,6 +5,8 @@ namespace {
 
 /// A driver would otherwise queue all the steps of a long loop in memory.
 constexpr int64_t kMaxStepsAhead = 256;
+/// About half of a frame at 60 Hz, on a phone's GPU.
+constexpr double kPieceCycles = 4e6;
 
 size_t count_kernels(const std::vector<Dispatch>& dispatches) {
   size_t count = 0;
@@ -24,9 +26,16 @@ std::vector<const Dispatch*> kernels_of(const std::vector<Dispatch>& dispatches)
   return kernels;
 }
 
+bool Piece::is_ended_by(const Dispatch& kernel) {
+  const bool is_full = cycles_ > 0 && cycles_ + kernel.estimated_cycles > kPieceCycles;
+  cycles_ = (is_full ? 0 : cycles_) + kernel.estimated_cycles;
+  return is_full;
+}
+
 size_t Replayer::replay(const std::vector<Dispatch>& dispatches, size_t kernel, const Call& call) {
   for (const Dispatch& dispatch : dispatches) {
     if (!dispatch.is_loop()) {
+      if (piece_.is_ended_by(dispatch)) end_piece();
       launch(kernel++);
       continue;
     }

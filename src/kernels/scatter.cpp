@@ -116,7 +116,7 @@ void add_scatter_schedules(const Task& task, Schedules& schedules) {
   const int64_t taken = is_sorted ? ceil_div(count, node.shape[0]) : count;
   for (const int64_t across :
        std::set{power_of_two_factor(node.shape[1], 4), power_of_two_factor(node.shape[1], 8)}) {
-    Work work{.threads = std::min<int64_t>(node.size() / across, 128),
+    Work work{.threads = std::min<int64_t>(node.size() / across, task.thread_counts().front()),
               .instructions = static_cast<double>(60 + 12 * searched + taken * (6 + 3 * across)),
               .round_trips = static_cast<double>(searched + ceil_div(taken, kUnroll))};
     work.groups = ceil_div(node.size() / across, work.threads);

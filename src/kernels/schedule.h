@@ -36,7 +36,10 @@ struct Task {
   /// Of each pixel of the patch.
   int64_t patch_channels() const { return root().size() / element_count(patch.value().frame); }
   /// The sizes of work group to try.
-  Shape thread_counts() const { return patch ? Shape{patch->threads} : Shape{128, 256}; }
+  Shape thread_counts() const {
+    if (patch) return {patch->threads};
+    return device.max_threads < 128 ? Shape{kFewestThreads} : Shape{128, 256};
+  }
   /// Whether the anchor's operands may be rounded to 16 bits.
   bool allows_half_operands() const {
     return fusion.narrowings[group.anchors.at(0)].may_round_operands;

@@ -184,17 +184,17 @@ Work count_work(const SortLayout& layout, int64_t threads) {
 }  // namespace
 
 void add_sort_schedules(const Task& task, Schedules& schedules) {
-  constexpr int64_t kUsualThreads = 128;
+  const int64_t usual_threads = task.thread_counts().front();
   const Shape& lines = task.graph[task.anchor().inputs[0]].shape;
   SortLayout layout{task.anchor().as<graph::Sort>(), lines[0], lines[1]};
   // Sorting larger blocks makes long code, so that is only for devices with few threads.
   const bool has_threads = layout.rule.piece <= 8 * int64_t{task.device.max_threads};
-  const int64_t largest = has_threads && !layout.rule.merges ? 8 : 16;
+  const int64_t largest = has_threads && !layout.rule.merges ? 8 : 16 * (128 / usual_threads);
   for (layout.block = 4; layout.block <= largest; layout.block *= 2) {
     layout.lanes =
-        std::clamp<int64_t>(kUsualThreads / layout.members(), 1, element_count(layout.pieces()));
+        std::clamp<int64_t>(usual_threads / layout.members(), 1, element_count(layout.pieces()));
     const Work work =
-        count_work(layout, layout.rule.merges ? kUsualThreads : layout.lanes * layout.members());
+        count_work(layout, layout.rule.merges ? usual_threads : layout.lanes * layout.members());
     if (!fits(work, task.device)) continue;
     schedules.push_back({text("{} x{}", layout.rule.merges ? "merge" : "sort", layout.block), work,
                          [=](FusedKernel& kernel, const Worker& worker) {

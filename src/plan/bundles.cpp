@@ -74,6 +74,7 @@ std::vector<SelectedKernel> bundle(std::span<SelectedKernel> kernels, const Capa
     for (const size_t part : found.parts) {
       programs.push_back(std::move(kernels[part].built.kernel));
       std::ranges::move(kernels[part].built.arguments, std::back_inserter(whole.built.arguments));
+      whole.estimated_cycles += kernels[part].estimated_cycles;
       add_step(whole.step, kernels[part].step, ", beside ");
     }
     whole.built.kernel =

@@ -4,13 +4,13 @@
 
 namespace litejet {
 
-ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule,
-                           Dialect dialect)
-    : ChosenKernel(build(task, schedule), schedule.description, dialect) {}
+ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule)
+    : ChosenKernel(build(task, schedule), schedule.description, task.device) {}
 
-ChosenKernel::ChosenKernel(kernels::BuiltKernel built, std::string schedules, Dialect dialect)
+ChosenKernel::ChosenKernel(kernels::BuiltKernel built, std::string schedules,
+                           const Capabilities& device)
     : description(std::move(schedules)) {
-  source = shader::print(built.kernel, dialect);
+  source = shader::print(built.kernel, device);
   groups = built.kernel.groups;
   arguments = std::move(built.arguments);
   for (const shader::Buffer& buffer : built.kernel.buffers) {

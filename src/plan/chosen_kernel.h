@@ -7,8 +7,8 @@ namespace litejet {
 /// A schedule, built and printed.
 struct ChosenKernel {
   ChosenKernel() = default;
-  ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule, Dialect dialect);
-  ChosenKernel(kernels::BuiltKernel built, std::string schedules, Dialect dialect);
+  ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule);
+  ChosenKernel(kernels::BuiltKernel built, std::string schedules, const Capabilities& device);
 
   std::string description;
   Source source;

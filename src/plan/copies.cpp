@@ -31,7 +31,7 @@ shader::Kernel copy_kernel(const std::vector<int64_t>& sizes, const Capabilities
   return builder.finish();
 }
 
-void add_copies(const Capabilities& device, Dialect dialect, Plan& plan) {
+void add_copies(const Capabilities& device, Plan& plan) {
   const auto region = [&](size_t slot) { return Region{slot, 0, plan.slots[slot].padded_bytes()}; };
   // Slots are numbered by their first use, so one kernel's copies are needed at about one time.
   std::ranges::sort(plan.updates, {},
@@ -48,7 +48,7 @@ void add_copies(const Capabilities& device, Dialect dialect, Plan& plan) {
     std::vector<int64_t> sizes;
     for (const size_t output : copy.written) sizes.push_back(copy.arguments[output].bytes);
     const shader::Kernel kernel = copy_kernel(sizes, device);
-    Source source = shader::print(kernel, dialect);
+    Source source = shader::print(kernel, device);
     const auto known = std::ranges::find(plan.sources, source.code, &Source::code);
     copy.groups = kernel.groups;
     copy.program = static_cast<size_t>(known - plan.sources.begin());

@@ -9,7 +9,7 @@ namespace litejet {
 shader::Kernel copy_kernel(const std::vector<int64_t>& sizes, const Capabilities& device);
 
 /// Adds the kernels that copy a plan's updated inputs to their outputs.
-void add_copies(const Capabilities& device, Dialect dialect, Plan& plan);
+void add_copies(const Capabilities& device, Plan& plan);
 
 /// Whether a loop's body can write a carried value over the old one, which no kernel reads.
 bool is_carried_in_place(const Selection& body, size_t carried);

@@ -14,19 +14,26 @@ namespace {
 
 using Dispatches = std::vector<Dispatch>;
 
-Capabilities usable_capabilities(const Device& device, const DebugFlags& debug) {
-  if (!debug.minimum_limits) return device.capabilities();
-  return {.buffer_alignment = device.capabilities().buffer_alignment,
-          .max_loop_iterations = device.capabilities().max_loop_iterations};
+Capabilities usable_capabilities(const Capabilities& offered, const DebugFlags& debug,
+                                 int max_threads) {
+  Capabilities usable = offered;
+  if (debug.minimum_limits) {
+    usable = {.dialect = offered.dialect,
+              .buffer_alignment = offered.buffer_alignment,
+              .max_loop_iterations = offered.max_loop_iterations};
+  }
+  if (debug.no_matrix_units) usable.matrix_tiles = false;
+  usable.max_threads = std::min({usable.max_threads, offered.max_threads, max_threads});
+  return usable;
 }
 
 class Planner {
  public:
-  Planner(const PlanSettings& settings, ProgramPool& pool, const Log& log)
+  Planner(const PlanSettings& settings, ProgramPool& pool, const Log& log, int max_threads)
       : settings_(settings),
         pool_(pool),
         log_(log),
-        device_(usable_capabilities(pool.device(), settings.debug)) {}
+        device_(usable_capabilities(pool.device().capabilities(), settings.debug, max_threads)) {}
 
   Plan run(const graph::Graph& graph) {
     plan_ = {.rules = memory_rules(device_, settings_), .checks = graph.checks()};
@@ -34,7 +41,7 @@ class Planner {
     SlotNamer slots(selection, plan_);
     add_graph(selection, slots, plan_.dispatches);
     slots.describe_boundary();
-    add_copies(device_, pool_.device().dialect(), plan_);
+    add_copies(device_, plan_);
     return std::move(plan_);
   }
 
@@ -42,14 +49,17 @@ class Planner {
   void add_kernels(std::vector<SelectedKernel> kernels, SlotNamer& slots, Dispatches& dispatches) {
     std::vector<ChosenKernel> printed(kernels.size());
     parallel_for(kernels.size(), [&](size_t i) {
-      printed[i] = ChosenKernel(std::move(kernels[i].built), "", pool_.device().dialect());
+      printed[i] = ChosenKernel(std::move(kernels[i].built), "", device_);
     });
     for (size_t i = 0; i < printed.size(); ++i) {
       const auto [entry, is_new] =
           programs_.try_emplace(Hash().add(printed[i].source.code), plan_.sources.size());
       if (is_new) plan_.sources.push_back(printed[i].source);
-      Dispatch& dispatch = dispatches.emplace_back(Dispatch{
-          .program = entry->second, .groups = printed[i].groups, .written = printed[i].written});
+      Dispatch& dispatch =
+          dispatches.emplace_back(Dispatch{.program = entry->second,
+                                           .groups = printed[i].groups,
+                                           .written = printed[i].written,
+                                           .estimated_cycles = kernels[i].estimated_cycles});
       for (const kernels::Argument& argument : printed[i].arguments)
         dispatch.arguments.push_back(slots.region_of(argument));
       plan_.steps.push_back(std::move(kernels[i].step));
@@ -111,8 +121,24 @@ class Planner {
 }  // namespace
 
 Plan make_plan(const graph::Graph& graph, const PlanSettings& settings, ProgramPool& pool,
-               const Log& log) {
-  return Planner(settings, pool, log).run(graph);
+               const Log& log, int max_threads) {
+  return Planner(settings, pool, log, max_threads).run(graph);
+}
+
+CompiledPlan compile_plan(const graph::Graph& graph, const PlanSettings& settings,
+                          ProgramPool& pool, const Log& log) {
+  for (int max_threads = INT32_MAX;;) {
+    try {
+      Plan plan = make_plan(graph, settings, pool, log, max_threads);
+      Programs programs = pool.compile(plan.sources);
+      return {std::move(plan), std::move(programs)};
+    } catch (const RefusedKernel& refusal) {
+      max_threads =
+          static_cast<int>(next_power_of_two(std::min(refusal.threads(), max_threads)) / 2);
+      if (max_threads < kFewestThreads) throw;
+      log(LogLevel::Info, "planning again for {} threads: {}", max_threads, refusal.what());
+    }
+  }
 }
 
 }  // namespace litejet

@@ -20,6 +20,7 @@ struct DebugFlags {
   bool poison = false;           ///< Fill scratch memory with NaN
   bool any_schedule = false;     ///< Pick schedules at random rather than by cost
   bool profile = false;          ///< Time each dispatch, for the report
+  bool no_matrix_units = false;
   uint8_t rank = 0;  ///< Unless zero, `any_schedule` picks the schedule of this rank, from 1
 };
 

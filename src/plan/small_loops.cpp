@@ -94,7 +94,8 @@ bool SmallLoop::fits(const Capabilities& device) const {
 }
 
 SelectedKernel SmallLoop::kernel(int64_t steps) const {
-  SelectedKernel whole{.built = {repeat(repetition_, steps), arguments_}};
+  SelectedKernel whole{.built = {repeat(repetition_, steps), arguments_},
+                       .estimated_cycles = step_cycles_ * static_cast<double>(steps)};
   for (const SelectedKernel& part : body_.kernels) add_step(whole.step, part.step, ", then ");
   whole.step.schedule = text("loop of {} steps in {}x{} threads: {}", steps, repetition_.groups,
                              repetition_.threads, whole.step.schedule);

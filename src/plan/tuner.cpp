@@ -78,7 +78,7 @@ class Tuner {
  private:
   ChosenKernel kernel(size_t candidate, size_t schedule) const {
     const Candidate& one = candidates_[candidate];
-    return {tasks_[one.tasks.back()], one.schedules[schedule], pool_.device().dialect()};
+    return {tasks_[one.tasks.back()], one.schedules[schedule]};
   }
 
   /// None if any fails. They are then compiled one by one, which tells which.

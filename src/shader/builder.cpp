@@ -7,16 +7,32 @@
 #include "base/integers.h"
 
 namespace litejet::shader {
+namespace {
 
-Variable::Variable(Value initial)
-    : handle_(initial.builder().emit(Opcode::Variable, initial.type(), {initial})) {}
+Values registers_of(Value value) {
+  const bool is_split =
+      value.type() == ScalarType::Long && !value.builder().capabilities().long_integers;
+  return is_split ? to_words(value) : Values{value};
+}
+
+}  // namespace
+
+Variable::Variable(Value initial) : handles_(registers_of(initial)) {
+  for (Value& part : handles_) part = part.builder().emit(Opcode::Variable, part.type(), {part});
+}
 
 Value Variable::get() const {
-  return handle_.builder().emit(Opcode::Read, handle_.type(), {handle_});
+  const auto read = [](Value part) {
+    return part.builder().emit(Opcode::Read, part.type(), {part});
+  };
+  const Value first = read(handles_[0]);
+  return handles_.size() == 1 ? first : join_long(first, read(handles_[1]));
 }
 
 void Variable::set(Value value) const {
-  handle_.builder().emit_effect(Opcode::Assign, {handle_, value});
+  const Values parts = registers_of(value);
+  for (size_t i = 0; i < parts.size(); ++i)
+    value.builder().emit_effect(Opcode::Assign, {handles_[i], parts[i]});
 }
 
 Builder::Builder(std::string name, const Capabilities& capabilities, int threads, int64_t groups)

@@ -16,10 +16,10 @@ class Variable {
   explicit Variable(Value initial);
   Value get() const;
   void set(Value value) const;
-  Value handle() const { return handle_; }
+  Value handle() const { return handles_.front(); }
 
  private:
-  Value handle_;
+  Values handles_;  ///< Two for a Long that is held as words
 };
 
 /// The position of a buffer among its kernel's.

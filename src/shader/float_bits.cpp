@@ -48,6 +48,15 @@ Value scaled(Value x, Value exponent) {
   return bitcast(select(less(biased, 255), finite, kInfinityBits), ScalarType::Float);
 }
 
+Value rounded_to_half(Value x) {
+  constexpr int32_t kLeastOverflow = 0x477FF000;
+  const Value bits = bits_of(x);
+  const Value rounded = (bits + 0xFFF + ((bits >> 13) & 1)) & ~0x1FFF;
+  const Value beyond = (bits & INT32_MIN) | binary(ScalarOp::Max, magnitude_bits(x), kInfinityBits);
+  return bitcast(select(less(magnitude_bits(x), kLeastOverflow), rounded, beyond),
+                 ScalarType::Float);
+}
+
 Value compare_by_bits(ScalarOp op, Value a, Value b) {
   return apply(op, {rank_of(a), rank_of(b)}) & (!is_nan(a)) & (!is_nan(b));
 }

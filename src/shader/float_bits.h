@@ -28,6 +28,9 @@ Parts parts_of(Value x);
 /// A positive normal `x` times 2^`exponent`, which may be infinite or subnormal.
 Value scaled(Value x, Value exponent);
 
+/// The nearest float with a half's 11 bits, or infinity beyond a half's range.
+Value rounded_to_half(Value x);
+
 /// Less, LessEqual or Equal.
 Value compare_by_bits(ScalarOp op, Value a, Value b);
 

@@ -5,6 +5,6 @@
 
 namespace litejet::shader {
 
-Source print(const Kernel& kernel, Dialect dialect);
+Source print(const Kernel& kernel, const Capabilities& device);
 
 }  // namespace litejet::shader

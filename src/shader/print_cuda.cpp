@@ -35,10 +35,6 @@ class CudaPrinter final : public Printer {
   }
 
  private:
-  std::string long_literal(int64_t value) const override {
-    return text("(long){}ul", static_cast<uint64_t>(value));
-  }
-
   std::string store(const Instruction& access, const std::string& buffer) const {
     if (access.b <= 4) return text("(({}*){})[$0] = $1", block_type(access.b), buffer);
     return text("(({0}*){1})[$0] = {0}{{{2}}}", block_type(access.b), buffer, stored_words(access));

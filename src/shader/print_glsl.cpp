@@ -1,13 +1,39 @@
-// GLSL ES 3.10. It has no pointers, narrow stores or 64-bit integers, so each is built from words.
+// GLSL ES 3.10. It has no pointers or narrow stores, so both are built from words.
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
-#include "shader/glsl_helpers.h"
+#include "shader/printer.h"
 #include "shader/target.h"
 
 namespace litejet::shader {
 namespace {
+
+constexpr auto kGlslHelpers = std::to_array<Helper>({
+    // Each gives its operand. Launches are one group deep, which the compiler cannot know.
+    {"lj_left", R"(float lj_left(float x) {
+  return uintBitsToFloat(floatBitsToUint(x) ^ gl_WorkGroupID.z);
+})"},
+    {"lj_right", R"(float lj_right(float x) {
+  return uintBitsToFloat(floatBitsToUint(x) ^ (gl_WorkGroupID.z >> 1));
+})"},
+    {"lj_half_fma", R"(int lj_half_fma(int a, int b, int c) {
+  mediump vec2 x = unpackHalf2x16(uint(a)), y = unpackHalf2x16(uint(b)), z = unpackHalf2x16(uint(c));
+  mediump vec2 sum = x * y + z;
+  return int(packHalf2x16(sum));
+})"},
+    {"lj_int_div", R"(int lj_int_div(int a, int b) {
+  int q = int(uint(abs(a)) / uint(abs(b)));
+  return (a ^ b) < 0 ? -q : q;
+})"},
+    // Not imulExtended: Mesa folds constant factors of its operands together in 32 bits.
+    // `b` is zero or at least 2^30 in size, so never the 1 or ~0 that llvmpipe gets wrong.
+    {"lj_mul_high_rounded", R"(int lj_mul_high_rounded(int a, int b) {
+  uint high, low;
+  umulExtended(uint(a), uint(b), high, low);
+  return (int(high) - ((a >> 31) & b) - ((b >> 31) & a)) * 2 + int(((low >> 30) + 1u) >> 1);
+})"},
+});
 
 class GlslPrinter final : public Printer {
  public:
@@ -42,7 +68,7 @@ class GlslPrinter final : public Printer {
     return text(
         "#version 310 es\nprecision highp float;\nprecision highp int;\n"
         "layout(local_size_x = {}) in;\n{}}}\n",
-        kernel().threads, with_helpers(code, glsl_helpers()));
+        kernel().threads, with_helpers(code, kGlslHelpers));
   }
 
  private:
@@ -54,17 +80,8 @@ class GlslPrinter final : public Printer {
     return std::max<int64_t>(element_bytes_[static_cast<size_t>(id)], 4);
   }
 
-  std::string type_name(ScalarType type) const override {
-    return type == ScalarType::Long ? "ivec2" : Printer::type_name(type);
-  }
-
   std::string block_type(int64_t bytes) const override {
     return bytes <= 4 ? "int" : text("ivec{}", bytes / 4);
-  }
-
-  std::string long_literal(int64_t value) const override {
-    return text("ivec2(0x{:x}u, 0x{:x}u)", static_cast<uint32_t>(value),
-                static_cast<uint32_t>(value >> 32));
   }
 
   /// The word of buffer `id` at the position that `index` computes.
@@ -113,24 +130,6 @@ class GlslPrinter final : public Printer {
     return join(statements, "; ");
   }
 
-  static std::string long_pattern(ScalarOp op) {
-    switch (op) {
-      case ScalarOp::Add: return "lj_long_add($0, $1)";
-      case ScalarOp::Sub: return "lj_long_add($0, lj_long_neg($1))";
-      case ScalarOp::Mul: return "lj_long_mul($0, $1)";
-      case ScalarOp::Div: return "lj_long_div($0, $1)";
-      case ScalarOp::Min: return "lj_long_less($0, $1) ? $0 : $1";
-      case ScalarOp::Max: return "lj_long_less($0, $1) ? $1 : $0";
-      case ScalarOp::Neg: return "lj_long_neg($0)";
-      case ScalarOp::Abs: return "lj_long_abs($0)";
-      case ScalarOp::Less: return "lj_long_less($0, $1)";
-      case ScalarOp::LessEqual: return "!lj_long_less($1, $0)";
-      case ScalarOp::ShiftLeft: return "lj_long_left($0, $1.x)";
-      case ScalarOp::ShiftRight: return "lj_long_right($0, $1.x)";
-      default: return {};
-    }
-  }
-
   /// GLSL lets a driver treat floats as real numbers: regroup sums, drop x - x, fold 0 * x. It can
   /// do so only with operands whose origin it sees.
   static std::string float_pattern(ScalarOp op) {
@@ -148,7 +147,6 @@ class GlslPrinter final : public Printer {
   }
 
   std::string scalar_pattern(ScalarOp op, ScalarType type) override {
-    if (type == ScalarType::Long && !long_pattern(op).empty()) return long_pattern(op);
     if (type == ScalarType::Float && !float_pattern(op).empty()) return float_pattern(op);
     switch (op) {
       case ScalarOp::Div: return "lj_int_div($0, $1)";
@@ -163,30 +161,24 @@ class GlslPrinter final : public Printer {
     return scalar_pattern(op, type);
   }
 
-  std::string conversion(ScalarType from, ScalarType to) const {
-    const bool with_float = from == ScalarType::Float || to == ScalarType::Float;
-    if (from == ScalarType::Long) return with_float ? "lj_long_to_float($0)" : "$0.x";
-    if (to == ScalarType::Long) return with_float ? "lj_float_to_long($0)" : "ivec2($0, $0 >> 31)";
-    return text("{}($0)", type_name(to));
-  }
-
   std::string pattern(const Instruction& instruction) override {
     switch (instruction.opcode) {
       case Opcode::Thread: return "int(gl_LocalInvocationID.x)";
       case Opcode::Group: return "group";
-      case Opcode::Convert: return conversion(operand_type(instruction), instruction.type);
+      case Opcode::Convert: return text("{}($0)", type_name(instruction.type));
       case Opcode::Bitcast:
         return instruction.type == ScalarType::Float ? "intBitsToFloat($0)" : "floatBitsToInt($0)";
       case Opcode::Quotient: return text("int(uint($0) / {}u)", instruction.a);
       case Opcode::UnpackHalf: return text("unpackHalf2x16(uint($0))[{}]", instruction.a);
-      case Opcode::JoinLong: return "ivec2($0, $1)";
-      case Opcode::HighWord: return "$0.y";
+      case Opcode::PackHalves: return "int(packHalf2x16(vec2($0, $1)))";
       case Opcode::Load:
       case Opcode::LoadShared: return load(instruction);
       case Opcode::Store: return store(instruction);
       case Opcode::Atomic:
         return text("atomic{}({}, $1)", atomic_name(instruction), word_at(instruction.a, "$0"));
-      case Opcode::Barrier: return instruction.a != 0 ? "groupMemoryBarrier(); barrier()" : "memoryBarrierShared(); barrier()";
+      case Opcode::Barrier:
+        return instruction.a != 0 ? "groupMemoryBarrier(); barrier()"
+                                  : "memoryBarrierShared(); barrier()";
       default: return Printer::pattern(instruction);
     }
   }

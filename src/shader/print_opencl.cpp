@@ -59,11 +59,10 @@ class OpenClPrinter final : public Printer {
     return buffer(id).kind == BufferKind::Output ? "__global" : "__global const";
   }
 
-  std::string long_literal(int64_t value) const override {
-    return text("(long){}ul", static_cast<uint64_t>(value));
-  }
-
   std::string scalar_pattern(ScalarOp op, ScalarType type) override {
+    // The embedded profile may have no `long`.
+    if (op == ScalarOp::MulHighRounded && !with_ptx_)
+      return "(int)((uint)mul_hi($0, $1) * 2 + ((((uint)$0 * $1 >> 30) + 1) >> 1))";
     return op == ScalarOp::Fma ? "lj_multiply_add($0, $1, $2)" : Printer::scalar_pattern(op, type);
   }
 

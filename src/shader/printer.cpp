@@ -4,10 +4,11 @@
 
 #include "base/error.h"
 #include "shader/print.h"
+#include "shader/spirv/print.h"
 
 namespace litejet::shader {
 
-std::string Printer::type_name(ScalarType type) const {
+std::string Printer::type_name(ScalarType type) {
   switch (type) {
     case ScalarType::Bool: return "bool";
     case ScalarType::Int: return "int";
@@ -133,7 +134,7 @@ std::string Printer::name_of(int id) {
   switch (made.type) {
     case ScalarType::Bool: return made.a != 0 ? "true" : "false";
     case ScalarType::Int: return integer(made.a);
-    case ScalarType::Long: return long_literal(made.a);
+    case ScalarType::Long: return text("(long){}ul", static_cast<uint64_t>(made.a));
     default: break;
   }
   const float value = Scalar{made.type, made.a}.as_float();
@@ -190,14 +191,15 @@ std::string Printer::with_helpers(std::string code, std::span<const Helper> help
   return code;
 }
 
-Source print(const Kernel& kernel, Dialect dialect) {
+Source print(const Kernel& kernel, const Capabilities& device) {
   Source source{.name = kernel.name,
                 .threads = kernel.threads,
                 .shared_bytes = static_cast<int>(kernel.shared_bytes())};
-  switch (dialect) {
+  switch (device.dialect) {
+    case Dialect::SpirV: source.code = spirv::print(kernel, device); break;
     case Dialect::Glsl: source.code = print_glsl(kernel); break;
     case Dialect::Cuda: source.code = print_cuda(kernel); break;
-    default: source.code = print_opencl(kernel, dialect == Dialect::OpenClWithPtx); break;
+    default: source.code = print_opencl(kernel, device.dialect == Dialect::OpenClWithPtx); break;
   }
   return source;
 }

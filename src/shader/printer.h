@@ -30,13 +30,12 @@ class Printer {
   virtual std::string scalar_pattern(ScalarOp op, ScalarType type);
   /// For an integer operation that may overflow, which C defines only for unsigned types.
   virtual std::string wrapping_pattern(ScalarOp op, ScalarType type);
-  virtual std::string type_name(ScalarType type) const;
   /// The type of an access of 1, 2, 4, 8 or 16 bytes.
   virtual std::string block_type(int64_t bytes) const;
-  virtual std::string long_literal(int64_t value) const = 0;
 
   const Kernel& kernel() const { return kernel_; }
   const Buffer& buffer(int64_t id) const { return kernel_.buffers.at(static_cast<size_t>(id)); }
+  static std::string type_name(ScalarType type);
   ScalarType operand_type(const Instruction& instruction) const;
   /// "$1, $2" and so on: the words of a Store.
   static std::string stored_words(const Instruction& store);

@@ -10,11 +10,13 @@ enum class Dialect : uint8_t {
   OpenCl,
   OpenClWithPtx,  ///< OpenCL C whose compiler accepts inline PTX
   Glsl,
+  SpirV,
   Cuda,
 };
 
-/// The defaults are the least that OpenCL 1.2 and OpenGL ES 3.1 both guarantee.
+/// The defaults are the least that OpenGL ES 3.1 and Vulkan guarantee.
 struct Capabilities {
+  Dialect dialect = Dialect::OpenCl;
   int max_threads = 128;
   int max_shared_bytes = 16 * 1024;
   int max_buffers = 4;
@@ -29,7 +31,12 @@ struct Capabilities {
   /// Subnormals and NaN behave, division and roots are correctly rounded, and the library's
   /// functions hold over their whole range.
   bool ieee_floats = false;
-  bool bounds_keep_nan = false;  ///< One instruction does AtLeast or AtMost
+  /// Arithmetic is done as it is written, and keeps NaN, infinities and the signs of zeros.
+  bool exact_arithmetic = false;
+  bool bounds_keep_nan = false;  ///< It does AtLeast and AtMost itself
+  bool long_integers = false;
+  bool rounds_halves = false;  ///< To the nearest, as it packs them
+  bool narrow_stores = false;  ///< A byte or half of an output is stored with no atomics
   bool half_arithmetic = false;
   bool byte_dot = false;
   bool matrix_tiles = false;
@@ -39,15 +46,20 @@ struct Capabilities {
   bool uploads_faster_apart = false;
   /// Up to here, writing host memory from a kernel is quicker than starting a copy.
   int64_t max_host_write_bytes = 0;
+
+  bool operator==(const Capabilities&) const = default;
 };
 
 /// One kernel, ready for a driver's compiler.
 struct Source {
   std::string name;
-  std::string code;
+  std::string code;  ///< Text, or SPIR-V's words
   int threads = 1;
   int shared_bytes = 0;
 };
+
+/// Every graph has kernels for work groups of this size.
+inline constexpr int kFewestThreads = 64;
 
 /// The most work groups along one axis of a launch. More are folded onto a second axis.
 inline constexpr int64_t kMaxGroupsPerAxis = 65535;

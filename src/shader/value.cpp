@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "base/half.h"
+#include "shader/float_bits.h"
+#include "shader/long_words.h"
 #include "shader/math.h"
 
 namespace litejet::shader {
@@ -18,6 +20,10 @@ bool all_constant(std::span<const Value> values) {
 bool is_field(Value value) {
   const Opcode opcode = value.definition().opcode;
   return opcode == Opcode::Field || opcode == Opcode::SignedField;
+}
+
+bool is_in_words(ScalarType type, const Builder& builder) {
+  return type == ScalarType::Long && !builder.capabilities().long_integers;
 }
 
 /// The operand that an operation returns unchanged, if there is one.
@@ -89,14 +95,28 @@ std::optional<Value> simplify(ScalarOp op, const Values& operands) {
     return operands.front().builder().constant(evaluate(op, scalars));
   }
   if (const auto unchanged = identity(op, operands)) return unchanged;
-  if (op == ScalarOp::Select) return select_whole_word(operands[0], operands[1], operands[2]);
-  if (operands.back().type() == ScalarType::Float) return emulate(op, operands);
+  const Value last = operands.back();
+  if (op == ScalarOp::Select && last.type() != ScalarType::Long)
+    return select_whole_word(operands[0], operands[1], last);
+  if (last.type() == ScalarType::Float) return emulate(op, operands);
   switch (op) {
     case ScalarOp::Fma: return operands[0] * operands[1] + operands[2];
     case ScalarOp::AtLeast: return apply(ScalarOp::Max, operands);
     case ScalarOp::AtMost: return apply(ScalarOp::Min, operands);
-    default: return std::nullopt;
+    default: break;
   }
+  if (is_in_words(last.type(), last.builder())) return apply_to_words(op, operands);
+  return std::nullopt;
+}
+
+/// With no care for a float's range.
+Value convert_number(Value value, ScalarType type) {
+  Builder& builder = value.builder();
+  if (type == ScalarType::Int && value.definition().opcode == Opcode::JoinLong)
+    return value.operand(0);
+  if (is_in_words(type, builder) || is_in_words(value.type(), builder))
+    return convert_by_words(value);
+  return builder.emit(Opcode::Convert, type, {value});
 }
 
 }  // namespace
@@ -130,14 +150,14 @@ Value convert(Value value, ScalarType type) {
                   builder.constant(Scalar::of(type, 0)));
   }
   if (type == ScalarType::Float && is_field(value)) return field_as_float(value);
-  if (value.type() != ScalarType::Float) return builder.emit(Opcode::Convert, type, {value});
+  if (value.type() != ScalarType::Float) return convert_number(value, type);
   const double limit = type == ScalarType::Int ? 0x1p31 : 0x1p63;
   return select(less(value, limit), truncate(binary(ScalarOp::Max, value, -limit), type), limit);
 }
 
 Value truncate(Value value, ScalarType type) {
   if (value.is_constant()) return convert(value, type);
-  return value.builder().emit(Opcode::Convert, type, {value});
+  return convert_number(value, type);
 }
 
 Value bitcast(Value value, ScalarType type) {
@@ -197,7 +217,11 @@ Value pack_halves(Value low, Value high) {
     return pack(Values{builder.integer(float_to_half(scalar_of(low).as_float())),
                        builder.integer(float_to_half(scalar_of(high).as_float()))});
   }
-  return builder.emit(Opcode::PackHalves, ScalarType::Int, {low, high});
+  if (builder.capabilities().rounds_halves)
+    return builder.emit(Opcode::PackHalves, ScalarType::Int, {low, high});
+  // Truncation would bias a deep network.
+  return builder.emit(Opcode::PackHalves, ScalarType::Int,
+                      {rounded_to_half(low), rounded_to_half(high)});
 }
 
 Value join_long(Value low, Value high) {
@@ -205,6 +229,8 @@ Value join_long(Value low, Value high) {
 }
 
 Value high_word(Value value) {
+  if (value.is_constant()) return value.builder().integer(value.definition().a >> 32);
+  if (value.definition().opcode == Opcode::JoinLong) return value.operand(1);
   return value.builder().emit(Opcode::HighWord, ScalarType::Int, {value});
 }
 

@@ -52,7 +52,7 @@ Result try_here(const Json& request, Bytes model) {
 std::vector<ListedDevice> list_devices_safely(double time_limit_s) {
   const ChildResult child = run_child(kListRequest, {}, time_limit_s);
   require(!child.was_stopped, "the search for devices was stopped: {}", child.problem);
-  if (!child.problem.empty()) return {{"cuda"}, {"opencl"}, {"opengl"}};
+  if (!child.problem.empty()) return {{"cuda"}, {"opencl"}, {"vulkan"}, {"opengl"}};
   std::vector<ListedDevice> devices;
   for (const Json& device : Json::parse(child.answer)) {
     if (device.at("name").is_null()) continue;

@@ -85,6 +85,77 @@ class OpenCl:
         assert self.api.clFinish(self.queue) == 0
 
 
+def struct(*fields):
+    """A C struct of these values, where a plain integer has 32 bits."""
+    values = [c_uint(field) if isinstance(field, int) else field for field in fields]
+    layout = [(f"field{i}", type(value)) for i, value in enumerate(values)]
+    return ctypes.pointer(type("Struct", (ctypes.Structure,), {"_fields_": layout})(*values))
+
+
+class Vulkan:
+    """Its device has no optional feature, and its buffers are in memory that the host sees."""
+
+    kind = 4
+    APPLICATION, INSTANCE, QUEUE, DEVICE, MEMORY, BUFFER = 0, 1, 2, 3, 5, 12
+    VERSION, CPU, STORAGE_AND_TRANSFERS, VISIBLE_AND_COHERENT = 1 << 22 | 1 << 12, 4, 0x23, 6
+    NULL = c_void_p()
+
+    def __init__(self, software):
+        self.api, self.mapped, null = ctypes.CDLL("libvulkan.so.1"), {}, self.NULL
+        about = struct(self.APPLICATION, null, null, 0, null, 0, self.VERSION)
+        wanted = struct(self.INSTANCE, null, 0, about, 0, null, 0, null)
+        self.instance = self.create("vkCreateInstance", wanted, None)
+        devices, count = (c_void_p * 16)(), c_uint(16)
+        self.api.vkEnumeratePhysicalDevices(self.instance, byref(count), devices)
+        self.physical = next(
+            device
+            for device in map(c_void_p, devices[: count.value])
+            if (self.words("vkGetPhysicalDeviceProperties", device)[4] == self.CPU) == software
+        )
+        queue = struct(self.QUEUE, null, 0, 0, 1, ctypes.pointer(ctypes.c_float(1)))
+        wanted = struct(self.DEVICE, null, 0, 1, queue, 0, null, 0, null, null)
+        self.context = self.create("vkCreateDevice", self.physical, wanted, None)
+
+    def create(self, name, *arguments):
+        created = c_void_p()
+        assert getattr(self.api, name)(*arguments, byref(created)) == 0, name
+        return created
+
+    def words(self, name, *arguments):
+        answer = (c_uint * 256)()
+        getattr(self.api, name)(*arguments, answer)
+        return answer
+
+    def share_with(self, library, delegate):
+        given = struct(self.instance, self.physical, self.context, 0, 0, 0)
+        return library.LitejetDelegateUseVulkanDevice(delegate, given)
+
+    def allocate(self, size):
+        device, null, zero = self.context, self.NULL, c_uint64(0)
+        wanted = struct(
+            self.BUFFER, null, 0, c_uint64(size), self.STORAGE_AND_TRANSFERS, 0, 0, null
+        )
+        buffer = self.create("vkCreateBuffer", device, wanted, None)
+        needs = self.words("vkGetBufferMemoryRequirements", device, buffer)
+        flags = self.words("vkGetPhysicalDeviceMemoryProperties", self.physical)[1:65:2]
+        index = next(
+            i for i in range(32) if needs[4] >> i & 1 and not self.VISIBLE_AND_COHERENT & ~flags[i]
+        )
+        wanted = struct(self.MEMORY, null, c_uint64(needs[0]), index)
+        memory = self.create("vkAllocateMemory", device, wanted, None)
+        assert self.api.vkBindBufferMemory(device, buffer, memory, zero) == 0
+        self.mapped[buffer.value] = self.create(
+            "vkMapMemory", device, memory, zero, c_uint64(size), 0
+        )
+        return buffer.value
+
+    def write(self, handle, array):
+        ctypes.memmove(self.mapped[handle], address(array), array.nbytes)
+
+    def read_into(self, handle, array):
+        ctypes.memmove(address(array), self.mapped[handle], array.nbytes)
+
+
 class OpenGl:
     kind = 3
     PLATFORM_DEVICE, ES_API, RENDERER = 0x313F, 0x30A0, 0x1F01
@@ -155,7 +226,7 @@ class OpenGl:
         self.call("glUnmapBuffer", self.STORAGE_BUFFER)
 
 
-APPLICATIONS = {"cuda": Cuda, "opencl": OpenCl, "opengl": OpenGl}
+APPLICATIONS = {"cuda": Cuda, "opencl": OpenCl, "vulkan": Vulkan, "opengl": OpenGl}
 
 
 @functools.cache

@@ -9,7 +9,8 @@ from modelkit import open_model, serialize
 from tests.hosting.applications import application_on
 from tests.support.c_api import CDelegate, library
 
-for function in ("Bind", "BindInSubgraph", "BindTensor", "UseOpenClContext", "UseEglContext"):
+SHARING = ("UseOpenClContext", "UseVulkanDevice", "UseEglContext")
+for function in ("Bind", "BindInSubgraph", "BindTensor", *SHARING):
     getattr(library, f"LitejetDelegate{function}").restype = ctypes.c_bool
 
 

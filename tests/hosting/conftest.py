@@ -3,7 +3,7 @@ import pytest
 from tests.hosting.isolation import STUB_CUDA
 
 
-@pytest.fixture(params=["cuda", "opencl", "opengl"])
+@pytest.fixture(params=["cuda", "opencl", "vulkan", "opengl"])
 def driver(request, gpus):
     """For `isolated`: each back end under test, and the stub where CUDA is not one of them."""
     for gpu in gpus:

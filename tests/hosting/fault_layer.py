@@ -5,7 +5,11 @@ from collections import Counter
 
 from litejet._library import native, take_json
 
-CONTEXTS = ("cuDevicePrimaryCtxRetain", "clCreateContext", "eglCreateContext")
+CONTEXTS = ("cuDevicePrimaryCtxRetain", "clCreateContext", "vkCreateDevice", "eglCreateContext")
+VULKAN_OBJECTS = (
+    "Buffer ShaderModule DescriptorSetLayout PipelineLayout PipelineCache DescriptorPool "
+    "CommandPool Fence"
+)
 # The functions that give out each kind of object, and the one that takes it back.
 OBJECTS = {
     "cuCtxPushCurrent_v2": "cuCtxPopCurrent_v2",
@@ -23,6 +27,9 @@ OBJECTS = {
     "clCreateKernel": "clReleaseKernel",
     "clEnqueueMapBuffer": "clEnqueueUnmapMemObject",
     "clEnqueueReadBuffer clEnqueueMarkerWithWaitList": "clReleaseEvent",
+    "vkAllocateMemory": "vkFreeMemory",
+    "vkCreateComputePipelines": "vkDestroyPipeline",
+    **{f"vkCreate{kind}": f"vkDestroy{kind}" for kind in VULKAN_OBJECTS.split()},
     "glCreateShader": "glDeleteShader",
     "glCreateProgram": "glDeleteProgram",
     "glGenBuffers": "glDeleteBuffers",
@@ -33,6 +40,12 @@ OBJECTS = {
 
 def fail(name, calls_to_spare=0, loses_device=False):
     native().LitejetTestFail(name.encode(), calls_to_spare, loses_device)
+
+
+def can_fail(name):
+    """Many of Vulkan's functions return nothing."""
+    native().LitejetTestCanFail.restype = ctypes.c_bool
+    return native().LitejetTestCanFail(name.encode())
 
 
 def heal():

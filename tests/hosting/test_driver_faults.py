@@ -16,11 +16,19 @@ from tests.hosting.applications import DeviceArray
 from tests.hosting.binding import BindingDelegate, indices
 from tests.hosting.isolation import isolated
 
-CAUSE = re.compile(r"(CUDA|NVRTC|OpenCL|OpenGL|EGL) (could not|rejected|lost) |the driver lacks ")
+CAUSE = re.compile(
+    r"(CUDA|NVRTC|OpenCL|Vulkan|OpenGL|EGL) (could not|rejected|lost) |the driver lacks "
+)
 # How often these are called depends on timing.
-POLLS = {"cuStreamQuery", "clGetEventInfo", "glClientWaitSync"}
-LAUNCHES = {"cuGraphLaunch", "clEnqueueNDRangeKernel", "glDispatchCompute"}
-COMPILERS = {"nvrtcCompileProgram", "clBuildProgram", "glCompileShader"}
+POLLS = {
+    "cuStreamQuery",
+    "clGetEventInfo",
+    "vkGetFenceStatus",
+    "vkWaitForFences",
+    "glClientWaitSync",
+}
+LAUNCHES = {"cuGraphLaunch", "clEnqueueNDRangeKernel", "vkQueueSubmit", "glDispatchCompute"}
+COMPILERS = {"nvrtcCompileProgram", "clBuildProgram", "vkCreateComputePipelines", "glCompileShader"}
 RAGGED = 7
 # Elements enough to be transferred in pieces.
 LARGE = 1 << 19
@@ -131,7 +139,7 @@ def sweep(gpu, folder, steps, run, names=None):
     """
     counts = run(calls_of_a_life, gpu, folder, steps)
     faults = []
-    for name in sorted(counts.keys() & (names or counts.keys())):
+    for name in sorted(filter(fault_layer.can_fail, counts.keys() & (names or counts.keys()))):
         # The tuner repeats the same calls hundreds of times, and not as often in each run.
         is_first_enough = names or name in POLLS or steps == LIVES["tuned"]
         faults += itertools.product(

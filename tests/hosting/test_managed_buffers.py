@@ -18,7 +18,12 @@ from tests.support.data import data_file
 from tests.support.gpu import assert_delegated
 from tests.support.graphs import CPU_ONLY_OP, cpu_only
 
-ALLOCATORS = {"cuda": "cuMemAlloc_v2", "opencl": "clCreateBuffer", "opengl": "glBufferData"}
+ALLOCATORS = {
+    "cuda": "cuMemAlloc_v2",
+    "opencl": "clCreateBuffer",
+    "vulkan": "vkAllocateMemory",
+    "opengl": "glBufferData",
+}
 CREATORS = {
     *ALLOCATORS.values(),
     *("cuMemHostAlloc", "cuGraphInstantiateWithFlags", "cuGraphExecKernelNodeSetParams"),
@@ -275,8 +280,10 @@ def count_calls_of_a_step(gpu, bank_count):
     made, kernels = calls_with(4)
     assert not CREATORS & made.keys()
     assert not [name for name in made if "DtoD" in name or name == "clEnqueueCopyBuffer"]
-    launches = made["cuGraphLaunch"] + made["clEnqueueNDRangeKernel"] + made["glDispatchCompute"]
-    assert launches == (1 if gpu.backend == "cuda" else kernels + bank_count - 1)
+    wholes = made["cuGraphLaunch"] + made["vkQueueSubmit"]
+    singles = made["clEnqueueNDRangeKernel"] + made["glDispatchCompute"] + made["vkCmdDispatch"]
+    is_recorded = gpu.backend in ("cuda", "vulkan")
+    assert (wholes, singles) == ((1, 0) if is_recorded else (0, kernels + bank_count - 1))
 
 
 @pytest.mark.parametrize("bank_count", [1, 2])

@@ -63,7 +63,7 @@ def load_by_path(**options):
 
 @pytest.mark.parametrize(
     ("missing", "asked", "backend"),
-    [("libEGL|libGL", "opencl", "opencl"), ("libOpenCL|libcuda", "auto", "opengl")],
+    [("libEGL|libGL", "opencl", "opencl"), ("libOpenCL|libcuda|libvulkan", "auto", "opengl")],
 )
 def test_library_that_is_not_installed_is_passed_over_quietly(by_name, missing, asked, backend):
     by_name(backend)
@@ -82,7 +82,7 @@ def test_library_that_is_not_installed_is_passed_over_quietly(by_name, missing, 
 def test_opencl_loader_with_no_platform_is_passed_over_quietly(by_name, tmp_path):
     by_name("opengl")
     hidden = hiding_each(tmp_path)
-    child = isolated(load_by_path, **hidden["cuda"], **hidden["opencl"])
+    child = isolated(load_by_path, **hidden["cuda"], **hidden["opencl"], **hidden["vulkan"])
     assert child.stdout == "opengl f32\n"
     assert "litejet" not in child.stderr
 
@@ -150,8 +150,8 @@ def meet_a_broken_compiler():
 
 
 def test_next_back_end_follows_a_compiler_that_rejects_kernels(by_name):
-    by_name("opencl"), by_name("opengl")
+    by_name("opencl"), by_name("vulkan")
     if not all(device["software"] for device in litejet.devices()):
         pytest.skip("a GPU may come before the OpenCL device")
     child = isolated(meet_a_broken_compiler, fault_layer=True)
-    assert child.stdout == "opengl f32\n"
+    assert child.stdout == "vulkan f32\n"

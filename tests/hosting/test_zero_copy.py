@@ -117,7 +117,7 @@ def change_and_undo(gpu, size, wait):
         source, target, x = target, source, 2 * x + 1
 
         transfers = [
-            n for n in made if any(p in n for p in ("HtoD", "DtoH", "Write", "Read", "Map"))
+            n for n in made if any(p in n for p in ("HtoD", "DtoH", "Write", "Read", "MapBuffer"))
         ]
         copies = sum(made[name] for name in made if "copy" in name.lower() or "DtoD" in name)
         assert (transfers, made["glBufferSubData"], copies) == ([], 0, 2 * (size % 4 != 0))
@@ -182,7 +182,7 @@ def test_binding_outlasts_a_resize_and_is_checked_again(gpu, dynamic):
         ({"rank": 2, "shape": (ctypes.c_int64 * 2)(8, 8)}, r"shape \[64\], and its buffer \[8, ?8"),
         ({"handle": 0}, "the buffer is null"),
         ({"kind": 0}, "0 is not a kind of buffer"),
-        ({"kind": 4}, "4 is not a kind of buffer"),
+        ({"kind": 5}, "5 is not a kind of buffer"),
     ],
 )
 def test_bad_buffer_is_refused_and_changes_nothing(bound, fields, cause):
@@ -205,6 +205,7 @@ def test_buffer_that_the_device_cannot_use(gpu):
     fields, cause = {
         "cuda": ({"handle": on_host.ctypes.data}, "not to the memory of a CUDA device"),
         "opencl": ({}, "belongs to another context"),
+        "vulkan": ({}, "call LitejetDelegateUseVulkanDevice"),
         "opengl": ({}, "call LitejetDelegateUseEglContext"),
     }[gpu.backend]
     with pytest.raises(ValueError, match=cause):
@@ -224,6 +225,9 @@ def test_rules_of_each_api(bound, gpu):
             handle = delegate.application.allocate(array.bytes, getattr(OpenCl, flag))
             with pytest.raises(ValueError, match=flag):
                 delegate.bind(index, array, handle=handle)
+    elif gpu.backend == "vulkan":
+        with pytest.raises(ValueError, match="said to have"):
+            delegate.bind(source, array, bytes=1 << 20)
     else:
         with pytest.raises(ValueError, match="is not a buffer of the shared context"):
             delegate.bind(source, array, handle=1 << 20)

@@ -8,7 +8,7 @@ set_target_properties(stub_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 12
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
-add_executable(unit_tests base_test.cpp import_test.cpp interpreted_graph.cpp
+add_executable(unit_tests base_test.cpp capabilities_test.cpp import_test.cpp interpreted_graph.cpp
                           kernel_interpreter.cpp matrix_units_test.cpp ordering_test.cpp
                           planning_test.cpp rules_test.cpp shader_test.cpp tuner_test.cpp)
 target_link_libraries(unit_tests PRIVATE litejet_core GTest::gtest_main)

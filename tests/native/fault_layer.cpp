@@ -53,9 +53,16 @@ thread_local Word pending_egl_error = 0;
 /// These act even when they report a failure: a driver that cannot release, wait or select has
 /// nothing left running, and a skipped selection would aim later calls at the wrong object.
 bool always_acts(std::string_view name) {
-  constexpr std::array kParts{"Release", "Delete", "Destroy",     "Free",   "Unload",      "Unmap",
-                              "Pop",     "Finish", "Synchronize", "glBind", "glUseProgram"};
+  constexpr std::array kParts{"Release",      "Delete", "Destroy",    "Free",        "Unload",
+                              "Unmap",        "Pop",    "Finish",     "Synchronize", "glBind",
+                              "glUseProgram", "vkWait", "vkQueueWait"};
   return std::ranges::any_of(kParts, [&](const char* part) { return contains(name, part); });
+}
+
+bool can_fail(std::string_view name) {
+  constexpr std::array kSilent{"vkCmd",       "vkDestroy",           "vkFree",          "vkUpdate",
+                               "vkGetBuffer", "vkGetPhysicalDevice", "vkGetDeviceQueue"};
+  return std::ranges::none_of(kSilent, [&](const char* start) { return name.starts_with(start); });
 }
 
 /// OpenGL ignores the name zero, which is what a failed creation leaves.
@@ -69,6 +76,7 @@ bool deletes_nothing(const std::string& name, const Arguments& arguments) {
 Word failure_of(const std::string& name, const Arguments& arguments, bool is_lost) {
   if (name.starts_with("cu")) return is_lost ? 719 : 2;
   if (name.starts_with("nvrtc")) return 1;
+  if (name.starts_with("vk") && name != "vkGetInstanceProcAddr") return is_lost ? -4 : -2;
   if (name.starts_with("egl")) pending_egl_error = is_lost ? 0x300E : 0x3003;
   if (name.starts_with("gl")) pending_gl_error = is_lost ? 0x507 : 0x505;
   if (name == "eglGetError") return std::exchange(pending_egl_error, 0);
@@ -109,7 +117,7 @@ Word intercept(Hooked& function, const Arguments& arguments) {
   const bool strikes = name == fault.name && fault.calls_to_spare-- == 0;
   fault.has_struck = fault.has_struck || strikes;
   const bool is_lost = fault.has_struck && fault.loses_device;
-  const bool fails = strikes || is_lost;
+  const bool fails = (strikes || is_lost) && can_fail(name);
   const bool acts = !fails || always_acts(name);
   function.calls += acts && !deletes_nothing(name, arguments) ? 1 : 0;
   lock.unlock();
@@ -142,7 +150,7 @@ constexpr auto kStandIns = []<size_t... slots>(std::index_sequence<slots...>) {
 void* hook(const char* name, void* real) {
   const auto is_prefix = [&](const char* api) { return std::string_view(name).starts_with(api); };
   if (real == nullptr ||
-      std::ranges::none_of(std::array{"cu", "nvrtc", "cl", "egl", "gl"}, is_prefix))
+      std::ranges::none_of(std::array{"cu", "nvrtc", "cl", "vk", "egl", "gl"}, is_prefix))
     return real;
   const std::lock_guard lock(layer.mutex);
   size_t slot = 0;
@@ -166,6 +174,8 @@ LITEJET_EXPORT void LitejetTestFail(const char* name, int calls_to_spare, bool l
   const std::lock_guard lock(layer.mutex);
   layer.fault = {name, calls_to_spare, loses_device};
 }
+
+LITEJET_EXPORT bool LitejetTestCanFail(const char* name) { return can_fail(name); }
 
 LITEJET_EXPORT bool LitejetTestHasStruck() {
   const std::lock_guard lock(layer.mutex);

@@ -1,13 +1,16 @@
+#include "plan/tuner.h"
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
+#include <mutex>
 #include <set>
 #include <thread>
 
 #include "base/error.h"
 #include "graph/ops.h"
+#include "interpreted_graph.h"
 #include "plan/planner.h"
 
 namespace litejet {
@@ -21,14 +24,8 @@ class PickyDevice final : public Device {
   std::function<bool(const std::string& code)> compiles = [](const auto&) { return true; };
   std::function<bool(const std::string& code)> launches = [](const auto&) { return true; };
   std::set<std::string> launched;
-  mutable std::atomic<std::chrono::milliseconds> delay_of_first_print{0ms};
 
   const DeviceInfo& info() const override { return info_; }
-  const Capabilities& capabilities() const override { return capabilities_; }
-  Dialect dialect() const override {
-    std::this_thread::sleep_for(delay_of_first_print.exchange(0ms));
-    return Dialect::OpenCl;
-  }
 
   Programs compile(std::span<const Source> sources) override {
     Programs programs;
@@ -74,28 +71,39 @@ class PickyDevice final : public Device {
   };
 
   DeviceInfo info_;
-  Capabilities capabilities_;
 };
 
-/// The kernels of two products in a row, which may also run as a chain.
-std::set<std::string> planned(PickyDevice& device, Tuning tuning) {
+/// They may also run as a chain.
+graph::Graph two_products() {
   graph::Graph graph;
   graph::Tensor x = graph.add_input(Type::Float32, {64, 32});
   for (const int64_t units : {48, 16})
     x = matmul(x, graph.add_input(Type::Float32, {units, x.size(1)}));
   graph.add_output(x);
+  return graph;
+}
+
+std::set<std::string> planned(PickyDevice& device, Tuning tuning) {
   ProgramPool pool(device);
   std::set<std::string> kernels;
-  for (const Source& source : make_plan(graph, {.tuning = tuning}, pool, Log()).sources)
+  for (const Source& source : make_plan(two_products(), {.tuning = tuning}, pool, Log()).sources)
     kernels.insert(source.code);
   return kernels;
 }
 
 TEST(Tuner, TimesEveryLayerThoughSettingUpUsedTheBudget) {
   PickyDevice device;
-  device.delay_of_first_print = 3100ms;
-  const std::set<std::string> kernels = planned(device, Tuning::Brief);
-  EXPECT_TRUE(std::ranges::includes(device.launched, kernels));
+  const Fused fused(two_products(), device.capabilities(), false);
+  std::vector<Candidate> candidates = list_candidates(fused.tasks, {.tuning = Tuning::Brief});
+  std::once_flag delayed;
+  auto& emit = candidates[0].schedules[0].emit;
+  emit = [&delayed, quick = emit](kernels::FusedKernel& kernel, const kernels::Worker& worker) {
+    std::call_once(delayed, [] { std::this_thread::sleep_for(3100ms); });
+    quick(kernel, worker);
+  };
+  ProgramPool pool(device);
+  tune(fused.tasks, Tuning::Brief, pool, Log(), candidates);
+  EXPECT_EQ(device.launched.size(), candidates.size());
 }
 
 TEST(Tuner, PassesOverKernelsThatFail) {

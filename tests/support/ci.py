@@ -6,7 +6,7 @@ import pytest
 
 IS_CI = os.environ.get("CI") == "true"
 # `scripts/setup` installs a software device for each.
-EXPECTED_BACKENDS = ("opencl", "opengl") if IS_CI else ()
+EXPECTED_BACKENDS = ("opencl", "vulkan", "opengl") if IS_CI else ()
 EXCUSES = (
     # It may have no GPU,
     "cuda is not under test",

@@ -6,6 +6,7 @@ def hiding_each(empty_folder):
     return {
         "cuda": {"CUDA_VISIBLE_DEVICES": ""},
         "opencl": {"OCL_ICD_VENDORS": str(empty_folder), "OCL_ICD_FILENAMES": nothing},
+        "vulkan": {"VK_DRIVER_FILES": nothing, "VK_ICD_FILENAMES": nothing},
         "opengl": {"__EGL_VENDOR_LIBRARY_FILENAMES": nothing},
     }
 

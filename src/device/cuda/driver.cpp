@@ -37,7 +37,8 @@ class CudaDevice final : public Device {
       return value;
     };
     architecture_ = attribute(kComputeCapabilityMajor) * 10 + attribute(kComputeCapabilityMinor);
-    capabilities_ = {.max_threads = 1024,
+    capabilities_ = {.dialect = Dialect::Cuda,
+                     .max_threads = 1024,
                      .max_shared_bytes = attribute(kMaxSharedBytesOptIn),
                      .max_buffers = 32,
                      .max_buffer_bytes = int64_t{1} << 33,
@@ -55,8 +56,6 @@ class CudaDevice final : public Device {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  Dialect dialect() const override { return Dialect::Cuda; }
-  const Capabilities& capabilities() const override { return capabilities_; }
 
   Programs compile(std::span<const Source> sources) override {
     const Nvrtc& compiler = nvrtc();
@@ -124,7 +123,6 @@ class CudaDevice final : public Device {
   Session session_;
   int driver_major_;
   int architecture_ = 0;
-  Capabilities capabilities_;
   std::mutex mutex_;
   std::optional<Nvrtc> nvrtc_;
 };

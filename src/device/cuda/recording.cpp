@@ -92,6 +92,9 @@ class CudaRecording final : public Replayer {
                "launch a kernel");
   }
 
+  /// Its kernels start as they are launched, and the GPU preempts them.
+  void end_piece() override {}
+
   uint8_t read_first_byte(const Region& region, Wait wait) override {
     api_.check(api_.cuMemcpyDtoHAsync_v2(first_byte_, address_of(region), 1, stream_),
                "follow a loop");
@@ -136,10 +139,11 @@ class CudaRecording final : public Replayer {
                "copy an output");
   }
 
-  void finish(Wait wait) const {
+  void finish(Wait wait) {
+    const LastWait::Timer timer(last_wait_);
     Result status = kNotReady;
     // Threads that poll together would contend for the driver's locks with those that launch.
-    if (session_.waiting_threads++ > 0 && wait == Wait::Spin) {
+    if (session_.waiting_threads++ > 0 && last_wait_.allows_spinning(wait)) {
       status = api_.cuStreamSynchronize(stream_);
     } else {
       wait_until(wait, [&] { return (status = api_.cuStreamQuery(stream_)) != kNotReady; });
@@ -192,6 +196,7 @@ class CudaRecording final : public Replayer {
   std::vector<const Dispatch*> kernels_;  ///< Only where the host runs the loops
   uint8_t* first_byte_ = nullptr;
   std::vector<Pointer> addresses_;
+  LastWait last_wait_;
   int32_t* alarm_ = nullptr;
   std::vector<bool> is_direct_;  ///< Of each download
   Cleanups cleanups_;

@@ -33,6 +33,7 @@ namespace litejet::opencl {
   X(clGetProgramInfo)               \
   X(clReleaseProgram)               \
   X(clCreateKernel)                 \
+  X(clGetKernelWorkGroupInfo)       \
   X(clSetKernelArg)                 \
   X(clReleaseKernel)                \
   X(clEnqueueMapBuffer)             \

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "base/parallel.h"
 #include "device/adoption.h"
@@ -55,8 +56,6 @@ class ClDevice final : public Device {
   ~ClDevice() override { session_.api.clReleaseContext(session_.context); }
 
   const DeviceInfo& info() const override { return info_; }
-  Dialect dialect() const override { return dialect_; }
-  const Capabilities& capabilities() const override { return capabilities_; }
 
   Programs compile(std::span<const Source> sources) override {
     return build_all(sources, [&](size_t i, cl_int* status) {
@@ -70,7 +69,7 @@ class ClDevice final : public Device {
     parallel_for(programs.size(), [&](size_t i) {
       binaries[i] = static_cast<const ClProgram&>(*programs[i]).binary();
     });
-    if (dialect_ != Dialect::OpenClWithPtx) return binaries;
+    if (capabilities_.dialect != Dialect::OpenClWithPtx) return binaries;
     // NVIDIA's binary is PTX, which each load would compile again. It also loads machine code.
     try {
       return cuda::assemble(binaries, ptx_architecture());
@@ -123,13 +122,17 @@ class ClDevice final : public Device {
                             get<cl_uint>(kComputeCapabilityMinor));
   }
 
+  bool has_full_profile() const {
+    return query_text(session_.api.clGetDeviceInfo, session_.device,
+                      cl_device_info{CL_DEVICE_PROFILE}) == "FULL_PROFILE";
+  }
+
   /// The embedded profile allows looser library functions.
   bool has_ieee_floats() const {
     constexpr cl_device_fp_config kNeeded =
         CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     return (get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & kNeeded) == kNeeded &&
-           query_text(session_.api.clGetDeviceInfo, session_.device,
-                      cl_device_info{CL_DEVICE_PROFILE}) == "FULL_PROFILE";
+           has_full_profile();
   }
 
   void read_capabilities() {
@@ -148,13 +151,35 @@ class ClDevice final : public Device {
             std::min(get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE), cl_ulong{1} << 33)),
         .compute_units = static_cast<int>(get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
         .ieee_floats = has_ieee_floats(),
+        .exact_arithmetic = true,
+        .long_integers = has_full_profile() || contains(extensions, "cles_khr_int64"),
+        .rounds_halves = true,
+        .narrow_stores = true,
         .half_arithmetic = contains(extensions, "cl_khr_fp16"),
         .runs_on_cpu = info_.is_software};
     if (has_ptx) {
-      dialect_ = Dialect::OpenClWithPtx;
+      capabilities_.dialect = Dialect::OpenClWithPtx;
       add_ptx_capabilities(ptx_architecture(), capabilities_);
     }
     apply_quirks(info_, capabilities_);
+  }
+
+  /// A kernel with many registers allows fewer threads than the device does.
+  void require_launchable(cl_program program, const Source& source) const {
+    const Api& api = session_.api;
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = api.clCreateKernel(program, source.name.c_str(), &status);
+    opencl::check(status, "create a kernel");
+    size_t most = 0;
+    status = api.clGetKernelWorkGroupInfo(kernel, session_.device, CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof(most), &most, nullptr);
+    api.clReleaseKernel(kernel);
+    opencl::check(status, "answer a query");
+    if (std::cmp_greater(source.threads, most)) {
+      throw RefusedKernel(text("OpenCL rejected kernel {}: it has {} threads, and may have {}",
+                               source.name, source.threads, most),
+                          source);
+    }
   }
 
   Programs build_all(std::span<const Source> sources,
@@ -171,10 +196,14 @@ class ClDevice final : public Device {
       programs[i] = std::make_shared<ClProgram>(api, handle, sources[i]);
       status = api.clBuildProgram(handle, 1, &session_.device, options_.c_str(), nullptr, nullptr);
       if (status != CL_SUCCESS) {
-        fail("OpenCL rejected kernel {} (error {}): {}", sources[i].name, status,
-             query_text(api.clGetProgramBuildInfo, handle, session_.device,
-                        cl_program_build_info{CL_PROGRAM_BUILD_LOG}));
+        const std::string log = query_text(api.clGetProgramBuildInfo, handle, session_.device,
+                                           cl_program_build_info{CL_PROGRAM_BUILD_LOG});
+        throw RefusedKernel(
+            text("OpenCL rejected kernel {} (error {}): {}", sources[i].name, status, log),
+            sources[i]);
       }
+      // NVIDIA's compiler fits a kernel to its stated size, and yet always answers 256.
+      if (capabilities_.dialect != Dialect::OpenClWithPtx) require_launchable(handle, sources[i]);
     });
     return programs;
   }
@@ -182,8 +211,6 @@ class ClDevice final : public Device {
   mutable std::mutex compiler_;
   DeviceInfo info_;
   Session session_;
-  Dialect dialect_ = Dialect::OpenCl;
-  Capabilities capabilities_;
   std::string options_ = "-cl-std=CL1.2 -w";
 };
 

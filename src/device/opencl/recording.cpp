@@ -101,6 +101,8 @@ class ClRecording final : public Replayer {
           "launch a kernel");
   }
 
+  void end_piece() override { check(api_.clFlush(queue_), "launch a kernel"); }
+
   uint8_t read_first_byte(const Region& region, Wait wait) override {
     check(api_.clEnqueueReadBuffer(queue_, memory_of(region.block), CL_FALSE,
                                    static_cast<size_t>(region.offset), 1, first_byte_, 0, nullptr,
@@ -159,8 +161,10 @@ class ClRecording final : public Replayer {
 
   void finish(Wait wait) {
     cl_event done = std::exchange(done_, nullptr);
+    const LastWait::Timer timer(last_wait_);
     // An event's status lags behind clFinish, which spins in the drivers where that pays.
-    const bool polls = done != nullptr && wait == Wait::Block && !session_.is_software;
+    const bool polls =
+        done != nullptr && !last_wait_.allows_spinning(wait) && !session_.is_software;
     cl_int status = polls ? api_.clFlush(queue_) : api_.clFinish(queue_);
     if (done != nullptr) {
       cl_int state = CL_QUEUED;
@@ -228,6 +232,7 @@ class ClRecording final : public Replayer {
   bool needs_marker_;  ///< No download gives an event to wait for
   cl_command_queue queue_ = nullptr;
   cl_event done_ = nullptr;  ///< Of the latest command that is waited for
+  LastWait last_wait_;
   cl_mem alarm_ = nullptr;
   int32_t* alarm_copy_ = nullptr;
   uint8_t* first_byte_ = nullptr;

@@ -59,6 +59,7 @@ namespace litejet::opengl {
   X(glUnmapBuffer)              \
   X(glDispatchCompute)          \
   X(glMemoryBarrier)            \
+  X(glFlush)                    \
   X(glFinish)                   \
   X(glFenceSync)                \
   X(glClientWaitSync)           \

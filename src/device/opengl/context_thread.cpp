@@ -3,6 +3,8 @@
 #include <chrono>
 #include <utility>
 
+#include "device/waiting.h"
+
 namespace litejet::opengl {
 namespace {
 
@@ -29,9 +31,7 @@ void ContextThread::call(const std::function<void()>& job, Wait wait) {
   wait_ = wait;
   state_ = State::Busy;
   state_.notify_all();
-  while (state_ == State::Busy) {
-    if (wait == Wait::Block) state_.wait(State::Busy);
-  }
+  if (!spin_until(wait, [&] { return state_ != State::Busy; })) state_.wait(State::Busy);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -44,7 +44,7 @@ void ContextThread::serve() {
     } catch (...) {
       failure_ = std::current_exception();
     }
-    const bool lingers = wait_ == Wait::Spin;
+    const bool lingers = wait_ != Wait::Block;
     state_ = State::Idle;
     state_.notify_all();
     const auto until = std::chrono::steady_clock::now() + kLinger;

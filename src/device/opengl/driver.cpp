@@ -33,8 +33,6 @@ class GlDevice final : public Device {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  Dialect dialect() const override { return Dialect::Glsl; }
-  const Capabilities& capabilities() const override { return capabilities_; }
 
   Programs compile(std::span<const Source> sources) override {
     const Gl& gl = session_.gl;
@@ -148,6 +146,7 @@ class GlDevice final : public Device {
     gl.glGetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, 0, &group_width);
     gl.glGetShaderPrecisionFormat(GL_FRAGMENT_SHADER, GL_MEDIUM_FLOAT, range.data(), &medium_bits);
     capabilities_ = {
+        .dialect = Dialect::Glsl,
         .max_threads = std::min({get(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS), group_width, 256}),
         .max_shared_bytes = get(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
         .max_buffers = std::min(get(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
@@ -181,14 +180,15 @@ class GlDevice final : public Device {
     std::array<char, 1024> link_log{};
     if (shader != 0) gl.glGetShaderInfoLog(shader, compile_log.size(), nullptr, compile_log.data());
     gl.glGetProgramInfoLog(handle, link_log.size(), nullptr, link_log.data());
-    fail("OpenGL rejected kernel {}: {}{}", source.name, compile_log.data(), link_log.data());
+    throw RefusedKernel(
+        text("OpenGL rejected kernel {}: {}{}", source.name, compile_log.data(), link_log.data()),
+        source);
   }
 
   Session session_;
   Context context_;
   bool is_shared_;
   DeviceInfo info_;
-  Capabilities capabilities_;
 };
 
 class GlDriver final : public Driver {

@@ -25,11 +25,11 @@ class GlRecording final : public Replayer {
         outputs_(commands.outputs, commands.downloads),
         copies_in_(commands.copies_in),
         copies_out_(commands.copies_out),
-        is_bound_(commands.bound_blocks > 0) {
+        is_bound_(commands.bound_blocks > 0),
+        needs_barrier_(find_barriers(dispatches_)) {
     for (const Buffer& block : commands.blocks)
       buffers_.push_back(static_cast<GLuint>(block.handle));
     for (const Region& region : commands.downloads) downloads_.emplace_back(session, region);
-    find_barriers(dispatches_, false);
     if (std::ranges::any_of(dispatches_, &Dispatch::is_loop))
       first_word_.emplace(session, sizeof(int32_t), nullptr, GL_STREAM_READ);
     // The caller's buffers must be left alone.
@@ -66,26 +66,12 @@ class GlRecording final : public Replayer {
     GlMemory copy;
   };
 
-  /// A barrier waits for everything before it, so one serves until the next conflict.
-  void find_barriers(const std::vector<Dispatch>& dispatches, bool is_body) {
-    const auto dependencies = find_dependencies(dispatches);
-    size_t settled = 0;
-    for (size_t i = 0; i < dispatches.size(); ++i) {
-      const bool waits =
-          dependencies[i].empty() ? is_body && i == 0 : dependencies[i].front() >= settled;
-      if (waits) settled = i;
-      if (dispatches[i].is_loop()) {
-        find_barriers(dispatches[i].body, true);
-      } else {
-        needs_barrier_.push_back(waits);
-      }
-    }
-  }
-
   void launch(size_t kernel) override {
     if (needs_barrier_[kernel]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
     launch(*kernels_[kernel]);
   }
+
+  void end_piece() override { gl_.glFlush(); }
 
   uint8_t read_first_byte(const Region& region, Wait wait) override {
     gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);

@@ -1,0 +1,101 @@
+#include "device/vulkan/program.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "shader/spirv/module.h"
+
+namespace litejet::vulkan {
+namespace {
+
+constexpr int kMatrixSubgroup = 32;
+
+}  // namespace
+
+VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteView code,
+                             ByteView cached)
+    : session_(session), code_(code.size() / sizeof(uint32_t)) {
+  const Api& api = session.api;
+  const std::span code_bytes = std::as_writable_bytes(std::span(code_));
+  std::ranges::copy(code.first(code_bytes.size()), code_bytes.begin());
+  const shader::spirv::Signature signature = shader::spirv::signature_of(code_);
+  argument_count_ = signature.buffers;
+  make_layouts();
+  cache_ = session.make(cleanups_, api.vkCreatePipelineCache, api.vkDestroyPipelineCache,
+                        {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                         .initialDataSize = cached.size(),
+                         .pInitialData = cached.data()},
+                        "create a pipeline cache");
+  Cleanups temporaries;
+  VkComputePipelineCreateInfo wanted{
+      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                .module =
+                    session.make(temporaries, api.vkCreateShaderModule, api.vkDestroyShaderModule,
+                                 {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                  .codeSize = code_bytes.size(),
+                                  .pCode = code_.data()},
+                                 "load a kernel"),
+                .pName = "main"},
+      .layout = layout_};
+  if (signature.has_matrices && source.threads % kMatrixSubgroup == 0)
+    wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  const VkResult result =
+      api.vkCreateComputePipelines(session.device, cache_, 1, &wanted, nullptr, &pipeline_);
+  // Drivers give any error for a kernel that needs too many registers, lack of memory included.
+  if (result != VK_SUCCESS)
+    throw RefusedKernel(describe_failure(result, text("compile kernel {}", source.name)), source);
+  cleanups_.add([this] { session_.api.vkDestroyPipeline(session_.device, pipeline_, nullptr); });
+}
+
+void VulkanProgram::make_layouts() {
+  const Api& api = session_.api;
+  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  bindings.reserve(argument_count_);
+  for (uint32_t i = 0; i < argument_count_; ++i)
+    bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+  arguments_ =
+      session_.make(cleanups_, api.vkCreateDescriptorSetLayout, api.vkDestroyDescriptorSetLayout,
+                    {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                     .bindingCount = argument_count_,
+                     .pBindings = bindings.data()},
+                    "lay out a kernel's arguments");
+  layout_ = session_.make(cleanups_, api.vkCreatePipelineLayout, api.vkDestroyPipelineLayout,
+                          {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                           .setLayoutCount = 1,
+                           .pSetLayouts = &arguments_},
+                          "lay out a kernel's arguments");
+}
+
+Bytes VulkanProgram::binary() const {
+  const ByteView code = std::as_bytes(std::span(code_));
+  const uint64_t code_size = code.size();
+  const size_t start = sizeof(code_size) + code.size();
+  size_t size = 0;
+  const auto get = [&](void* data) {
+    check(session_.api.vkGetPipelineCacheData(session_.device, cache_, &size, data),
+          "save a program");
+  };
+  get(nullptr);
+  Bytes bytes(start + size);
+  get(bytes.data() + start);
+  bytes.resize(start + size);
+  std::memcpy(bytes.data(), &code_size, sizeof(code_size));
+  std::ranges::copy(code, bytes.begin() + sizeof(code_size));
+  return bytes;
+}
+
+std::shared_ptr<Program> VulkanProgram::load(const Session& session, const Source& source,
+                                             ByteView binary) {
+  uint64_t code_size = 0;
+  require(binary.size() > sizeof(code_size), "a program binary is empty");
+  std::memcpy(&code_size, binary.data(), sizeof(code_size));
+  const ByteView rest = binary.subspan(sizeof(code_size));
+  require(code_size <= rest.size(), "a program binary is cut short");
+  // The copy is aligned, as the header that the driver reads from it must be.
+  const Bytes cached(rest.begin() + static_cast<ptrdiff_t>(code_size), rest.end());
+  return std::make_shared<VulkanProgram>(session, source, rest.first(code_size), cached);
+}
+
+}  // namespace litejet::vulkan
