@@ -38,6 +38,10 @@ set_source_files_properties(base/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 target_precompile_headers(litejet_base PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
                           <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
                           <string> <unordered_map> <variant> <vector>)
+# These take no part in a model's calls or its start-up, and -O1 compiles them a third sooner.
+foreach(layer compatibility validation_core)
+  target_compile_options(litejet_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endforeach()
 target_include_directories(litejet_cache PRIVATE ${generated}/cache)
 target_include_directories(litejet_accelerator PRIVATE ${generated}/include)
 target_include_directories(litejet_runtime SYSTEM PUBLIC ${generated}/internal)

@@ -19,7 +19,8 @@ struct FedPicture {
 };
 
 FedPicture fed_picture(const Given& given) {
-  for (Value input : given.calls.front()) {
+  for (const Value& value : given.calls.front()) {
+    TensorDetails input = value;
     input.signature = input.shape;
     if (const auto layout = media::picture_layout(input)) {
       const size_t rows = layout->row_axis();

@@ -1,6 +1,8 @@
 // What the ops that call subgraphs share.
 #pragma once
 
+#include <set>
+
 #include "import/decomposition.h"
 #include "import/scope.h"
 

@@ -47,7 +47,7 @@ def test_unknown_range_is_asked_for(litejet):
     path = litejet.folder / "out.png"
     assert "give --range" in litejet("run", negative(), PICTURE, "-o", path, status=5)["error"]
     assert not path.exists()
-    np.testing.assert_array_equal(written(litejet, negative(), "--range=-1,1"), 255 - PIXELS)
+    np.testing.assert_array_equal(written(litejet, negative(), "--range", "-1,1"), 255 - PIXELS)
     np.testing.assert_array_equal(written(litejet, negative(), "--range", "1,-1"), PIXELS)
     for bad in ("1", "1,1", "0,1,2", "0,inf", "black,white"):
         assert litejet.attempt("run", negative(), "--range", bad).returncode == 2

@@ -1,5 +1,6 @@
 """Sound files, as people save them."""
 
+import ctypes
 import io
 import struct
 import wave
@@ -10,6 +11,7 @@ import pytest
 from modelkit import Graph, Quantization, op, placeholder, serialize
 from modelkit.writer import pack
 from tests.command.metadata import content, described
+from tests.support.commands import run_command
 from tests.support.data import model_path
 from tests.validation.stock import unpack
 from tests.validation.support import copying
@@ -66,6 +68,34 @@ def test_yamnet_names_a_tone_in_stereo_at_another_rate(litejet):
 )
 def test_forms_of_wav(litejet, file):
     np.testing.assert_array_equal(heard(litejet, copying((1, 16)), file)[0], RAMP)
+
+
+@pytest.mark.parametrize(
+    ("code", "error"), [(0x170002, 1e-4), (0x200060, 0.05)], ids=["FLAC", "Ogg"]
+)
+def test_compressed_sounds(litejet, code, error):
+    """Python has no encoder of its own."""
+    path, samples, writes = litejet.folder / "sound", tone(440, 8000, 0.25), 0x20
+    library = ctypes.CDLL("libsndfile.so.1")
+    library.sf_open.restype = ctypes.c_void_p
+    info = ctypes.create_string_buffer(struct.pack("q6i", 0, 8000, 1, code, 0, 0, 0))
+    file = ctypes.c_void_p(library.sf_open(bytes(path), writes, info))
+    library.sf_write_double(file, samples.ctypes, ctypes.c_int64(samples.size))
+    library.sf_close(file)
+    np.testing.assert_allclose(heard(litejet, copying((2000,)), path)[0], samples, atol=error)
+
+
+def test_installed_command_needs_the_codecs_only_for_a_sound(prefix, litejet):
+    def attempt(sample, **environment):
+        files = map(litejet.file, (copying((1, 16)), sample))
+        words = ["run", *files, *RATE, "--backend", litejet.device.backend]
+        return run_command(prefix / "bin/litejet", *words, **environment)
+
+    assert attempt(wav(RAMP)).returncode == 0
+    (litejet.folder / "libsndfile.so.1").touch()
+    assert attempt(RAMP, LD_LIBRARY_PATH=str(litejet.folder)).returncode == 0
+    child = attempt(wav(RAMP), LD_LIBRARY_PATH=str(litejet.folder))
+    assert (child.returncode, "it needs libsndfile" in child.stderr) == (4, True)
 
 
 def test_resampling_keeps_the_band_and_drops_what_is_above(litejet):
