@@ -1,6 +1,7 @@
 """Crosses the tests with the back ends, and gives each random case a seed of its own."""
 
 import functools
+import os
 import random
 import zlib
 
@@ -11,7 +12,7 @@ pytest.register_assert_rewrite("tests.support", "tests.validation.support")
 
 from tests.support import ci  # noqa: E402
 from tests.support.commands import output_of  # noqa: E402
-from tests.support.data import BUILD  # noqa: E402
+from tests.support.data import BUILD, ROOT  # noqa: E402
 from tests.support.draw import Draw  # noqa: E402
 from tests.support.gpu import Check, CompileCheck, Gpu  # noqa: E402
 
@@ -107,6 +108,13 @@ def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prefix")
     output_of("cmake", "--install", BUILD, "--prefix", folder)
     return folder
+
+
+@pytest.fixture
+def android(tmp_path):
+    stub, source = tmp_path / "liblog.so", ROOT / "tests/native/stub_android.c"
+    output_of("cc", "-shared", "-fPIC", "-Wl,-soname,liblog.so", source, "-o", stub)
+    return {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {stub}"}
 
 
 @pytest.fixture

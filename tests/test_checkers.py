@@ -1,13 +1,17 @@
 """The tests of the ops again, under checkers of memory and races, and under the debug flags."""
 
+import json
+import os
 import re
 import sys
 
 import pytest
 
+from tests.hosting.isolation import CARD, NATIVE
 from tests.support.commands import output_of, run_command
 from tests.support.data import long
-from tests.support.process import assert_succeeded
+from tests.support.gpu import Gpu
+from tests.support.process import assert_succeeded, run_python
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
 OPS = "tests/ops"
@@ -18,12 +22,17 @@ COOPERATIVE_OPS = [
 ]
 # Litejet loads the OpenCL loader by name, so it finds Oclgrind as a driver and not as a preload.
 ON_OCLGRIND = {"OCL_ICD_VENDORS": "liboclgrind-rt-icd.so", "LITEJET_OPTIONS": "device=Oclgrind"}
+# Khronos's layer also passes every kernel through spirv-val.
+UNDER_VALIDATION = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+}
 DEBUG_FLAGS = ("minimum_limits;poison", "any_schedule")
 
 
-def assert_ops_pass(backend, count, path=OPS, under=(), leave_out="", **environment):
+def assert_ops_pass(backend, count, path=OPS, under=(), leave_out="", flags=(), **environment):
     """Runs `count` evenly spaced tests of `path`, or all of them if that is None."""
-    options = ["--backend", backend, "--all-cases"]
+    options = ["--backend", backend, "--all-cases", *flags]
     selection = ["-k", f"not ({leave_out})"] if leave_out else []
     listing = output_of(*PYTEST, *options, *selection, "--collect-only", path)
     tests = [line for line in listing.splitlines() if "::" in line]
@@ -82,6 +91,42 @@ def test_compute_sanitizer_reports_nothing(gpus, tool, path, count):
     under = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 1]
     output = assert_ops_pass("cuda", count, path, under, LITEJET_DEBUG="isolate_buffers")
     assert re.search(r"SUMMARY: 0 (errors|hazards)", output), output
+
+
+@pytest.mark.parametrize(
+    ("path", "count", "profile"),
+    [
+        (OPS, 30, {}),
+        (f"{OPS}/test_loops.py", 6, CARD),
+        ("tests/hosting/test_updates_in_place.py", 4, {}),
+        long(OPS, None, {}),
+        long(OPS, 300, CARD),
+        long(CHAINS, None, CARD),
+    ],
+)
+def test_vulkan_validation_reports_nothing(gpus, path, count, profile):
+    require("vulkan", gpus)
+    environment = dict(UNDER_VALIDATION)
+    if profile and Gpu("vulkan", software=True) in gpus:
+        environment["TEST_DEVICE_PROFILE"] = json.dumps(profile)
+        environment["PYTHONPATH"] = f"{NATIVE / 'fault_layer'}:{os.environ['PYTHONPATH']}"
+    output = assert_ops_pass("vulkan", count, path, flags=["-s"], **environment)
+    assert "Validation" not in output, re.findall("Validation.*", output)[:3]
+
+
+def test_vulkan_validation_reports_a_faulty_kernel(gpus):
+    require("vulkan", gpus)
+    multiply_floats, multiply_integers = 133, 132
+    profile = {"mistakes": [multiply_floats, multiply_integers]}
+    child = run_python(
+        "-c",
+        f"import sys; sys.path.insert(0, '{NATIVE / 'fault_layer'}'); import litejet; "
+        "litejet.load_delegate(backend='vulkan', allow_software=1)",
+        TEST_DEVICE_PROFILE=json.dumps(profile),
+        PYTHONUNBUFFERED="1",
+        **UNDER_VALIDATION,
+    )
+    assert re.search("Validation Error.*SPIR-V", child.stdout), child.stdout
 
 
 @pytest.mark.parametrize("flags", DEBUG_FLAGS)

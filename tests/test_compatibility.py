@@ -9,7 +9,7 @@ import litejet
 import pytest
 
 from tests.support.commands import after_mounting, output_of
-from tests.support.data import BUILD, ROOT
+from tests.support.data import BUILD
 from tests.support.hidden_drivers import hiding_all
 
 ASK = """
@@ -50,13 +50,6 @@ def opengl(gpus):
 @pytest.fixture
 def no_drivers(tmp_path):
     return hiding_all(tmp_path)
-
-
-@pytest.fixture
-def android(tmp_path):
-    stub, source = tmp_path / "liblog.so", ROOT / "tests/native/stub_android.c"
-    output_of("cc", "-shared", "-fPIC", "-Wl,-soname,liblog.so", source, "-o", stub)
-    return {"LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {stub}"}
 
 
 def test_every_gpu_is_recommended_and_no_software_device():

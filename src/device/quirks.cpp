@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/android.h"
 #include "base/text.h"
 
 namespace litejet {
@@ -22,6 +23,21 @@ constexpr std::array kQuirks{
     // It makes 0 * x zero, whatever x is. The probe would find that, at twice its cost.
     Quirk{Backend::Vulkan, "llvmpipe mesa 22.",
           [](Capabilities& device) { device.exact_arithmetic = device.bounds_keep_nan = false; }},
+    // Shuffles give garbage in some kernels, though not in small ones:
+    // https://github.com/Tencent/ncnn/issues/6778
+    Quirk{Backend::Vulkan, "adreno",
+          [](Capabilities& device) {
+            device.subgroup_size = 1;
+            device.matrix_tiles = false;
+          }},
+    // The stock delegate works round these two, in gl/command_queue.cc and gl/compiler.cc.
+    Quirk{Backend::OpenGl, "adreno",
+          [](Capabilities& device) { device.needs_flush_after_barrier = true; }},
+    Quirk{Backend::OpenGl, "adreno (tm) 660",
+          [](Capabilities& device) {
+            const std::optional<AndroidBuild>& build = android_build();
+            if (build && build->sdk == "30") device.half_arithmetic = false;
+          }},
     // Its dispatches queue up cheaply.
     Quirk{Backend::OpenGl, "nvidia", [](Capabilities& device) { device.dispatch_cycles = 4000; }},
     // Its mediump is float32, so packing halves for it is extra work with no gain.

@@ -1,4 +1,4 @@
-// OpenCL C 1.2. Only half arithmetic needs an extension.
+// OpenCL C 1.2. Half arithmetic, dot products and shuffles need extensions.
 #include <array>
 
 #include "base/text.h"
@@ -27,6 +27,20 @@ constexpr auto kOpenClHelpers = std::to_array<Helper>({
     {"lj_half_fma", R"(#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 static inline int lj_half_fma(int a, int b, int c) {
   return as_int(as_half2(a) * as_half2(b) + as_half2(c));
+})"},
+    {"lj_dot_signed", R"(#ifdef cl_arm_integer_dot_product_int8
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+static inline int lj_dot_signed(int a, int b) { return arm_dot(as_char4(a), as_char4(b)); }
+#else
+static inline int lj_dot_signed(int a, int b) { return dot_4x8packed_ss_int(a, b); }
+#endif)"},
+    // Arm has no product of mixed signs, so x is taken as (x - 128) - (-128).
+    {"lj_dot_unsigned", R"(static inline int lj_dot_unsigned(int a, int b) {
+#ifdef cl_arm_integer_dot_product_int8
+  return lj_dot_signed(a ^ 0x80808080, b) - lj_dot_signed(0x80808080, b);
+#else
+  return dot_4x8packed_us_int(a, b);
+#endif
 })"},
 });
 
@@ -89,6 +103,10 @@ class OpenClPrinter final : public Printer {
       default: break;
     }
     if (auto intrinsic = ptx_pattern(instruction); intrinsic && with_ptx_) return *intrinsic;
+    if (instruction.opcode == Opcode::ByteDot)
+      return text("lj_dot_{}($0, $1) + $2", instruction.a != 0 ? "signed" : "unsigned");
+    if (instruction.opcode == Opcode::Shuffle)
+      return text("intel_sub_group_shuffle_xor($0, {}u)", instruction.a);
     return Printer::pattern(instruction);
   }
 

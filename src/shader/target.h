@@ -44,6 +44,7 @@ struct Capabilities {
   bool runs_on_cpu = false;  ///< Compiling is dear, and threads take turns on a few cores
   /// Uploads are slower into a buffer that kernels also write.
   bool uploads_faster_apart = false;
+  bool needs_flush_after_barrier = false;
   /// Up to here, writing host memory from a kernel is quicker than starting a copy.
   int64_t max_host_write_bytes = 0;
 

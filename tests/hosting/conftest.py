@@ -12,3 +12,21 @@ def driver(request, gpus):
     if request.param == "cuda" and not request.config.option.backend:
         return STUB_CUDA
     pytest.skip(f"{request.param} is not under test")
+
+
+@pytest.fixture
+def by_name(gpus):
+    def find(backend):
+        found = [gpu for gpu in gpus if gpu.backend == backend]
+        return found[0] if found else pytest.skip(f"{backend} is not under test")
+
+    return find
+
+
+@pytest.fixture
+def software(by_name):
+    def find(backend):
+        gpu = by_name(backend)
+        return gpu if gpu.software else pytest.skip("there is a GPU")
+
+    return find

@@ -1,5 +1,6 @@
 """Runs a function of a test's module in a new process, where a hang or a crash is a failure."""
 
+import json
 import os
 import pickle
 import subprocess
@@ -15,6 +16,8 @@ from tests.support.process import assert_succeeded
 NATIVE = Path(litejet.library_path()).parents[2] / "tests"
 # It runs only graphs that compute 2x + 1.
 STUB_CUDA = Gpu("cuda", software=True)
+# The profile of a card whose memory the host cannot map, and where the host's is not coherent.
+CARD = {"deviceType": 2, "memoryTypes": [1, 10]}
 CALL = "import pickle, sys; function, *rest = pickle.load(sys.stdin.buffer); function(*rest)"
 
 
@@ -36,3 +39,9 @@ def isolated(function, *arguments, fault_layer=False, seconds=120, **environment
     assert_succeeded(child)
     print(child.stdout, end="")
     return child
+
+
+def as_device(profile, function, *arguments, **environment):
+    """The same, on a device that answers as one of profiles/ says."""
+    environment["TEST_DEVICE_PROFILE"] = json.dumps(profile)
+    return isolated(function, *arguments, fault_layer=True, **environment)

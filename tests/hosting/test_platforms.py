@@ -22,15 +22,6 @@ from tests.support.hidden_drivers import hiding_each
 from tests.support.process import assert_succeeded
 
 
-@pytest.fixture
-def by_name(gpus):
-    def find(backend):
-        found = [gpu for gpu in gpus if gpu.backend == backend]
-        return found[0] if found else pytest.skip(f"{backend} is not under test")
-
-    return find
-
-
 def delete_in_both_orders(gpu):
     for deletes_delegate_first in (False, True):
         delegate = CDelegate(options=None)
@@ -125,6 +116,18 @@ def test_opengl_needs_no_display_server(by_name, lists_devices):
         pytest.skip("only Mesa is sure to have the surfaceless platform")
     headless = dict.fromkeys(["DISPLAY", "WAYLAND_DISPLAY", "EGL_PLATFORM"])
     isolated(open_without_a_display, by_name("opengl"), lists_devices, fault_layer=True, **headless)
+
+
+def open_on_a_surface(gpu, has_one):
+    if not has_one:
+        fault_layer.fail("eglChooseConfig")
+    affine.opened(gpu)
+    assert (fault_layer.calls()["eglCreatePbufferSurface"] > 0) == has_one
+
+
+@pytest.mark.parametrize("has_one", [True, False])
+def test_opengl_context_has_a_surface_where_it_can(software, has_one):
+    isolated(open_on_a_surface, software("opengl"), has_one, fault_layer=True)
 
 
 def run_within_a_group_limit(gpu, limit):

@@ -17,7 +17,7 @@ gtest_discover_tests(unit_tests)
 
 # The Python package again, around a library whose driver calls can be counted and failed.
 set(package ${PROJECT_BINARY_DIR}/tests/fault_layer/litejet)
-add_library(litejet_with_faults SHARED fault_layer.cpp)
+add_library(litejet_with_faults SHARED device_profile.cpp fault_layer.cpp)
 target_link_libraries(litejet_with_faults PRIVATE litejet_core)
 target_link_options(litejet_with_faults PRIVATE $<TARGET_PROPERTY:litejet,LINK_OPTIONS>
                     LINKER:--wrap=dlsym)

@@ -10,16 +10,16 @@
 #include <utility>
 
 #include "base/text.h"
+#include "device_profile.h"
 #include "litejet/litejet.h"
 
 namespace {
 
 using litejet::contains;
 
-// Every argument and result of a driver's function is an integer or a pointer, so one signature
-// forwards them all. A function that Litejet starts to use is then covered with no change here.
-using Word = intptr_t;
-using Arguments = std::array<Word, 10>;
+using device_profile::Arguments;
+using device_profile::Word;
+// One signature forwards every function, so a new one is covered with no change here.
 using Function = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
 
 constexpr size_t kMaxFunctions = 256;
@@ -122,7 +122,8 @@ Word intercept(Hooked& function, const Arguments& arguments) {
   function.calls += acts && !deletes_nothing(name, arguments) ? 1 : 0;
   lock.unlock();
 
-  const Word result = acts ? std::apply(function.real, arguments) : 0;
+  const auto driver = [&](const Arguments& given) { return std::apply(function.real, given); };
+  const Word result = acts ? device_profile::call(name, arguments, driver) : 0;
   if (fails) return failure_of(name, arguments, is_lost);
   if (name == "glGetError" && pending_gl_error != 0) return std::exchange(pending_gl_error, 0);
   if (name == "eglGetError" && pending_egl_error != 0) return std::exchange(pending_egl_error, 0);

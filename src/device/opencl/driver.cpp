@@ -16,6 +16,8 @@ namespace {
 // From the extension cl_nv_device_attribute_query.
 constexpr cl_device_info kComputeCapabilityMajor = 0x4000;
 constexpr cl_device_info kComputeCapabilityMinor = 0x4001;
+/// From cl_intel_required_subgroup_size.
+constexpr cl_device_info kSubgroupSizes = 0x4108;
 /// From cl_khr_icd: a loader's answer when no driver is installed.
 constexpr cl_int kNoPlatform = -1001;
 
@@ -135,6 +137,23 @@ class ClDevice final : public Device {
            has_full_profile();
   }
 
+  void read_extensions(std::string_view extensions) {
+    const auto query = session_.api.clGetDeviceInfo;
+    // Khronos's subgroups do not tell their size until a kernel has been compiled.
+    if (contains(extensions, "cl_intel_subgroups") &&
+        contains(extensions, "cl_intel_required_subgroup_size")) {
+      const auto sizes = query_list<size_t>(query, session_.device, kSubgroupSizes);
+      if (!sizes.empty()) capabilities_.subgroup_size = static_cast<int>(std::ranges::min(sizes));
+    }
+    capabilities_.byte_dot = contains(extensions, "cl_arm_integer_dot_product_int8");
+    if (!capabilities_.byte_dot && contains(extensions, "cl_khr_integer_dot_product") &&
+        query_text(query, session_.device, cl_device_info{CL_DEVICE_VERSION})
+            .starts_with("OpenCL 3.")) {
+      capabilities_.byte_dot = true;
+      options_ = "-cl-std=CL3.0 -w";
+    }
+  }
+
   void read_capabilities() {
     const std::string extensions = query_text(session_.api.clGetDeviceInfo, session_.device,
                                               cl_device_info{CL_DEVICE_EXTENSIONS});
@@ -160,6 +179,8 @@ class ClDevice final : public Device {
     if (has_ptx) {
       capabilities_.dialect = Dialect::OpenClWithPtx;
       add_ptx_capabilities(ptx_architecture(), capabilities_);
+    } else {
+      read_extensions(extensions);
     }
     apply_quirks(info_, capabilities_);
   }

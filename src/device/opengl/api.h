@@ -20,6 +20,8 @@ namespace litejet::opengl {
   X(eglBindAPI)                  \
   X(eglChooseConfig)             \
   X(eglCreateContext)            \
+  X(eglCreatePbufferSurface)     \
+  X(eglDestroySurface)           \
   X(eglMakeCurrent)              \
   X(eglReleaseThread)            \
   X(eglDestroyContext)

@@ -5,7 +5,7 @@
 
 namespace litejet::opengl {
 
-/// An OpenGL ES 3.1 context with no surface, current on `thread` for all its life.
+/// An OpenGL ES 3.1 context that needs no window, current on `thread` for all its life.
 class Context {
  public:
   /// It sees the buffers of `shared`, unless that is EGL_NO_CONTEXT.
@@ -15,6 +15,7 @@ class Context {
   ~Context();
 
  private:
+  EGLConfig choose_config(EGLint surface_types) const;
   void create(EGLContext shared);
   void destroy() const;
 
@@ -22,6 +23,7 @@ class Context {
   ContextThread& thread_;
   EGLDisplay display_;
   EGLContext handle_ = EGL_NO_CONTEXT;
+  EGLSurface surface_ = EGL_NO_SURFACE;
 };
 
 }  // namespace litejet::opengl

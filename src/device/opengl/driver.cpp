@@ -161,6 +161,7 @@ class GlDevice final : public Device {
     const int units = get(kMultiprocessorCount);
     if (gl.glGetError() == GL_NO_ERROR && units > 0) capabilities_.compute_units = units;
     apply_quirks(info_, capabilities_);
+    session_.needs_flush_after_barrier = capabilities_.needs_flush_after_barrier;
   }
 
   GLuint add_program(Programs& programs) {

@@ -66,15 +66,20 @@ class GlRecording final : public Replayer {
     GlMemory copy;
   };
 
+  void barrier(GLbitfield uses) const {
+    gl_.glMemoryBarrier(uses);
+    if (session_.needs_flush_after_barrier) gl_.glFlush();
+  }
+
   void launch(size_t kernel) override {
-    if (needs_barrier_[kernel]) gl_.glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
+    if (needs_barrier_[kernel]) barrier(GL_SHADER_STORAGE_BARRIER_BIT);
     launch(*kernels_[kernel]);
   }
 
   void end_piece() override { gl_.glFlush(); }
 
   uint8_t read_first_byte(const Region& region, Wait wait) override {
-    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    barrier(GL_BUFFER_UPDATE_BARRIER_BIT);
     first_word_.value().copy_from(buffers_[region.block], region.offset);
     finish(session_.is_software ? Wait::Block : wait);
     uint8_t first = 0;
@@ -90,7 +95,7 @@ class GlRecording final : public Replayer {
       dispatch.groups = 1;
       launch(dispatch);
     }
-    gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    barrier(GL_ALL_BARRIER_BITS);
     finish(Wait::Block);
   }
 
@@ -128,14 +133,14 @@ class GlRecording final : public Replayer {
 
   /// The first barrier also shows what shaders wrote to any use that the other side makes of it.
   void copy_bound(const std::vector<Copy>& copies) const {
-    gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    barrier(GL_ALL_BARRIER_BITS);
     for (const auto& [from, to] : copies) {
       gl_.glBindBuffer(GL_COPY_READ_BUFFER, buffers_[from.block]);
       gl_.glBindBuffer(GL_COPY_WRITE_BUFFER, buffers_[to.block]);
       gl_.glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, from.offset, to.offset,
                               from.bytes);
     }
-    if (!copies.empty()) gl_.glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    if (!copies.empty()) barrier(GL_ALL_BARRIER_BITS);
   }
 
   void clear_alarm(const Region& alarm) const {
@@ -149,7 +154,7 @@ class GlRecording final : public Replayer {
   }
 
   bool download(std::span<void* const> outputs, Wait wait) {
-    gl_.glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
+    barrier(GL_BUFFER_UPDATE_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
     if (alarm_) start(*alarm_);
     for (const Download& download : downloads_) start(download);
     finish(wait);

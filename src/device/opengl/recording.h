@@ -10,6 +10,7 @@ struct Session {
   Gl gl;
   ContextThread thread;
   bool is_software = false;
+  bool needs_flush_after_barrier = false;
 };
 
 class GlProgram final : public Program {
