@@ -62,6 +62,7 @@ void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
   capabilities.bounds_keep_nan = architecture >= 80;
   capabilities.half_arithmetic = architecture >= 70;
   capabilities.byte_dot = architecture >= 61;
+  capabilities.picks_bytes = true;
   capabilities.matrix_tiles = architecture >= 80;
 }
 

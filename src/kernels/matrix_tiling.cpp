@@ -44,16 +44,40 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
   return work;
 }
 
+/// All rows of a tile but a few repeat the last, and a load holds several chunks of weights.
+Work count_work_of_narrow_vector(const ProductSizes& sizes, const Tiling& tiling) {
+  const int64_t chunks = tiling.iterations * tiling.unroll;
+  const int64_t weight_bytes = chunks * tiling.column_tiles * shader::kWidestAccess / tiling.spread;
+  const int64_t outputs = tiling.column_tiles * 4;
+  // Three instructions widen a word, and a fourth applies the scale of a block.
+  const int64_t widening = kVectorWords * (sizes.weight_bits == 4 ? 4 : 3);
+  Work work = count_work(sizes, tiling);
+  work.registers = 40 + outputs + weight_bytes / (4 * tiling.iterations);
+  work.instructions =
+      static_cast<double>(50 + chunks * (2 + tiling.column_tiles * (widening + 4)) + outputs * 4 +
+                          (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  work.thread_bytes = static_cast<double>(2 * weight_bytes + chunks * shader::kWidestAccess / 2);
+  work.group_bytes = static_cast<double>(work.threads * weight_bytes +
+                                         sizes.covered_rows * sizes.depth * sizes.left_bits / 8);
+  return work;
+}
+
 /// Completes a tiling with each way of walking the depth.
 void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
-  const int64_t chunks = ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad), tiling.split);
+  // Where weights are all the work, they come in whole loads, and stages would serve nothing.
+  tiling.spread = sizes.is_vector ? 16 / sizes.weight_bits : 1;
+  const int64_t loads =
+      ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad * tiling.spread), tiling.split);
   for (const auto& [stages, most] :
        {std::pair{0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
-    if ((stages == 0 && most > 2 && most / 2 >= chunks) || (stages > 0 && task.patch)) continue;
+    if ((stages == 0 && most > 2 && most / 2 >= loads) ||
+        (stages > 0 && (task.patch || tiling.spread > 1)))
+      continue;
     tiling.stages = stages;
-    tiling.iterations = ceil_div(chunks, most);
-    tiling.unroll = ceil_div(chunks, tiling.iterations);
-    const Work work = count_work(sizes, tiling);
+    tiling.iterations = ceil_div(loads, most);
+    tiling.unroll = ceil_div(loads, tiling.iterations) * tiling.spread;
+    const Work work =
+        tiling.spread > 1 ? count_work_of_narrow_vector(sizes, tiling) : count_work(sizes, tiling);
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
     const bool copies_evenly =
         tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;
@@ -98,8 +122,8 @@ void add_patch_tilings(const Task& task, const ProductSizes& sizes, Schedules& s
 void add_matrix_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
   if (!task.device.matrix_tiles || !(sizes.of_bytes || task.allows_half_operands())) return;
-  // Converting the weights to halves would be most of the work.
-  if (sizes.is_vector && sizes.weight_bits != 16) return;
+  // Rounding the weights to halves would be most of the work.
+  if (sizes.is_vector && sizes.weight_bits > 16) return;
   if (task.patch) {
     add_patch_tilings(task, sizes, schedules);
     return;

@@ -165,9 +165,18 @@ bool Executable::run(std::span<const Place> places, Wait wait, Traffic& traffic)
 }
 
 std::vector<double> Executable::profile() const {
+  int64_t weight_bytes = 0;
+  for (const Slot& slot : plan_.slots)
+    weight_bytes += slot.kind == Slot::Kind::Weights ? slot.bytes : 0;
+  DispatchTimer timer(device_, weight_bytes);
   std::vector<double> times;
-  for (const Dispatch* kernel : kernels_of(plan_.dispatches))
-    times.push_back(time_dispatch(device_, *kernel, programs_[kernel->program]));
+  for (const Dispatch* kernel : kernels_of(plan_.dispatches)) {
+    std::vector<size_t> weights;
+    for (size_t i = 0; i < kernel->arguments.size(); ++i) {
+      if (plan_.slots[kernel->arguments[i].block].kind == Slot::Kind::Weights) weights.push_back(i);
+    }
+    times.push_back(timer.time(*kernel, weights, programs_[kernel->program]));
+  }
   return times;
 }
 

@@ -28,11 +28,24 @@ constexpr double kClearWin = 0.98;
 
 constexpr double kUntimed = HUGE_VAL;
 
-double time_kernel(Device& device, const ChosenKernel& kernel,
+double time_kernel(DispatchTimer& timer, const ChosenKernel& kernel,
                    const std::shared_ptr<Program>& program) {
   Dispatch dispatch{.groups = kernel.groups, .written = kernel.written};
-  for (const int64_t bytes : kernel.argument_bytes) dispatch.arguments.push_back({.bytes = bytes});
-  return time_dispatch(device, std::move(dispatch), program);
+  std::vector<size_t> weights;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    dispatch.arguments.push_back({.bytes = kernel.argument_bytes[i]});
+    if (std::holds_alternative<kernels::Weights>(kernel.arguments[i])) weights.push_back(i);
+  }
+  return timer.time(std::move(dispatch), weights, program);
+}
+
+int64_t constant_bytes(const std::vector<kernels::Task>& tasks) {
+  int64_t bytes = 0;
+  for (graph::NodeId id = 0; !tasks.empty() && id < tasks[0].graph.size(); ++id) {
+    const graph::Node& node = tasks[0].graph[id];
+    if (node.is<graph::Constant>()) bytes += byte_count(tasks[0].fusion.storage[id], node.size());
+  }
+  return bytes;
 }
 
 /// Until then, chains and their links apart are all timed. Later, only those that are winning.
@@ -44,6 +57,7 @@ class Tuner {
         std::vector<Candidate>& candidates)
       : tasks_(tasks),
         pool_(pool),
+        timer_(pool.device(), constant_bytes(tasks)),
         log_(log),
         candidates_(candidates),
         leaders_(candidates.size()) {
@@ -92,7 +106,7 @@ class Tuner {
 
   double measure(const ChosenKernel& entry) {
     const std::shared_ptr<Program> program = pool_.compile(std::span(&entry.source, 1))[0];
-    const double time = time_kernel(pool_.device(), entry, program);
+    const double time = time_kernel(timer_, entry, program);
     if (!yardstick_.second) yardstick_ = {entry, program};
     return time;
   }
@@ -116,7 +130,7 @@ class Tuner {
       }
     }
     // It has run before, so its failure is the device's, and ends the plan.
-    const double unit = time_kernel(pool_.device(), yardstick_.first, yardstick_.second);
+    const double unit = time_kernel(timer_, yardstick_.first, yardstick_.second);
     if (time == kUntimed) return;
     log_(LogLevel::Debug, "tasks {} to {}: {}: {:.2f} us, estimated {:.0f} cycles",
          candidate.tasks.front(), candidate.tasks.back(), entry.description, time,
@@ -140,6 +154,7 @@ class Tuner {
 
   const std::vector<kernels::Task>& tasks_;
   ProgramPool& pool_;
+  DispatchTimer timer_;
   const Log& log_;
   std::vector<Candidate>& candidates_;
   /// Candidates that differ only in their tensors and weights are timed once, as the first of them.

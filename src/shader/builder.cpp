@@ -131,11 +131,10 @@ std::vector<size_t> Builder::independent_first() const {
     const bool reads_tensor =
         loads && kernel_.buffers[static_cast<size_t>(step.a)].kind != BufferKind::Constants;
     // Unpacking waits for its load and takes more registers, so it stays beside its use.
-    const bool unpacks = step.type == ScalarType::Float || step.opcode == Opcode::Field ||
-                         step.opcode == Opcode::SignedField;
-    is_independent[id] = step.is_pure() && !reads_tensor && !unpacks &&
+    is_independent[id] = step.is_pure() && !reads_tensor && step.type != ScalarType::Float &&
                          std::ranges::all_of(step.operands, [&](int operand) {
-                           return is_independent[static_cast<size_t>(operand)];
+                           return is_independent[static_cast<size_t>(operand)] &&
+                                  instruction(operand).opcode != Opcode::Load;
                          });
     if (!is_independent[id]) continue;
     if (loads && !is_opening) spare_bytes -= std::max<int64_t>(step.b, 4);

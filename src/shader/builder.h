@@ -66,6 +66,8 @@ class Builder {
   }
   const Instruction& instruction(int id) const { return instructions_[static_cast<size_t>(id)]; }
   std::unordered_map<int, Atom>& atoms() { return atoms_; }
+  /// The field that each float was made of, if it was.
+  std::unordered_map<int, Value>& widened() { return widened_; }
 
  private:
   struct InstructionHash {
@@ -85,6 +87,7 @@ class Builder {
   std::deque<Instruction> instructions_;  ///< A deque, so that references survive appending
   std::unordered_map<Instruction, int, InstructionHash> in_scope_;
   std::unordered_map<int, Atom> atoms_;
+  std::unordered_map<int, Value> widened_;
   Index thread_;
   Index group_;
   int64_t prefetched_words_ = 0;

@@ -23,6 +23,7 @@ enum class Opcode : uint8_t {
   Field,     ///< b bits from bit a, zero-extended
   SignedField,
   Pack,        ///< The low bits of two or four Ints, in one word
+  PickBytes,   ///< Of the eight in two words, those that the nibbles of a name
   UnpackHalf,  ///< Half number a of a word
   PackHalves,
   HalfFma,   ///< On both halves of three words

@@ -124,9 +124,7 @@ bool try_copy_async(BufferId shared, const Index& first_word, std::span<const Va
   Values guards;
   for (Value word : words) {
     Value guard = builder.boolean(true);
-    const Instruction& made = word.definition();
-    if (made.opcode == Opcode::Apply && made.a == static_cast<int64_t>(ScalarOp::Select) &&
-        word.operand(2).is(0)) {
+    if (word.applies(ScalarOp::Select) && word.operand(2).is(0)) {
       guard = word.operand(0);
       word = word.operand(1);
     }

@@ -59,6 +59,11 @@ constexpr auto kHelpers = std::to_array<Helper>({
   asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c));
   return r;
 })"},
+    {"lj_pick_bytes", R"(static inline int lj_pick_bytes(int a, int b, int which) {
+  int r;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(which));
+  return r;
+})"},
     {"lj_shuffle", R"(static inline int lj_shuffle(int a, int mask) {
   int r;
   asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(r) : "r"(a), "r"(mask));
@@ -99,6 +104,7 @@ std::optional<std::string> ptx_pattern(const Instruction& instruction) {
       return float_pattern(static_cast<ScalarOp>(instruction.a));
     case Opcode::ByteDot:
       return text("lj_dot_{}($0, $1, $2)", instruction.a != 0 ? "signed" : "unsigned");
+    case Opcode::PickBytes: return text("lj_pick_bytes($0, $1, {})", instruction.a);
     case Opcode::Shuffle: return text("lj_shuffle($0, {})", instruction.a);
     case Opcode::MatrixFma: return matrix_pattern(static_cast<MatrixType>(instruction.a));
     default: return std::nullopt;

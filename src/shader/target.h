@@ -39,6 +39,7 @@ struct Capabilities {
   bool narrow_stores = false;  ///< A byte or half of an output is stored with no atomics
   bool half_arithmetic = false;
   bool byte_dot = false;
+  bool picks_bytes = false;  ///< One instruction makes a word of any four bytes of two
   bool matrix_tiles = false;
   bool async_copy = false;
   bool runs_on_cpu = false;  ///< Compiling is dear, and threads take turns on a few cores

@@ -7,6 +7,7 @@
 #include "shader/float_bits.h"
 #include "shader/long_words.h"
 #include "shader/math.h"
+#include "shader/widening.h"
 
 namespace litejet::shader {
 namespace {
@@ -72,21 +73,6 @@ std::optional<Value> select_whole_word(Value condition, Value part, Value fill) 
   return field(select(condition, part.operand(0), fills), made.a, made.b, is_signed);
 }
 
-/// GPUs convert at an eighth of the rate at which they add. So the field's bits become the low end
-/// of a float whose exponent makes them count as ones, and that float's offset is taken off.
-Value field_as_float(Value part) {
-  const Instruction& made = part.definition();
-  const bool is_high = made.a + made.b > 23;
-  const Value word = is_high ? part.operand(0) >> 16 : part.operand(0);
-  const int64_t first_bit = made.a - (is_high ? 16 : 0);
-  const int64_t sign = made.opcode == Opcode::SignedField ? int64_t{1} << (made.b - 1) : 0;
-  Builder& builder = part.builder();
-  const Value bits = word & builder.integer(((int64_t{1} << made.b) - 1) << first_bit);
-  const Value offset = builder.integer(((150 - first_bit) << 23) | (sign << first_bit));
-  const Value lifted = bitcast(apply(ScalarOp::Xor, {bits, offset}), ScalarType::Float);
-  return lifted - bitcast(offset, ScalarType::Float);
-}
-
 /// The result of an operation that needs no instruction of its own.
 std::optional<Value> simplify(ScalarOp op, const Values& operands) {
   if (all_constant(operands)) {
@@ -126,6 +112,10 @@ const Instruction& Value::definition() const { return builder_->instruction(id_)
 double Value::number() const { return scalar_of(*this).number(); }
 
 bool Value::is(double number) const { return is_constant() && this->number() == number; }
+
+bool Value::applies(ScalarOp op) const {
+  return definition().opcode == Opcode::Apply && definition().a == static_cast<int64_t>(op);
+}
 
 Value Value::like(double number) const { return builder_->constant(Scalar::of(type(), number)); }
 
@@ -216,6 +206,13 @@ Value pack_halves(Value low, Value high) {
   if (low.is_constant() && high.is_constant()) {
     return pack(Values{builder.integer(float_to_half(scalar_of(low).as_float())),
                        builder.integer(float_to_half(scalar_of(high).as_float()))});
+  }
+  if (const auto widened = fields_as_halves(low, high)) return *widened;
+  if (low.applies(ScalarOp::Select) && high.applies(ScalarOp::Select) &&
+      low.operand(0) == high.operand(0) && low.operand(2).is_constant() &&
+      high.operand(2).is_constant()) {
+    return select(low.operand(0), pack_halves(low.operand(1), high.operand(1)),
+                  pack_halves(low.operand(2), high.operand(2)));
   }
   if (builder.capabilities().rounds_halves)
     return builder.emit(Opcode::PackHalves, ScalarType::Int, {low, high});

@@ -26,6 +26,7 @@ class Value {
   double number() const;
   /// Whether this is a constant equal to `number`.
   bool is(double number) const;
+  bool applies(ScalarOp op) const;
   /// A constant of this value's type.
   Value like(double number) const;
   bool operator==(const Value&) const = default;

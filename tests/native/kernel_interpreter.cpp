@@ -209,6 +209,14 @@ class Group {
       }
       case Opcode::UnpackHalf: return Scalar::of_float(half_of(x(0), step.a)).bits;
       case Opcode::PackHalves: return halves(as_float(x(0)), as_float(x(1)));
+      case Opcode::PickBytes: {
+        uint32_t word = 0;
+        for (int byte = 0; byte < 4; ++byte) {
+          const int64_t from = step.a >> 4 * byte & 7;
+          word |= static_cast<uint32_t>(x(from < 4 ? 0 : 1) >> from % 4 * 8 & 255) << 8 * byte;
+        }
+        return static_cast<int32_t>(word);
+      }
       case Opcode::HalfFma:
         return halves(half_of(x(0), 0) * half_of(x(1), 0) + half_of(x(2), 0),
                       half_of(x(0), 1) * half_of(x(1), 1) + half_of(x(2), 1));

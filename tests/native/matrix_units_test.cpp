@@ -119,6 +119,18 @@ TEST_F(MatrixUnits, NormalisedTokenByBlocksOfFourBits) {
   expect_agreement(matmul(x, real), "chain", 2);
 }
 
+TEST_F(MatrixUnits, FewRowsByRaggedIntegerWeights) {
+  expect_agreement(matmul(input({3, 328}), weights({43, 328}, Type::Int8)), "matrix");
+}
+
+TEST_F(MatrixUnits, TokenByBlocksWhoseScalesAreHalves) {
+  const auto halves = [](int64_t i) { return static_cast<double>(i % 1999 - 999) / 1024; };
+  const Tensor scales = graph_.add_constant(
+      Type::Float32, {1 << 14, 1}, SharedBytes::take(sampled(Type::Float32, 1 << 14, halves)));
+  const Tensor steps = reshape(cast(weights({64, 1024}, Type::Int4), Type::Float32), {-1, 4});
+  expect_agreement(matmul(input({1, 1024}), reshape(steps * scales, {64, 1024})), "matrix");
+}
+
 TEST_F(MatrixUnits, AttentionWithNoMask) {
   expect_agreement(attention({20, 96, 40, 12}, [](Tensor x) { return x; }), "attention", 3);
 }
