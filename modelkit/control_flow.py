@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from modelkit.graph import Graph, Node, Role, Tensor, constant, placeholder
+from modelkit.graph import Encoding, Graph, Node, Role, Tensor, constant, placeholder
 from modelkit.ops import multi, op
 
 Value = Tensor | ArrayLike
@@ -17,8 +17,14 @@ def _tensors(values: Sequence[Value]) -> list[Tensor]:
     return [x if isinstance(x, Tensor) else constant(x) for x in values]
 
 
+def _handle_encoding(x: Tensor) -> Encoding:
+    return x.encoding if x.encoding == Encoding("RESOURCE") else Encoding()
+
+
 def subgraph(function: Function, operands: Sequence[Tensor]) -> Graph:
     parameters = [placeholder(x.value, x.quantization) for x in operands]
+    for parameter, x in zip(parameters, operands, strict=True):
+        parameter.encoding = _handle_encoding(x)
     results = function(*parameters)
     if isinstance(results, Graph):
         return Graph(results.outputs, parameters, results.nodes)
@@ -37,7 +43,7 @@ def while_loop(
     if runs:
         examples = multi("WHILE", *operands, outputs=[x.dtype for x in operands], **options)
     results = [
-        Tensor(example.value, Role.RESULT, x.quantization)
+        Tensor(example.value, Role.RESULT, x.quantization, encoding=_handle_encoding(x))
         for example, x in zip(examples, operands, strict=True)
     ]
     return Node("WHILE", operands, results, options).outputs

@@ -1,4 +1,4 @@
-"""Ten times the size costs an ordering at most 15 times the time. Run it with `-s`, and no `-n`."""
+"""Ten times the size costs an ordering or a loop at most 15 times the time. Use `-s`, no `-n`."""
 
 import time
 import timeit
@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, multi, op, run
+from modelkit.control_flow import for_loop, with_item
 from tests.support.compare import assert_calls_agree
 from tests.support.gpu import assert_delegated, open_reference
+from tests.support.graphs import dense
 from tests.support.stock_ops import corners, distinct, post_process, suppression
 
 MOST_GROWTH = 15
@@ -55,6 +57,24 @@ def detection(draw, size):
     return post_process(draw.input([1, size, 4]), draw.input([1, size, 4], (0, 1)), anchors)
 
 
+def recurrent_loop(draw, size):
+    def step(i, state, states, inputs):
+        state = op("TANH", op("ADD", op("GATHER", inputs, i), dense(draw, state, 16)))
+        return state, with_item(states, i, state), inputs
+
+    inputs = draw.input([size // 50, 1, 16])
+    zeros = np.zeros(inputs.shape, np.float32)
+    return for_loop(len(zeros), step, zeros[0], zeros, inputs)[:2]
+
+
+def loop_of_many_kernels(draw, size):
+    def step(_, x):
+        return [op("TANH", dense(draw, op("TANH", dense(draw, x, 128)), 128))]
+
+    count = draw.input([], (size // 1200, size // 1200), np.int32)
+    return for_loop(count, step, draw.input([256, 128]))
+
+
 def seconds_for(gpu, draw, outputs):
     graph = Graph(outputs)
     interpreter, delegate = gpu.open(graph)
@@ -79,6 +99,8 @@ def seconds_for(gpu, draw, outputs):
         hard_suppression,
         soft_suppression,
         detection,
+        recurrent_loop,
+        loop_of_many_kernels,
     ],
 )
 def test_time_grows_with_the_size(gpu, draw, work):

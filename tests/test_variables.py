@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from modelkit import composite, constant, op, open_model, placeholder, run, serialize
+from modelkit.control_flow import branch, for_loop, less
 from tests.support.compare import LIMITS, assert_calls_agree
 from tests.support.gpu import assert_whole
 from tests.support.graphs import assert_runs_like_the_cpu, convolved, dense
@@ -191,6 +192,39 @@ def test_variable_inside_a_composite(gpu, draw):
     y = composite("example.scale", lambda x: op("MUL", x, inside.read("gain", x)), x)
     graph = effects.graph(effects.assign("gain", op("TANH", y)))
     assert_whole_like_the_cpu(gpu, graph, [draw.feed(graph) for _ in range(3)])
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize("passes_handle", [False, True])
+def test_variable_inside_loops(gpu, draw, depth, passes_handle):
+    def loop(x, handles, levels):
+        def step(_, x, *handles):
+            if levels > 1:
+                return loop(x, handles, levels - 1)
+            inside, variable = Effects(), handles[0] if handles else "total"
+            inside.assign(variable, op("TANH", op("ADD", inside.read(variable, x), x)))
+            return inside.graph(op("NEG", x), *handles)
+
+        return for_loop(3, step, x, *handles, runs=False)
+
+    effects, x = Effects(), draw.input(SHAPE)
+    effects.initialise(total=draw.constant(SHAPE))
+    y, *handles = loop(x, [effects.handle("total")] if passes_handle else [], depth)
+    graph = effects.graph(op("ADD", y, effects.read(handles[0] if handles else "total", x)))
+    assert_whole_like_the_cpu(gpu, graph, [draw.feed(graph) for _ in range(4)])
+
+
+def test_variable_that_one_branch_assigns(gpu, draw):
+    def keep(x):
+        inside = Effects()
+        return inside.graph(op("NEG", inside.assign("kept", x)))
+
+    effects, x, sign = Effects(), draw.input(SHAPE), draw.input([])
+    effects.initialise(kept=draw.constant(SHAPE))
+    [y] = branch(less(sign, 0.0), keep, lambda x: op("TANH", x), x)
+    graph = effects.graph(op("ADD", y, effects.read("kept", x)), inputs=[x, sign])
+    feeds = [[draw.values(SHAPE), np.float32(sign)] for sign in (1, -1, 1, 1, -1)]
+    assert_whole_like_the_cpu(gpu, graph, feeds)
 
 
 def test_read_that_the_variable_does_not_fill(gpu, draw):

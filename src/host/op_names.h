@@ -6,6 +6,7 @@ namespace litejet::host {
 
 inline constexpr int kCustomCode = 32;
 inline constexpr int kDelegateCode = 51;
+inline constexpr int kWhileCode = 119;
 inline constexpr int kCallOnceCode = 129;
 inline constexpr int kVarHandleCode = 142;
 inline constexpr int kReadVariableCode = 143;

@@ -76,7 +76,8 @@ Decomposition::Decomposition(const Op& caller, const Site& site, const host::Nod
   parameters.insert(parameters.end(), ends.inputs.begin(), ends.inputs.end());
   require(role != Role::Step || ends.outputs.size() == parameters.size(),
           "it has other numbers of inputs and outputs");
-  Site inside{.context = *context, .max_loop_steps = site.max_loop_steps, .depth = site.depth + 1};
+  std::map<int, const TensorInfo*> constants;
+  std::map<int, std::string> handles;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i] == host::kAbsent) continue;
     const TensorInfo& operand = caller.input(i);
@@ -84,9 +85,14 @@ Decomposition::Decomposition(const Op& caller, const Site& site, const host::Nod
             "input {} has another type in its decomposition", i);
     const bool may_change =
         role == Role::Condition || (role == Role::Step && ends.outputs[i] != parameters[i]);
-    if (operand.is(kHandle) || (operand.constant && !may_change))
-      inside.constants[parameters[i]] = &operand;
+    if (operand.is(kHandle)) {
+      handles[parameters[i]] = operand.variable;
+    } else if (operand.constant && !may_change) {
+      constants[parameters[i]] = &operand;
+    }
   }
+  const Site inside{*context, site.max_loop_steps, site.depth + 1, std::move(constants),
+                    host::find_handles(*context, std::move(handles))};
   ops = import_ops(inside);
   for (const int tensor : ends.outputs) results.push_back(inside.tensor(tensor));
   require_result_types(caller, *this, role);

@@ -17,7 +17,9 @@ struct While {
   const Decomposition& body;
   int64_t max_steps = 0;
 
-  bool carries(size_t i) const { return body.results[i].index != body.parameters[i]; }
+  bool carries(size_t i) const {
+    return body.results[i].index != body.parameters[i] && !body.results[i].is(kHandle);
+  }
 
   Tensor goes_on(const Scope& scope, const Values& values) const {
     return folded(reshape(scope.lower_inline(condition, values).front(), {}));
@@ -218,7 +220,8 @@ Lowering import_while(Op& op) {
   const While loop{op.decompose(op.callees()[0], Role::Condition),
                    op.decompose(op.callees()[1], Role::Step), op.max_loop_steps()};
   for (size_t i = 0; i < op.inputs().size(); ++i)
-    require(!op.input(i).is(kHandle) || !loop.carries(i), "it passes a variable's handle on");
+    require(op.input(i).variable == loop.body.results[i].variable,
+            "its steps exchange variables' handles");
   const bool rolls = can_roll(op, loop);
   if (!rolls) expect_countable(op, loop);
   for (const Decomposition* part : {&loop.condition, &loop.body})

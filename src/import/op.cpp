@@ -38,10 +38,8 @@ std::string op_name(const host::Node& node, const host::Registration& registrati
 
 TensorInfo Site::tensor(int index) const {
   const auto passed = constants.find(index);
-  if (context.tensors[index].type == host::DataType::Resource) {
-    if (passed != constants.end()) return {index, passed->second->variable};
-    if (handles.contains(index)) return {index, handles.at(index)};
-  }
+  if (context.tensors[index].type == host::DataType::Resource && handles.contains(index))
+    return {index, handles.at(index)};
   return {context, index, passed != constants.end() ? passed->second : nullptr};
 }
 
