@@ -64,7 +64,9 @@ def test_sparse_to_dense(draw, check):
 
 def test_entries_that_the_device_selects(draw, check):
     x = draw.input([6, 5])
-    indices = op("CAST", op("WHERE", op("GREATER", x, 0.5, dtype=bool), dtype=np.int64), dtype=np.int32)
+    indices = op(
+        "CAST", op("WHERE", op("GREATER", x, 0.5, dtype=bool), dtype=np.int64), dtype=np.int32
+    )
     values = op("GATHER_ND", x, indices)
     rows = op("GATHER", indices, 0, axis=1)
     check(

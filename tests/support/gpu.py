@@ -9,7 +9,14 @@ import litejet
 from modelkit import Graph, Kernels, open_model, run, serialize
 from tests.support.compare import LIMITS, assert_calls_agree
 
-NO_REFERENCE_KERNEL = {"CEIL", "ELU", "ROUND", "SEGMENT_SUM", "STABLEHLO_AND", "STABLEHLO_SHIFT_LEFT"}
+NO_REFERENCE_KERNEL = {
+    "CEIL",
+    "ELU",
+    "ROUND",
+    "SEGMENT_SUM",
+    "STABLEHLO_AND",
+    "STABLEHLO_SHIFT_LEFT",
+}
 FEWEST_VALUES_COMPARED = 32
 
 

@@ -32,6 +32,25 @@ def cpu_only(x):
     return op(CPU_ONLY_OP, x, np.zeros([x.rank, 2], np.int32), fill)
 
 
+def shape_of(x):
+    return op("SHAPE", x, dtype=np.int32, out_type=np.int32)
+
+
+def size_of(x, axis):
+    return op("STRIDED_SLICE", shape_of(x), [axis], [axis + 1], [1], shrink_axis_mask=1)
+
+
+def vector(*elements):
+    return op("PACK", *elements, values_count=len(elements), axis=0)
+
+
+def sliced(x, begin, size):
+    """A SLICE whose shape may change, which the CPU kernel allows only if the file says so."""
+    y = op("SLICE", x, begin, size)
+    y.has_open_shape = True
+    return y
+
+
 def small_network(draw):
     hidden = convolved(draw, draw.input([1, 8, 8, 8]), 16, activation="RELU")
     return Graph([convolved(draw, hidden, 8)])

@@ -215,7 +215,9 @@ def keras_loop(draw, x):
     weights = draw.weights([WIDTH, WIDTH])
 
     def step(i, items, state, steps):
-        mixed = op("FULLY_CONNECTED", op("ADD", op("GATHER", steps, i, axis=0), state), weights, None)
+        mixed = op(
+            "FULLY_CONNECTED", op("ADD", op("GATHER", steps, i, axis=0), state), weights, None
+        )
         state = op("TANH", mixed)
         return with_item(items, i, state), state, steps
 

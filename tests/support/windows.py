@@ -10,7 +10,9 @@ COMBINERS = [f"STABLEHLO_{name}" for name in ("ADD", "MULTIPLY", "MAXIMUM", "MIN
 def combiner(name, dtype):
     """A subgraph of that op. With None, one that gives its second input."""
     old, new = (placeholder(np.zeros((), dtype)) for _ in range(2))
-    return Graph(declare(name, old, new, results=[old.value]).outputs if name else [new], [old, new])
+    return Graph(
+        declare(name, old, new, results=[old.value]).outputs if name else [new], [old, new]
+    )
 
 
 class Windows:
@@ -21,7 +23,9 @@ class Windows:
         axes = range(x.rank)
         self.indexed = draw.choices.sample(axes, draw.integer(1, x.rank))
         self.sizes = [
-            draw.pick(1, draw.integer(1, size)) if axis in self.indexed else draw.pick(size, size, 1)
+            draw.pick(1, draw.integer(1, size))
+            if axis in self.indexed
+            else draw.pick(size, size, 1)
             for axis, size in enumerate(x.shape)
         ]
         self.dropped = [axis for axis in axes if self.sizes[axis] == 1 and draw.flag()]

@@ -3,4 +3,13 @@
 from tests.edges.recipes import elementwise, movement, others, placing, recurrent, signals, sums
 from tests.edges.recipes.book import RECIPES
 
-__all__ = ["RECIPES", "elementwise", "movement", "others", "placing", "recurrent", "signals", "sums"]
+__all__ = [
+    "RECIPES",
+    "elementwise",
+    "movement",
+    "others",
+    "placing",
+    "recurrent",
+    "signals",
+    "sums",
+]
