@@ -66,9 +66,10 @@ class AttentionKernel {
       for (const Product::Row& row : rows_)
         of_rows.push_back(vector_at(chunk, [&](const Index& at) { return scores_.left(row, at); }));
     }
-    const Value needs_all = problem_.attention.masking ? has_hidden_row() : builder().boolean(true);
-    each_block([&](const Index& block) {
-      builder().when(needs_all.is(1) ? needs_all : needs_all | in_subgroup(sees_any(block)),
+    const bool is_masked = problem_.attention.masking.has_value();
+    const Value needed = is_masked ? needed_blocks() : Value();
+    each_block([&](const Index& block, Value bit) {
+      builder().when(is_masked ? !equal(needed & bit, 0) : builder().boolean(true),
                      [&] { add_block(block, logits_of(block, queries)); });
     });
     finish();
@@ -88,9 +89,12 @@ class AttentionKernel {
     return matrix::vector_at(false, chunk, thread_[2], element);
   }
 
-  void each_block(const std::function<void(const Index&)>& visit) {
-    builder().loop(problem_.iterations(),
-                   [&](const Index& iteration) { visit(iteration * problem_.split + thread_[0]); });
+  /// Each block has a bit of a word, which it shares with its neighbours if there are over 32.
+  void each_block(const std::function<void(const Index&, Value bit)>& visit) {
+    builder().loop(problem_.iterations(), [&](const Index& iteration) {
+      const Index bit = iteration / ceil_div(problem_.iterations(), 32);
+      visit(iteration * problem_.split + thread_[0], builder().integer(1) << bit.value(builder()));
+    });
   }
 
   /// What the last step of the tail makes of a score of zero.
@@ -121,22 +125,19 @@ class AttentionKernel {
     return sees;
   }
 
-  static Value in_subgroup(const Values& conditions) {
-    return shader::reduce_over_team(ScalarOp::Or, {conditions[0] | conditions[1]},
-                                    {1, kSubgroup})[0];
-  }
-
-  /// A row that sees no key averages the hidden ones, so then none can be passed over.
-  Value has_hidden_row() {
-    const auto seen = variables(2, builder().boolean(false));
-    each_block([&](const Index& block) {
+  /// The bits of the blocks in which any row of the subgroup sees a key.
+  Value needed_blocks() {
+    const auto seen = variables(2, builder().integer(0));
+    each_block([&](const Index& block, Value bit) {
       const Values sees = sees_any(block);
-      for (size_t row = 0; row < 2; ++row) seen[row].set(seen[row].get() | sees[row]);
+      for (size_t row = 0; row < 2; ++row) seen[row].set(seen[row].get() | select(sees[row], bit, 0));
     });
-    Values hidden = reduce_over_team(ScalarOp::Or, values_of(seen), team_);
+    const Values by_team = reduce_over_team(ScalarOp::Or, values_of(seen), team_);
+    Value needed = seen[0].get() | seen[1].get();
+    // A row that sees no key averages the hidden ones, so then none can be passed over.
     for (size_t row = 0; row < 2; ++row)
-      hidden[row] = rows_[row].exists & !over_quad(ScalarOp::Or, hidden[row]);
-    return in_subgroup(hidden);
+      needed = select(rows_[row].exists & equal(over_quad(ScalarOp::Or, by_team[row]), 0), -1, needed);
+    return shader::reduce_over_team(ScalarOp::Or, {needed}, {1, kSubgroup})[0];
   }
 
   /// Row by row, for this thread's keys.
@@ -256,6 +257,11 @@ Work count_work(const Problem& problem) {
   work.instructions = static_cast<double>(100 + problem.value_tiles() * 4 * (4 + problem.split)) +
                       blocks * static_cast<double>(per_block);
   work.round_trips = 1 + blocks;
+  if (problem.attention.masking) {  // all of the mask is read, key by key where its rows are ragged
+    const int64_t loads = 2 * kOwnKeys / power_of_two_factor(scores.columns, kOwnKeys);
+    work.instructions += static_cast<double>(problem.iterations() * (40 + 12 * loads));
+    work.round_trips += static_cast<double>(problem.iterations());
+  }
   work.thread_bytes = blocks * static_cast<double>(vectors * vector_bytes);
   work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);
   return work;

@@ -25,6 +25,15 @@ bool fits_halves_exactly(const Node& constant) {
   return true;
 }
 
+/// A sum starts from 0, so only an underflow gives -0, and the order of its terms decides that.
+bool is_sum_of_products(const graph::Graph& graph, NodeId id, int depth = 4) {
+  const Node& node = graph[id];
+  if (node.is_weighted_sum()) return node.type == Type::Float32;
+  const bool adds = node.is<graph::Map>() && node.as<graph::Map>().op == ScalarOp::Add;
+  return depth > 0 && (adds || node.is<graph::Reshape>()) &&
+         std::ranges::any_of(node.inputs, [&](NodeId input) { return is_sum_of_products(graph, input, depth - 1); });
+}
+
 }  // namespace
 
 int64_t shared_pixel_stride(const Task& task) {
@@ -214,7 +223,12 @@ Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
   }
   Values operands;
   for (const NodeId operand : node.inputs) operands.push_back(evaluate(operand, at, guard));
-  if (node.is<graph::Map>()) return shader::apply(node.as<graph::Map>().op, operands);
+  if (node.is<graph::Map>()) {
+    const ScalarOp op = node.as<graph::Map>().op;
+    return op == ScalarOp::AtLeast && is_sum_of_products(task_->graph, input)
+               ? at_least_with_no_negative_zero(operands[0], operands[1])
+               : shader::apply(op, operands);
+  }
   return node.as<graph::Cast>().keeps_bits ? bitcast(operands[0], scalar_type(node.type))
                                            : cast_element(operands[0], node.type);
 }

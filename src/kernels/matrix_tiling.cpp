@@ -45,7 +45,7 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
 }
 
 /// All rows of a tile but a few repeat the last, and a load holds several chunks of weights.
-Work count_work_of_narrow_vector(const ProductSizes& sizes, const Tiling& tiling) {
+Work count_work_of_narrow_vector(const Task& task, const ProductSizes& sizes, const Tiling& tiling) {
   const int64_t chunks = tiling.iterations * tiling.unroll;
   const int64_t weight_bytes = chunks * tiling.column_tiles * shader::kWidestAccess / tiling.spread;
   const int64_t outputs = tiling.column_tiles * 4;
@@ -56,6 +56,8 @@ Work count_work_of_narrow_vector(const ProductSizes& sizes, const Tiling& tiling
   work.instructions =
       static_cast<double>(50 + chunks * (2 + tiling.column_tiles * (widening + 4)) + outputs * 4 +
                           (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  // Outside a chain the rows come from memory, and about eight loads are on their way at once.
+  if (!task.patch) work.round_trips += static_cast<double>(chunks * sizes.left_bits) / (16 * 8);
   work.thread_bytes = static_cast<double>(2 * weight_bytes + chunks * shader::kWidestAccess / 2);
   work.group_bytes = static_cast<double>(work.threads * weight_bytes +
                                          sizes.covered_rows * sizes.depth * sizes.left_bits / 8);
@@ -77,7 +79,7 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
     tiling.iterations = ceil_div(loads, most);
     tiling.unroll = ceil_div(loads, tiling.iterations) * tiling.spread;
     const Work work =
-        tiling.spread > 1 ? count_work_of_narrow_vector(sizes, tiling) : count_work(sizes, tiling);
+        tiling.spread > 1 ? count_work_of_narrow_vector(task, sizes, tiling) : count_work(sizes, tiling);
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
     const bool copies_evenly =
         tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;

@@ -49,7 +49,8 @@ std::optional<Value> emulate(ScalarOp op, const Values& operands) {
   const Value a = operands.front();
   const Value b = operands.back();
   const bool is_bound = op == ScalarOp::AtLeast || op == ScalarOp::AtMost;
-  if (is_bound && b.is_constant() && !std::isnan(b.number()) &&
+  // The instruction would put -0 below 0, and the CPU takes them for equal.
+  if (is_bound && b.is_constant() && std::abs(b.number()) > 0 &&
       a.builder().capabilities().bounds_keep_nan)
     return std::nullopt;
   switch (op) {

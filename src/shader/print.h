@@ -5,6 +5,11 @@
 
 namespace litejet::shader {
 
+/// A CUDA kernel's last parameters each name memory to bring into the cache: the address of its
+/// first page, plus the number of pages.
+inline constexpr size_t kPrefetches = 3;
+inline constexpr int64_t kPrefetchedPage = 4096;
+
 Source print(const Kernel& kernel, const Capabilities& device);
 
 }  // namespace litejet::shader

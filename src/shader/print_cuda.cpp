@@ -1,9 +1,23 @@
 // CUDA C++ for NVRTC. It includes no header, so none has to be found at run time.
 #include "base/text.h"
+#include "shader/print.h"
 #include "shader/ptx.h"
 
 namespace litejet::shader {
 namespace {
+
+std::string prefetching() {
+  std::string code =
+      "#if __CUDA_ARCH__ >= 900\n  unsigned page = threadIdx.x * gridDim.x + blockIdx.x;\n";
+  for (size_t i = 0; i < kPrefetches; ++i) {
+    code += text(
+        R"(  if (page < p{0} % {1}) asm volatile("cp.async.bulk.prefetch.L2.global [%0], {1};")"
+        R"( :: "l"((p{0} / {1} + page) * {1}));)"
+        "\n",
+        i, kPrefetchedPage);
+  }
+  return code + "#endif\n";
+}
 
 class CudaPrinter final : public Printer {
  public:
@@ -27,10 +41,11 @@ class CudaPrinter final : public Printer {
           break;
       }
     }
+    for (size_t i = 0; i < kPrefetches; ++i) parameters.push_back(text("unsigned long p{}", i));
     return with_helpers(
         text("extern \"C\" __global__ void {}__launch_bounds__({}) {}({}) {{\n{}{}}}\n",
              kernel().is_cluster ? text("__cluster_dims__({}, 1, 1) ", kernel().groups) : "",
-             kernel().threads, kernel().name, join(parameters), shared, body()),
+             kernel().threads, kernel().name, join(parameters), shared + prefetching(), body()),
         ptx_helpers());
   }
 
@@ -38,6 +53,12 @@ class CudaPrinter final : public Printer {
   std::string store(const Instruction& access, const std::string& buffer) const {
     if (access.b <= 4) return text("(({}*){})[$0] = $1", block_type(access.b), buffer);
     return text("(({0}*){1})[$0] = {0}{{{2}}}", block_type(access.b), buffer, stored_words(access));
+  }
+
+  bool is_before_wait(const Instruction& load) const {
+    const std::span rest(&load, kernel().instructions.data() + kernel().instructions.size());
+    const auto next = std::ranges::find_if(rest, &Instruction::has_effect);
+    return next != rest.end() && next->opcode == Opcode::AwaitKernels;
   }
 
   std::string pattern(const Instruction& instruction) override {
@@ -48,9 +69,14 @@ class CudaPrinter final : public Printer {
       case Opcode::Group: return "blockIdx.x";
       case Opcode::Bitcast:
         return instruction.type == ScalarType::Float ? "__int_as_float($0)" : "__float_as_int($0)";
+      // The assembler moves a load that it knows to be read-only past the wait for other kernels.
       case Opcode::Load:
+        if (is_before_wait(instruction))
+          return text("__ldca((const {}*)b{} + $0)", block_type(b), a);
+        [[fallthrough]];
       case Opcode::LoadShared: return text("((const {}*)b{})[$0]", block_type(b), a);
       case Opcode::Store: return store(instruction, text("b{}", a));
+      case Opcode::Atomic: return text("atomic{}((int*)b{} + $0, $1)", atomic_name(instruction), a);
       case Opcode::Broadcast:
         return text("for (int g = 0; g < {}; ++g) {}", kernel().groups,
                     store(instruction, text("lj_in_group(b{}, g)", a)));

@@ -130,6 +130,12 @@ Value apply_in_range(ScalarOp op, Value a, Value b) {
   return a.builder().emit(Opcode::Apply, a.type(), {a, b}, static_cast<int64_t>(op), 1);
 }
 
+Value at_least_with_no_negative_zero(Value x, Value bound) {
+  if (!bound.is(0) || !x.builder().capabilities().bounds_keep_nan)
+    return apply(ScalarOp::AtLeast, {x, bound});
+  return x.builder().emit(Opcode::Apply, x.type(), {x, bound}, static_cast<int64_t>(ScalarOp::AtLeast));
+}
+
 Value convert(Value value, ScalarType type) {
   Builder& builder = value.builder();
   if (value.type() == type) return value;

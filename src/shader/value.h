@@ -81,6 +81,8 @@ inline Value reciprocal(Value a) { return apply(ScalarOp::Reciprocal, {a}); }
 inline Value clamp(Value x, Operand low, Operand high) {
   return binary(ScalarOp::Min, binary(ScalarOp::Max, x, low), high);
 }
+/// AtLeast, of a value that is never -0.
+Value at_least_with_no_negative_zero(Value x, Value bound);
 /// The one place where a product may be fused with a sum. All else rounds as it is written.
 inline Value fma(Value a, Value b, Value c) { return apply(ScalarOp::Fma, {a, b, c}); }
 inline Value select(Value condition, Operand a, Operand b) {

@@ -52,12 +52,12 @@ def flushed(x):
     return np.where(abs(x) < np.finfo(np.float32).tiny, x * 0, x)
 
 
-def by_ieee_rules(graph, flushes=False):
+def by_ieee_rules(graph, flushing=()):
     def answer(feed):
         values = {x: x.value for x in graph.tensors} | dict(zip(graph.inputs, feed, strict=True))
         for node in graph.nodes:
             (y,) = node.outputs
-            may_flush = flushes and node.name in (*ARITHMETIC, "RSQRT") and y.dtype.kind == "f"
+            may_flush = node.name in flushing and y.dtype.kind == "f"
             settle = flushed if may_flush else np.asarray
             function = FUNCTIONS.get(node.name, np.asarray)
             values[y] = cast(settle(function(*(settle(values[x]) for x in node.inputs))), y.dtype)

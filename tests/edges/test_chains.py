@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from modelkit import Graph, constant, op
-from tests.edges.ieee import by_ieee_rules
+from tests.edges.ieee import ARITHMETIC, by_ieee_rules
 from tests.edges.judging import EXACT, ROUNDED, assert_right, right_answers
 from tests.edges.values import FLOATS, KINDS, EdgeDraw, edge_values
 from tests.support.kinds import cases
@@ -34,7 +34,7 @@ def assert_chain_is_right(gpu, draw, last, tolerance):
     graph = Graph([last])
     answers = right_answers(graph) | {
         "IEEE": by_ieee_rules(graph),
-        "flushed": by_ieee_rules(graph, flushes=True),
+        "flushed": by_ieee_rules(graph, flushing=ARITHMETIC),
     }
     assert_right(gpu, graph, draw.edge_feeds(graph, is_summed=False), tolerance, answers)
 

@@ -18,14 +18,14 @@ from tests.support.kinds import cases
 # The stock kernels refuse these, stop on them or misread them, so nothing defines their results.
 NOT_ON_THE_CPU = {
     "q16": {"ARG_MAX", "ARG_MIN", "DENSIFY", "ELU", "HARD_SWISH", "ONE_HOT", "RELU_0_TO_1"}
-    | {"RELU_N1_TO_1", "SCATTER_ND", "SQUARED_DIFFERENCE"},
+    | {"RELU_N1_TO_1", "SCATTER_ND", "SPARSE_TO_DENSE", "SQUARED_DIFFERENCE"},
     "int": {"DENSIFY", "SQUARE"},
     "small int": {"NOT_EQUAL", "SUB"},
 }
 # The stock kernels take bytes for quantized ones here, even with no scale.
 NEED_A_SCALE = {"ADD", "MUL", "EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"}
 # A GPU may take a subnormal factor for zero. XNNPACK does in every other op that multiplies.
-FLUSHED_FACTORS = {"PRELU", "REDUCE_PROD"}
+FLUSHED_FACTORS = {"PRELU", "REDUCE_PROD", "STABLEHLO_MULTIPLY"}
 # These use stored values, or write a stored zero, whatever the zero point.
 ON_STORED_VALUES = {"BITCAST", "HASHTABLE_LOOKUP", "MATRIX_DIAG", "REDUCE_WINDOW", "SCATTER_ND"}
 ON_STORED_VALUES |= {"STABLEHLO_REDUCE_WINDOW", "WHERE"}
@@ -84,6 +84,12 @@ def on_flushed_inputs(answer):
     return lambda feed: answer(list(map(flushed, feed)))
 
 
+def prelu_with_flushed_factors(feed):
+    """A subnormal is still below zero, though it multiplies as zero."""
+    x, slope = feed
+    return [np.where(x < 0, flushed(flushed(x) * flushed(slope)), x)]
+
+
 def answers_for(graph, name, recipe):
     answers = custom_answers(graph) if name in REFERENCES else right_answers(graph)
     if name in ON_STORED_VALUES | RECURRENT:
@@ -91,7 +97,8 @@ def answers_for(graph, name, recipe):
     if recipe.truth:
         answers["NumPy"] = recipe.truth
     if name in FLUSHED_FACTORS and graph.inputs[0].dtype == np.float32:
-        answers["flushed"] = on_flushed_inputs(answers["BUILTIN"])
+        flushing = on_flushed_inputs(answers["BUILTIN"])
+        answers["flushed"] = prelu_with_flushed_factors if name == "PRELU" else flushing
     return answers
 
 

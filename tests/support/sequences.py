@@ -4,7 +4,7 @@ import numpy as np
 
 from modelkit import multi, op
 from modelkit.layers import conv, softmax, standardize, transpose_conv
-from tests.support.control_flow import for_loop, with_item
+from modelkit.control_flow import for_loop, with_item
 from tests.support.graphs import convolved, dense, depthwise, shape_of, size_of, sliced, vector
 from tests.support.recurrent import lstm_operands
 

@@ -38,7 +38,8 @@ class Windows:
         self.shape = [next(sources[axis in self.window_axes]) for axis in range(rank)]
         self.vector_axis = draw.integer(0, len(batch))
         shape = list(batch)
-        if len(self.indexed) > 1 or self.vector_axis < len(batch) or draw.flag():
+        # The CPU's kernel crashes on indices with no axes.
+        if len(self.indexed) > 1 or self.vector_axis < len(batch) or draw.flag() or not batch:
             shape.insert(self.vector_axis, len(self.indexed))
         reach = min(x.shape[axis] for axis in self.indexed)
         self.indices = draw.input(shape, (-1, reach), draw.pick(np.int32, np.int64))

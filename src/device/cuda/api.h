@@ -26,6 +26,7 @@ inline constexpr int kMultiprocessorCount = 16;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
 inline constexpr int kMaxSharedBytesOptIn = 97;
+inline constexpr int kCacheBytes = 38;
 inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kPointerMemoryType = 2;
 inline constexpr int kPointerDevice = 9;

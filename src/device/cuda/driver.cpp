@@ -50,6 +50,7 @@ class CudaDevice final : public Device {
                      .max_host_write_bytes = kMaxHostWriteBytes};
     add_ptx_capabilities(architecture_, capabilities_);
     session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;
+    session_.cache_bytes = attribute(kCacheBytes);
     session_.has_loops_in_graphs = driver_version >= 12040 && api.create_condition != nullptr;
     // The primary context is the one that other libraries in the process use too.
     api.check(api.cuDevicePrimaryCtxRetain(&session_.context, handle), "create a context");

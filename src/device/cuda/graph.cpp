@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "base/integers.h"
+#include "device/cuda/prefetch.h"
 #include "device/dependencies.h"
+#include "shader/print.h"
 
 namespace litejet::cuda {
 namespace {
@@ -46,10 +49,18 @@ Pointer address_of(const Region& region, std::span<const Pointer> addresses) {
   return addresses[region.block] + static_cast<Pointer>(region.offset);
 }
 
-std::vector<uint64_t> pointers_of(const Dispatch& dispatch, std::span<const Pointer> addresses) {
+std::vector<uint64_t> pointers_of(const Dispatch& dispatch, std::span<const Pointer> addresses,
+                                  std::span<const Region> prefetched) {
   std::vector<uint64_t> pointers;
   for (const Region& argument : dispatch.arguments)
     pointers.push_back(address_of(argument, addresses));
+  for (const Region& region : prefetched) {
+    const auto start = static_cast<int64_t>(address_of(region, addresses));
+    const int64_t first = round_up(start, shader::kPrefetchedPage);
+    pointers.push_back(
+        static_cast<uint64_t>(first + (start + region.bytes - first) / shader::kPrefetchedPage));
+  }
+  pointers.resize(dispatch.arguments.size() + shader::kPrefetches);
   return pointers;
 }
 
@@ -62,8 +73,8 @@ Launch::Launch(const Program& program, std::vector<uint64_t> given)
 }
 
 Launch::Launch(const Dispatch& dispatch, const Programs& programs,
-               std::span<const Pointer> addresses)
-    : Launch(*programs[dispatch.program], pointers_of(dispatch, addresses)) {
+               std::span<const Pointer> addresses, std::span<const Region> prefetched)
+    : Launch(*programs[dispatch.program], pointers_of(dispatch, addresses, prefetched)) {
   parameters.grid[0] = static_cast<unsigned>(dispatch.groups);
 }
 
@@ -90,9 +101,11 @@ void KernelGraph::move_to(const std::vector<Pointer>& addresses) {
     if (addresses_[i] != addresses[i]) addresses_[i] = 0;
   }
   const auto has_moved = [&](const Region& argument) { return addresses_[argument.block] == 0; };
-  for (const auto& [node, dispatch] : kernels_) {
-    if (std::ranges::none_of(dispatch->arguments, has_moved)) continue;
-    const Launch launch(*dispatch, programs_, addresses);
+  for (const auto& [node, dispatch, prefetched] : kernels_) {
+    if (std::ranges::none_of(dispatch->arguments, has_moved) &&
+        std::ranges::none_of(prefetched, has_moved))
+      continue;
+    const Launch launch(*dispatch, programs_, addresses, prefetched);
     api_.check(api_.cuGraphExecKernelNodeSetParams(executable_, node, &launch.parameters),
                "bind a buffer");
   }
@@ -105,6 +118,7 @@ void KernelGraph::launch(Stream stream) const {
 
 KernelGraph::Nodes KernelGraph::add_all(Graph graph, const std::vector<Dispatch>& dispatches) {
   const auto dependencies = find_dependencies(dispatches);
+  const auto prefetches = plan_prefetches(dispatches, session_.cache_bytes);
   Nodes nodes;
   Nodes last;
   for (size_t i = 0; i < dispatches.size(); ++i) {
@@ -120,8 +134,8 @@ KernelGraph::Nodes KernelGraph::add_all(Graph graph, const std::vector<Dispatch>
     if (dispatch.is_loop()) {
       nodes.push_back(add_loop(graph, dispatch, before));
     } else {
-      nodes.push_back(add_kernel(graph, {dispatch, programs_, addresses_}, before));
-      kernels_.emplace_back(nodes.back(), &dispatch);
+      nodes.push_back(add_kernel(graph, {dispatch, programs_, addresses_, prefetches[i]}, before));
+      kernels_.emplace_back(nodes.back(), &dispatch, prefetches[i]);
     }
     for (const GraphNode& earlier : overlapped) {
       const ProgrammaticEdge edge;

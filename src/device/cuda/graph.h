@@ -8,7 +8,8 @@ namespace litejet::cuda {
 /// A kernel's parameters, and the values that they point to.
 struct Launch {
   /// `addresses` has one for each block.
-  Launch(const Dispatch& dispatch, const Programs& programs, std::span<const Pointer> addresses);
+  Launch(const Dispatch& dispatch, const Programs& programs, std::span<const Pointer> addresses,
+         std::span<const Region> prefetched = {});
   Launch(const Program& program, std::vector<uint64_t> given);
 
   KernelNodeParams parameters;
@@ -43,7 +44,7 @@ class KernelGraph {
   const Api& api_;
   const Programs& programs_;
   std::vector<Pointer> addresses_;  ///< Zeros where its kernels' parameters are not known
-  std::vector<std::pair<GraphNode, const Dispatch*>> kernels_;
+  std::vector<std::tuple<GraphNode, const Dispatch*, std::vector<Region>>> kernels_;
   GraphExec executable_ = nullptr;
   Cleanups cleanups_;
 };

@@ -12,6 +12,7 @@ struct Session {
   const Api& api;
   Context context = nullptr;
   bool overlaps_kernels = false;
+  int64_t cache_bytes = 0;  ///< Of L2
   bool has_loops_in_graphs = false;
   mutable std::atomic<int> waiting_threads = 0;
 };
