@@ -130,13 +130,15 @@ class AttentionKernel {
     const auto seen = variables(2, builder().integer(0));
     each_block([&](const Index& block, Value bit) {
       const Values sees = sees_any(block);
-      for (size_t row = 0; row < 2; ++row) seen[row].set(seen[row].get() | select(sees[row], bit, 0));
+      for (size_t row = 0; row < 2; ++row)
+        seen[row].set(seen[row].get() | select(sees[row], bit, 0));
     });
     const Values by_team = reduce_over_team(ScalarOp::Or, values_of(seen), team_);
     Value needed = seen[0].get() | seen[1].get();
     // A row that sees no key averages the hidden ones, so then none can be passed over.
     for (size_t row = 0; row < 2; ++row)
-      needed = select(rows_[row].exists & equal(over_quad(ScalarOp::Or, by_team[row]), 0), -1, needed);
+      needed =
+          select(rows_[row].exists & equal(over_quad(ScalarOp::Or, by_team[row]), 0), -1, needed);
     return shader::reduce_over_team(ScalarOp::Or, {needed}, {1, kSubgroup})[0];
   }
 

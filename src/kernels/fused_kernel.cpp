@@ -31,7 +31,9 @@ bool is_sum_of_products(const graph::Graph& graph, NodeId id, int depth = 4) {
   if (node.is_weighted_sum()) return node.type == Type::Float32;
   const bool adds = node.is<graph::Map>() && node.as<graph::Map>().op == ScalarOp::Add;
   return depth > 0 && (adds || node.is<graph::Reshape>()) &&
-         std::ranges::any_of(node.inputs, [&](NodeId input) { return is_sum_of_products(graph, input, depth - 1); });
+         std::ranges::any_of(node.inputs, [&](NodeId input) {
+           return is_sum_of_products(graph, input, depth - 1);
+         });
 }
 
 }  // namespace

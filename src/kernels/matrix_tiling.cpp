@@ -45,7 +45,8 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
 }
 
 /// All rows of a tile but a few repeat the last, and a load holds several chunks of weights.
-Work count_work_of_narrow_vector(const Task& task, const ProductSizes& sizes, const Tiling& tiling) {
+Work count_work_of_narrow_vector(const Task& task, const ProductSizes& sizes,
+                                 const Tiling& tiling) {
   const int64_t chunks = tiling.iterations * tiling.unroll;
   const int64_t weight_bytes = chunks * tiling.column_tiles * shader::kWidestAccess / tiling.spread;
   const int64_t outputs = tiling.column_tiles * 4;
@@ -78,8 +79,8 @@ void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Sched
     tiling.stages = stages;
     tiling.iterations = ceil_div(loads, most);
     tiling.unroll = ceil_div(loads, tiling.iterations) * tiling.spread;
-    const Work work =
-        tiling.spread > 1 ? count_work_of_narrow_vector(task, sizes, tiling) : count_work(sizes, tiling);
+    const Work work = tiling.spread > 1 ? count_work_of_narrow_vector(task, sizes, tiling)
+                                        : count_work(sizes, tiling);
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
     const bool copies_evenly =
         tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;

@@ -109,11 +109,13 @@ Work count_work(const Task& task, const ProductSizes& sizes, const RegisterTilin
   const int64_t weight_bytes = tiling.columns * depth * sizes.weight_bits / 8;
   const int64_t left_loads = tiling.rows * depth / power_of_two_factor(sizes.run, tiling.step);
   const bool has_dot = sizes.of_bytes && task.device.byte_dot;
-  // Making a float of a narrow weight takes a mask and a difference, and for a block, its scale too.
+  // Making a float of a narrow weight takes a mask and a difference, and for a block, its scale
+  // too.
   const int64_t per_weight = sizes.is_vector && sizes.weight_bits < 16 ? 24 / sizes.weight_bits : 1;
-  const int64_t unpacking = has_dot ? 0
-                                    : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) +
-                                               (sizes.weight_bits < 32 ? tiling.columns * per_weight : 0));
+  const int64_t unpacking =
+      has_dot ? 0
+              : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) +
+                         (sizes.weight_bits < 32 ? tiling.columns * per_weight : 0));
   const int64_t addressing =
       sizes.is_convolution ? left_loads * 8 + left_loads / tiling.rows * 8 : left_loads;
 

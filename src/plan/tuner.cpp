@@ -168,8 +168,7 @@ class Tuner {
 void tune(const std::vector<kernels::Task>& tasks, Tuning effort, ProgramPool& pool, const Log& log,
           std::vector<Candidate>& candidates) {
   const Budget budget = effort == Tuning::Full ? kFullBudget : kBriefBudget;
-  const Clock::time_point deadline =
-      Clock::now() + budget.time;
+  const Clock::time_point deadline = Clock::now() + budget.time;
   Tuner tuner(tasks, pool, log, candidates);
   // A later round starts only if one as long as the last would end in time.
   Clock::duration last_round{};

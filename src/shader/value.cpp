@@ -133,7 +133,8 @@ Value apply_in_range(ScalarOp op, Value a, Value b) {
 Value at_least_with_no_negative_zero(Value x, Value bound) {
   if (!bound.is(0) || !x.builder().capabilities().bounds_keep_nan)
     return apply(ScalarOp::AtLeast, {x, bound});
-  return x.builder().emit(Opcode::Apply, x.type(), {x, bound}, static_cast<int64_t>(ScalarOp::AtLeast));
+  return x.builder().emit(Opcode::Apply, x.type(), {x, bound},
+                          static_cast<int64_t>(ScalarOp::AtLeast));
 }
 
 Value convert(Value value, ScalarType type) {

@@ -20,25 +20,21 @@ Lift lift_of(const Instruction& field, int64_t first_bit, int64_t fraction, int6
           ((bias + fraction - first_bit) << fraction) | (sign << first_bit)};
 }
 
-Value lifted(Value word, Value mask, Value offset) {
-  return apply(ScalarOp::Xor, {word & mask, offset});
-}
-
 Value pair(Builder& builder, int64_t low, int64_t high) {
   return builder.integer(low | high << 16);
 }
 
-/// The halves of the result start at these bytes of their words.
-Value halves_at(Value low, int64_t low_byte, Value high, int64_t high_byte) {
-  const auto selector = [](int64_t byte) { return byte | (byte + 1) % 8 << 4; };
-  return low.builder().emit(Opcode::PickBytes, ScalarType::Int, {low, high},
-                            selector(low_byte) | selector(4 + high_byte) << 8);
+/// Each nibble of `selector` names one of the eight bytes.
+Value pick_bytes(Value low, Value high, int64_t selector) {
+  return low.builder().emit(Opcode::PickBytes, ScalarType::Int, {low, high}, selector);
 }
 
 std::optional<Value> widened_byte(Value value) {
   const auto& widened = value.builder().widened();
   const auto found = widened.find(value.id());
-  if (found == widened.end() || found->second.definition().b > 8) return std::nullopt;
+  if (found == widened.end() ||
+      (found->second.definition().b != 4 && found->second.definition().b != 8))
+    return std::nullopt;
   return found->second;
 }
 
@@ -51,8 +47,8 @@ std::optional<Value> scaled_fields_as_halves(Value low, Value high) {
     return std::nullopt;
   const std::optional<Value> steps = fields_as_halves(low.operand(0), high.operand(0));
   if (!steps) return std::nullopt;
-  const int64_t byte = 2 * scale.definition().a;
-  return half_fma(*steps, halves_at(scale.operand(0), byte, scale.operand(0), byte),
+  const int64_t twice = scale.definition().a == 0 ? 0x1010 : 0x3232;
+  return half_fma(*steps, pick_bytes(scale.operand(0), scale.operand(0), twice),
                   pair(low.builder(), kHalfSign, kHalfSign));
 }
 
@@ -65,9 +61,9 @@ Value field_as_float(Value part) {
   const Lift lift = lift_of(made, made.a - (is_high ? 16 : 0), 23, 127);
   Builder& builder = part.builder();
   const Value offset = builder.integer(lift.offset);
-  const Value result =
-      bitcast(lifted(word, builder.integer(lift.mask), offset), ScalarType::Float) -
-      bitcast(offset, ScalarType::Float);
+  const Value result = bitcast(apply(ScalarOp::Xor, {word & builder.integer(lift.mask), offset}),
+                               ScalarType::Float) -
+                       bitcast(offset, ScalarType::Float);
   builder.widened().emplace(result.id(), part);
   return result;
 }
@@ -79,17 +75,21 @@ std::optional<Value> fields_as_halves(Value low, Value high) {
   const std::optional<Value> a = widened_byte(low);
   const std::optional<Value> b = widened_byte(high);
   if (!a || !b) return scaled_fields_as_halves(low, high);
-  const auto lift = [](Value part) {
-    return lift_of(part.definition(), part.definition().a % 8, 10, 15);
-  };
-  const Lift first = lift(*a);
-  const Lift second = lift(*b);
-  const Value bytes =
-      halves_at(a->operand(0), a->definition().a / 8, b->operand(0), b->definition().a / 8);
-  return half_fma(lifted(bytes, pair(builder, first.mask, second.mask),
-                         pair(builder, first.offset, second.offset)),
-                  pair(builder, kHalfOne, kHalfOne),
-                  pair(builder, first.offset | kHalfSign, second.offset | kHalfSign));
+  const Instruction& first = a->definition();
+  const Instruction& second = b->definition();
+  if (first.opcode != second.opcode || first.b != second.b || first.operands != second.operands)
+    return std::nullopt;
+  const Lift low_lift = lift_of(first, first.a % 8, 10, 15);
+  const Lift high_lift = lift_of(second, second.a % 8, 10, 15);
+  // One XOR turns the signs of all the word's fields, and the exponents come in as whole bytes.
+  Value word = a->operand(0);
+  if (first.opcode == Opcode::SignedField)
+    word = apply(ScalarOp::Xor, {word, builder.integer(first.b == 8 ? 0x80808080 : 0x88888888)});
+  Value lifted = pick_bytes(word, pair(builder, low_lift.offset, high_lift.offset),
+                            0x7050 | first.a / 8 | second.a / 8 << 8);
+  if (first.b < 8) lifted = lifted & pair(builder, low_lift.mask | 0xFF00, high_lift.mask | 0xFF00);
+  return half_fma(lifted, pair(builder, kHalfOne, kHalfOne),
+                  pair(builder, low_lift.offset | kHalfSign, high_lift.offset | kHalfSign));
 }
 
 }  // namespace litejet::shader
