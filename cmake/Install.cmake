@@ -3,7 +3,7 @@ if(SKBUILD)
   set_target_properties(litejet_command PROPERTIES INSTALL_RPATH $ORIGIN/..)
   # Like the library, the wheel's other parts need only the C library.
   foreach(target LiteRtGpuAccelerator litejet_command)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
   endforeach()
   install(TARGETS litejet LiteRtGpuAccelerator litejet_codecs litejet_command
           LIBRARY DESTINATION litejet RUNTIME DESTINATION litejet/bin)

@@ -205,12 +205,13 @@ Picture Results::picture_of_boxes(const Outcome& outcome) const {
   require(!outcome.given.picture_file.empty(), "there is no picture to draw the boxes on");
   Picture picture = media::read_photo(outcome.given.picture_file, 3);
   const std::vector<media::Detection> found = detections(outcome);
-  // The best is drawn last, on top.
+  for (const media::Detection& box : found) draw_box(picture, box);
+  // The best one's caption is drawn last, on top.
   for (auto box = found.rbegin(); box != found.rend(); ++box) {
     const Json name = label(meanings_.detector->classes, box->class_index);
     const std::string caption =
         name.is_null() ? text("class {}", box->class_index) : name.get<std::string>();
-    draw_box(picture, *box, text("{} {:.2f}", caption, box->score));
+    draw_caption(picture, *box, text("{} {:.2f}", caption, box->score));
   }
   return picture;
 }

@@ -36,30 +36,15 @@ std::string printable(const std::string& utf8) {
   return ascii;
 }
 
-/// Each of the font's dots is a square of `dot` pixels.
-void draw_caption(Picture& picture, std::string caption, int left, int bottom, int dot,
-                  Colour ground) {
-  struct Corner {
-    float x, y, z;
-    uint32_t colour;
-  };
-  constexpr int kLineHeight = 12;
-  constexpr int kMargin = 2;
-  constexpr size_t kMostStrokesInALetter = 16;
-  const int width = (stb_easy_font_width(caption.data()) + 2 * kMargin) * dot;
-  left = std::max(std::min(left, picture.width - width), 0);
-  const int top = std::max(bottom - kLineHeight * dot, 0);
-  fill(picture, left, top, left + width, top + kLineHeight * dot, ground);
-
-  std::vector<std::array<Corner, 4>> strokes(kMostStrokesInALetter * caption.size());
-  strokes.resize(stb_easy_font_print(kMargin, kMargin, caption.data(), nullptr, strokes.data(),
-                                     static_cast<int>(strokes.size() * sizeof(strokes[0]))));
-  const auto at = [dot](int start, float dots) { return start + static_cast<int>(dots) * dot; };
-  for (const auto& stroke : strokes) {
-    fill(picture, at(left, stroke[0].x), at(top, stroke[0].y), at(left, stroke[2].x),
-         at(top, stroke[2].y), {255, 255, 255});
-  }
+/// Each of the font's dots is a square of so many pixels.
+int dot_size(const Picture& picture) {
+  constexpr int kPixelsForEachDot = 400;
+  return 1 + std::max(picture.width, picture.height) / kPixelsForEachDot;
 }
+
+int pixel_at(double share, int size) { return static_cast<int>(std::lround(share * size)); }
+
+Colour box_colour(const Detection& box) { return kBoxColours[box.class_index % kBoxColours.size()]; }
 
 }  // namespace
 
@@ -71,23 +56,41 @@ Colour colour_of(size_t class_index) {
   return colour;
 }
 
-void draw_box(Picture& picture, const Detection& box, const std::string& caption) {
-  constexpr int kPixelsForEachDot = 400;
-  const int dot = 1 + std::max(picture.width, picture.height) / kPixelsForEachDot;
-  const auto place = [](double share, int size) {
-    return static_cast<int>(std::lround(share * size));
+void draw_box(Picture& picture, const Detection& box) {
+  const int left = pixel_at(box.left, picture.width);
+  const int right = pixel_at(box.right, picture.width);
+  const int top = pixel_at(box.top, picture.height);
+  const int bottom = pixel_at(box.bottom, picture.height);
+  const int line = dot_size(picture) + 1;
+  fill(picture, left, top, right, top + line, box_colour(box));
+  fill(picture, left, bottom - line, right, bottom, box_colour(box));
+  fill(picture, left, top, left + line, bottom, box_colour(box));
+  fill(picture, right - line, top, right, bottom, box_colour(box));
+}
+
+void draw_caption(Picture& picture, const Detection& box, const std::string& caption) {
+  struct Corner {
+    float x, y, z;
+    uint32_t colour;
   };
-  const int left = place(box.left, picture.width);
-  const int right = place(box.right, picture.width);
-  const int top = place(box.top, picture.height);
-  const int bottom = place(box.bottom, picture.height);
-  const Colour colour = kBoxColours[box.class_index % kBoxColours.size()];
-  const int line = dot + 1;
-  fill(picture, left, top, right, top + line, colour);
-  fill(picture, left, bottom - line, right, bottom, colour);
-  fill(picture, left, top, left + line, bottom, colour);
-  fill(picture, right - line, top, right, bottom, colour);
-  draw_caption(picture, printable(caption), left, top, dot, colour);
+  constexpr int kLineHeight = 12;
+  constexpr int kMargin = 2;
+  constexpr size_t kMostStrokesInALetter = 16;
+  std::string letters = printable(caption);
+  const int dot = dot_size(picture);
+  const int width = (stb_easy_font_width(letters.data()) + 2 * kMargin) * dot;
+  const int left = std::max(std::min(pixel_at(box.left, picture.width), picture.width - width), 0);
+  const int top = std::max(pixel_at(box.top, picture.height) - kLineHeight * dot, 0);
+  fill(picture, left, top, left + width, top + kLineHeight * dot, box_colour(box));
+
+  std::vector<std::array<Corner, 4>> strokes(kMostStrokesInALetter * letters.size());
+  strokes.resize(stb_easy_font_print(kMargin, kMargin, letters.data(), nullptr, strokes.data(),
+                                     static_cast<int>(strokes.size() * sizeof(strokes[0]))));
+  const auto at = [dot](int start, float dots) { return start + static_cast<int>(dots) * dot; };
+  for (const auto& stroke : strokes) {
+    fill(picture, at(left, stroke[0].x), at(top, stroke[0].y), at(left, stroke[2].x),
+         at(top, stroke[2].y), {255, 255, 255});
+  }
 }
 
 }  // namespace litejet::media
