@@ -60,6 +60,15 @@ std::vector<KnownAnswer> run_probe(Executable& probe, const std::vector<KnownAns
   return wrong;
 }
 
+std::string describe(const Capabilities& device) {
+  std::string all =
+      text("{} units, {} threads in subgroups of {}, {} bytes shared, {} buffers of {} bytes",
+           device.compute_units, device.max_threads, device.subgroup_size, device.max_shared_bytes,
+           device.max_buffers, device.max_buffer_bytes);
+  for (const KnownAnswer& answer : known_answers_for(device)) all += text(", {}", answer.name);
+  return all;
+}
+
 }  // namespace
 
 void probe_device(ProgramPool& pool, const Obtain& obtain, const Log& log) {
@@ -75,7 +84,7 @@ void probe_device(ProgramPool& pool, const Obtain& obtain, const Log& log) {
     try {
       const auto probe = obtain([&] { return make_probe_plan(answers, pool); });
       const auto wrong = run_probe(*probe, answers, device.capabilities());
-      if (wrong.empty()) return;
+      if (wrong.empty()) return log(LogLevel::Debug, "{}", describe(device.capabilities()));
       for (const KnownAnswer& one : wrong) switch_off(one, "its test kernel gave a wrong answer");
     } catch (const RefusedKernel& refusal) {
       const auto refused = std::ranges::find(answers, refusal.kernel(), &KnownAnswer::name);

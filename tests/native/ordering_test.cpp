@@ -1,4 +1,4 @@
-// Scans, sorts, scatters and suppression, interpreted with every schedule of two devices.
+// Scans, sorts, scatters and suppression, interpreted with every schedule of three devices.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -36,7 +36,8 @@ class Orderings : public testing::Test {
       given.emplace_back(data.begin(), data.end());
     }
     graph.add_output(build(inputs));
-    for (const Capabilities& device : {hopper(), Capabilities()}) {
+    const Capabilities with_wide_subgroups{.max_threads = 256, .subgroup_size = 64};
+    for (const Capabilities& device : {hopper(), Capabilities(), with_wide_subgroups}) {
       const Fused fused(graph, device, false);
       for (size_t rank = 0; rank < 24; rank += 1 + rank) {
         std::vector<kernels::BuiltKernel> built;
@@ -67,6 +68,11 @@ class Orderings : public testing::Test {
   graph::Graph known_;
   std::mt19937 random_{1};
 };
+
+TEST_F(Orderings, SumsOverSubgroups) {
+  expect_as_folded({values({3, 1024}, Type::Int32, -9, 9)},
+                   [](const graph::Tensors& x) { return reduce(ScalarOp::Add, x[0], {1}); });
+}
 
 TEST_F(Orderings, ScansOfEachKind) {
   bool flag = false;

@@ -31,7 +31,6 @@ class VulkanDevice final : public Device {
     session_.device = is_own ? offer.create_device() : static_cast<VkDevice>(given.context);
     api.vkGetDeviceQueue(session_.device, session_.queue_family, given.queue_index,
                          &session_.queue);
-    // Mesa has just started its threads.
     if (is_own) cut_exit_short_after_fork();
     is_callers_ = !is_own;
   }
@@ -106,6 +105,8 @@ class VulkanDriver final : public Driver {
       return api_.vkEnumeratePhysicalDevices(instance_, count, entries);
     };
     handles_ = list<VkPhysicalDevice>(query, "list its devices");
+    // Mesa starts some of its threads to list them, and more to open one.
+    cut_exit_short_after_fork();
     std::ranges::stable_partition(handles_, [&](VkPhysicalDevice device) {
       VkPhysicalDeviceProperties properties{};
       api_.vkGetPhysicalDeviceProperties(device, &properties);

@@ -16,6 +16,8 @@ constexpr VkMemoryPropertyFlags kCached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 
 constexpr VkMemoryPropertyFlags kUnified = kLocal | kVisible | kCoherent;
 constexpr size_t kCourierBytes = size_t{4} << 20;
+/// Reading more than this past the cache takes longer than a submission.
+constexpr size_t kMaxUncachedBytes = size_t{32} << 10;
 
 struct MemoryType {
   uint32_t index;
@@ -85,7 +87,7 @@ class Courier {
 };
 
 VulkanMemory::VulkanMemory(const Session& session, int64_t bytes, Side side)
-    : Memory(Backend::Vulkan, bytes), session_(session) {
+    : Memory(Backend::Vulkan, bytes), session_(session), side_(side) {
   const Api& api = session.api;
   const char* const action = side == Side::Host ? "allocate host memory" : "allocate device memory";
   VkBuffer buffer =
@@ -136,7 +138,9 @@ void VulkanMemory::write(ByteView bytes) {
 }
 
 void VulkanMemory::read(std::span<std::byte> bytes) {
-  if (buffer().mapped == nullptr) return courier().read(buffer(), bytes);
+  const bool is_slow =
+      side_ == Side::Device && (flags_ & kCached) == 0 && bytes.size() > kMaxUncachedBytes;
+  if (buffer().mapped == nullptr || is_slow) return courier().read(buffer(), bytes);
   refresh();
   bulk_copy(bytes.data(), buffer().mapped, bytes.size());
 }

@@ -22,6 +22,7 @@ class VulkanMemory final : public Memory {
   Courier& courier();
 
   const Session& session_;
+  Side side_;
   Cleanups cleanups_;
   VkMappedMemoryRange whole_{.sType = VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE, .size = VK_WHOLE_SIZE};
   VkMemoryPropertyFlags flags_ = 0;

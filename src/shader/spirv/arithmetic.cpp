@@ -116,7 +116,6 @@ Id Arithmetic::on_floats(ScalarOp op, const Words& operands) {
   const Id type = float_type();
   const auto bounded = [&](spv::Op passes) {
     const Id is_past = module_.op(passes, module_.scalar_type(ScalarType::Bool), operands);
-    module_.decorate(is_past, spv::DecorationNoContraction);
     return module_.op(spv::OpSelect, type, {is_past, operands[1], operands[0]});
   };
   switch (op) {

@@ -45,7 +45,7 @@ public class GpuDelegateFactory implements DelegateFactory {
 
     /** A back end to use, or else to fail. */
     public enum GpuBackend {
-      /** The first of CUDA, OpenCL and OpenGL ES that works. */
+      /** The first of CUDA, OpenCL, Vulkan and OpenGL ES that works. */
       UNSET,
       /** Only OpenCL. */
       OPENCL,
