@@ -11,6 +11,12 @@ litejet_compile_schema(media/metadata.fbs ${generated}/internal metadata_header)
 add_custom_target(litejet_schemas DEPENDS ${settings_header} ${entry_header} ${model_header}
                                           ${metadata_header})
 
+if(ANDROID)
+  set(unused_drivers /device/cuda/)
+else()
+  set(unused_drivers /without_cuda.cpp)
+endif()
+
 # Each layer uses only some of those before it. One with public functions is linked whole, as objects.
 litejet_add_layer(base STATIC)
 litejet_add_layer(host STATIC USES base)
@@ -18,7 +24,7 @@ litejet_add_layer(graph STATIC USES base)
 litejet_add_layer(shader STATIC USES base)
 litejet_add_layer(import STATIC USES base graph host)
 litejet_add_layer(kernels STATIC USES base graph shader)
-litejet_add_layer(device STATIC USES base shader)
+litejet_add_layer(device STATIC USES base shader EXCLUDE ${unused_drivers})
 litejet_add_layer(plan STATIC USES base device graph kernels shader)
 litejet_add_layer(cache STATIC USES base device plan)
 litejet_add_layer(delegate OBJECT USES base cache device host import plan)

@@ -163,6 +163,18 @@ def test_android_properties_reach_the_rules(android, tmp_path):
     )
 
 
+def test_opencl_of_an_older_pixel(android, gpus, tmp_path):
+    if "opencl" not in (gpu.backend for gpu in gpus):
+        pytest.skip("no OpenCL device is under test")
+    stub, source = tmp_path / "libOpenCL-pixel.so", ROOT / "tests/native/stub_pixel_opencl.c"
+    output_of("cc", "-shared", "-fPIC", source, "-o", stub)
+    (tmp_path / "libOpenCL.so").touch()  # it hides a development package's
+    phone = android | {"ro.build.version.sdk": "28", "LD_LIBRARY_PATH": str(tmp_path)}
+    assert recommended("backend=opencl;allow_software=1", **phone)["recommended"]
+    stub.unlink()
+    assert not recommended("backend=opencl;allow_software=1", **phone)["recommended"]
+
+
 @pytest.mark.usefixtures("opengl")
 def test_android_logs_to_logcat(android):
     script = "import litejet; litejet.load_delegate(log='info')"

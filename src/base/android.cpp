@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "base/shared_library.h"
+#include "base/error.h"
 
 namespace litejet {
 namespace {
@@ -24,6 +24,14 @@ std::optional<AndroidBuild> read_build() {
                       property("ro.product.device"), property("ro.product.manufacturer")};
 }
 
+std::vector<std::string> opencl_libraries() {
+  if (!android_build()) return {"libOpenCL.so.1", "libOpenCL.so"};
+  // OpenCL is no part of Android, so each vendor puts it where it likes. The archive's manifest
+  // names the same libraries.
+  return {"libOpenCL.so", "libOpenCL-pixel.so", "libOpenCL-car.so", "/vendor/lib64/libOpenCL.so", "libGLES_mali.so",
+          "/vendor/lib64/egl/libGLES_mali.so", "libPVROCL.so"};
+}
+
 }  // namespace
 
 const std::optional<AndroidBuild>& android_build() {
@@ -32,11 +40,21 @@ const std::optional<AndroidBuild>& android_build() {
   return *build;
 }
 
-std::vector<std::string> opencl_libraries() {
-  if (!android_build()) return {"libOpenCL.so.1", "libOpenCL.so"};
-  // OpenCL is no part of Android, so each vendor puts it where it likes.
-  return {"libOpenCL.so", "/vendor/lib64/libOpenCL.so", "libGLES_mali.so",
-          "/vendor/lib64/egl/libGLES_mali.so", "libPVROCL.so"};
+OpenClLibrary::OpenClLibrary() : library_(opencl_libraries()) {
+  // Older Pixels and cars give out the functions only through these two.
+  if (library_.path() == "libOpenCL-pixel.so" || library_.path() == "libOpenCL-car.so") {
+    if (auto* const enable = reinterpret_cast<void (*)()>(library_.find("enableOpenCL"))) {
+      enable();
+      load_pointer_ = library_.get<void*(const char*)>("loadOpenCLPointer");
+    }
+  }
+}
+
+void* OpenClLibrary::find_or_throw(const char* name) const {
+  if (load_pointer_ == nullptr) return library_.get<void>(name);
+  void* const function = load_pointer_(name);
+  require(function != nullptr, "{} is too old: it lacks {}", library_.path(), name);
+  return function;
 }
 
 void write_to_logcat(LogLevel level, const std::string& message) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/log.h"
+#include "base/shared_library.h"
 
 namespace litejet {
 
@@ -18,8 +19,22 @@ struct AndroidBuild {
 /// Empty on any other system.
 const std::optional<AndroidBuild>& android_build();
 
-/// The paths to try for OpenCL, on whichever system this is.
-std::vector<std::string> opencl_libraries();
+/// OpenCL's library, on whichever system this is. It throws as a SharedLibrary does.
+class OpenClLibrary {
+ public:
+  OpenClLibrary();
+
+  template <typename Function>
+  Function* get(const char* name) const {
+    return reinterpret_cast<Function*>(find_or_throw(name));
+  }
+
+ private:
+  void* find_or_throw(const char* name) const;
+
+  SharedLibrary library_;
+  void* (*load_pointer_)(const char*) = nullptr;
+};
 
 /// Only on Android, where an app's standard error is discarded.
 void write_to_logcat(LogLevel level, const std::string& message);

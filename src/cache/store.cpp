@@ -96,8 +96,9 @@ std::optional<SharedBytes> Store::read(Kind kind, const Hash& key, size_t max_by
 void Store::write(Kind kind, const Hash& key, ByteView payload) const {
   const Header header(key, payload);
   std::string partial = path_of(kind, key).string() + std::string(kPartialSuffix);
-  const int descriptor = mkostemp(partial.data(), O_CLOEXEC);
+  const int descriptor = mkstemp(partial.data());  // Android has mkostemp only from API 23
   check(descriptor >= 0, "write to", folder_);
+  fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   try {
     const File file(fdopen(descriptor, "wb"));
     // No fsync: an entry that a power cut leaves incomplete fails its checksum.

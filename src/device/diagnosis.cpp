@@ -1,11 +1,11 @@
 #include "device/diagnosis.h"
 
-#include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/android.h"
 
@@ -14,11 +14,14 @@ namespace {
 
 using Clues = std::vector<std::string>;
 
-std::vector<std::string> files_matching(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
+/// Those whose names have `part` in them, in order.
+std::vector<std::string> files_in(const std::string& folder, std::string_view part) {
+  std::vector<std::string> paths;
+  std::error_code unreadable;
+  for (const auto& file : std::filesystem::directory_iterator(folder, unreadable)) {
+    if (contains(file.path().filename().native(), part)) paths.push_back(file.path());
+  }
+  std::ranges::sort(paths);
   return paths;
 }
 
@@ -26,7 +29,7 @@ bool has_nvidia_gpu() { return access("/dev/nvidiactl", F_OK) == 0; }
 
 /// Every GPU but NVIDIA's is reached through a render node.
 void check_render_nodes(Clues& clues) {
-  const std::vector<std::string> nodes = files_matching("/dev/dri/renderD*");
+  const std::vector<std::string> nodes = files_in("/dev/dri", "renderD");
   const auto is_usable = [](const std::string& node) {
     return access(node.c_str(), R_OK | W_OK) == 0;
   };
@@ -39,6 +42,7 @@ void check_render_nodes(Clues& clues) {
 }
 
 Clues cuda_clues() {
+  if (android_build()) return {"Android has none"};
   Clues clues{"it needs NVIDIA's driver for CUDA 12 or later, and an NVRTC no newer than that"};
   if (!has_nvidia_gpu()) {
     clues.emplace_back("there is no /dev/nvidiactl, so a container needs --gpus all");
@@ -57,7 +61,7 @@ Clues opencl_clues() {
   Clues clues{"it needs an OpenCL loader and the GPU's OpenCL driver"};
   const char* chosen = std::getenv("OCL_ICD_VENDORS");
   const std::string folder = chosen != nullptr ? chosen : "/etc/OpenCL/vendors";
-  if (!folder.ends_with(".icd") && files_matching(folder + "/*.icd").empty()) {
+  if (!folder.ends_with(".icd") && files_in(folder, ".icd").empty()) {
     clues.push_back(text("{} has no ICD file to name a driver", folder));
   }
   if (has_nvidia_gpu()) {

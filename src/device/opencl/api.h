@@ -8,7 +8,6 @@
 
 #include "base/android.h"
 #include "base/error.h"
-#include "base/shared_library.h"
 
 namespace litejet::opencl {
 
@@ -49,7 +48,7 @@ namespace litejet::opencl {
   X(clFinish)
 
 struct Api {
-  SharedLibrary library{opencl_libraries()};
+  OpenClLibrary library;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define LITEJET_DECLARE(name) decltype(&::name) name = library.get<decltype(::name)>(#name);

@@ -45,6 +45,8 @@ public class CompatibilityListTest {
             .variable("CUDA_VISIBLE_DEVICES", "")
             .variable("OCL_ICD_VENDORS", empty)
             .variable("OCL_ICD_FILENAMES", empty + "/nothing")
+            .variable("VK_DRIVER_FILES", empty + "/nothing")
+            .variable("VK_ICD_FILENAMES", empty + "/nothing")
             .variable("__EGL_VENDOR_LIBRARY_FILENAMES", empty + "/nothing");
     String answer = ask(jvm);
     Expect.contains(answer, "false UNSET no usable GPU");

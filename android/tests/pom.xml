@@ -1,0 +1,89 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>litejet</groupId>
+  <artifactId>litejet-android-tools</artifactId>
+  <version>0.1.0</version>
+  <packaging>pom</packaging>
+  <description>
+    Fetches Android's tools, a profile for each class path. antrun:run lists the files in ${listing}.
+  </description>
+
+  <profiles>
+    <profile>
+      <id>lint</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.android.tools.lint</groupId>
+          <artifactId>lint</artifactId>
+          <version>32.5.3</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>robolectric</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.robolectric</groupId>
+          <artifactId>robolectric</artifactId>
+          <version>4.18.1</version>
+        </dependency>
+        <dependency>
+          <groupId>junit</groupId>
+          <artifactId>junit</artifactId>
+          <version>4.13.2</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <!-- Each of these is whole in one file. -->
+    <profile>
+      <id>single</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.robolectric</groupId>
+          <artifactId>android-all</artifactId>
+          <version>15-robolectric-14663667-2</version>
+        </dependency>
+        <dependency>
+          <groupId>org.robolectric</groupId>
+          <artifactId>android-all-instrumented</artifactId>
+          <version>15-robolectric-14663667-2-i7</version>
+        </dependency>
+        <dependency>
+          <groupId>com.android.tools</groupId>
+          <artifactId>r8</artifactId>
+          <version>9.5.29</version>
+        </dependency>
+        <dependency>
+          <groupId>com.android.tools.build</groupId>
+          <artifactId>aapt2</artifactId>
+          <version>9.5.3-16666295</version>
+          <classifier>linux</classifier>
+        </dependency>
+        <dependency>
+          <groupId>com.google.prefab</groupId>
+          <artifactId>cli</artifactId>
+          <version>2.1.0</version>
+          <classifier>all</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+
+  <build>
+    <directory>${project.basedir}/../../build/android/tools</directory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.1.0</version>
+        <configuration>
+          <target>
+            <dependencyfilesets/>
+            <pathconvert refid="maven.project.dependencies" property="files"/>
+            <echo file="${listing}" message="${files}"/>
+          </target>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
