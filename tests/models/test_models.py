@@ -25,16 +25,12 @@ CANNOT_BE_JUDGED = {
 }
 ALSO_IN_16_BITS = ("mobilenet_", "resnet8_", "blazeface_short_range")
 
-EXCEPTIONS = {
-    "micro_speech_lstm_int8": ["--allow-cpu=UNIDIRECTIONAL_SEQUENCE_LSTM"],
-}
-
 
 def judged_runs():
     names = {path.stem for path in DATA.glob("models/*.tflite")} - CANNOT_BE_JUDGED
     runs = {
         (name, precision)
-        for name in names | EXCEPTIONS.keys()
+        for name in names
         for precision in (("f32", "mixed", "f16") if name.startswith(ALSO_IN_16_BITS) else ["f32"])
     }
     return [*sorted(QUICK), *(long(*run) for run in sorted(runs - QUICK))]
@@ -42,7 +38,7 @@ def judged_runs():
 
 def assert_judged_whole(gpu, path, precision="f32"):
     flags = [f"-o{key}={value}" for key, value in gpu.options(precision=precision).items()]
-    flags += ["--whole", *EXCEPTIONS.get(path.stem, []), *["--half"] * (precision != "f32")]
+    flags += ["--whole", *["--half"] * (precision != "f32")]
     assert_succeeded(run_python(data_file("tools/judge.py"), litejet.library_path(), path, *flags))
 
 
@@ -52,7 +48,7 @@ def test_model_runs_whole_and_agrees(gpu, name, precision):
 
 
 @pytest.mark.long_on_pocl
-@pytest.mark.parametrize("name", ["detector_nms", "padded_suppression", "speech_front_end"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in DATA.glob("cases/*.tflite")))
 def test_reported_case_runs_whole_and_agrees(gpu, name):
     assert_judged_whole(gpu, data_file(f"cases/{name}.tflite"))
 

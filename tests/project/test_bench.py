@@ -122,8 +122,8 @@ def hanging_peer(model):
 @pytest.mark.parametrize(
     ("peer", "patience", "reason"),
     [
-        ("tests.test_bench:crashing_peer", 60, "status 3; no adapter"),
-        ("tests.test_bench:hanging_peer", 0.2, "no answer in 0.2 s"),
+        ("tests.project.test_bench:crashing_peer", 60, "status 3; no adapter"),
+        ("tests.project.test_bench:hanging_peer", 0.2, "no answer in 0.2 s"),
         ("an_absent_package:Peer", 60, "No module named 'an_absent_package'"),
     ],
 )
@@ -137,7 +137,7 @@ def picky_peer(model):
 
 
 def test_peer_that_hangs_on_one_model_runs_the_next(model):
-    peer = IsolatedPeer("tests.test_bench:picky_peer", patience=0.2)
+    peer = IsolatedPeer("tests.project.test_bench:picky_peer", patience=0.2)
     with pytest.raises(RuntimeError, match="no answer"):
         peer(model.with_stem("hangs"), Reference(model), 0.01)
     peer.patience = 60

@@ -15,7 +15,7 @@ from tests.support.process import assert_succeeded, run_python
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
 OPS = "tests/ops"
-CHAINS = "tests/test_chains.py"
+CHAINS = "tests/planning/test_chains.py"
 COOPERATIVE_OPS = [
     CHAINS,
     *(f"{OPS}/test_{name}.py" for name in ("matmul", "convolution", "normalization")),
