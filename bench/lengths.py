@@ -53,7 +53,8 @@ def seconds_for(action: Any) -> float:
 def main() -> int:
     arguments = parse_arguments()
     options = {"precision": "f16", **dict(arguments.options)}
-    model = serialize(bert(1, 128, VOCABULARY, arguments.width, arguments.depth, arguments.longest))
+    sizes = VOCABULARY, arguments.width, arguments.depth, arguments.longest
+    model = serialize(bert(1, min(128, arguments.longest), *sizes))
     lengths = np.random.default_rng(0).integers(1, arguments.longest + 1, arguments.lengths)
 
     delegate = litejet.load_delegate(**options)
