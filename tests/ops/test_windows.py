@@ -66,6 +66,19 @@ def test_stablehlo_scatter(draw, check, how):
     check(windows.scatter(draw.input(windows.shape, like=windows.x), how))
 
 
+@cases(float32=6)
+@pytest.mark.parametrize("is_scatter", [False, True])
+def test_indices_may_leave_out_their_last_axis(draw, check, is_scatter):
+    """The CPU's kernels then overrun the shape of the indices, so they are given that axis."""
+    windows = Windows(draw, draw.input(draw.shape(1, 4)), has_scalar_indices=True)
+    updates = draw.input(windows.shape)
+    build = (lambda: windows.scatter(updates, COMBINERS[0])) if is_scatter else windows.gather
+    spelled_out = build()
+    windows.indices = op("SQUEEZE", windows.indices, squeeze_dims=[windows.vector_axis])
+    implied = build()
+    check(implied, reference=Graph([spelled_out], Graph([implied]).inputs))
+
+
 def test_combining_subgraph_is_no_partition(gpu, draw):
     windows = Windows(draw, draw.input([8, 4]))
     _, delegate = gpu.open(Graph([windows.scatter(draw.input(windows.shape), COMBINERS[0])]))

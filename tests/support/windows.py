@@ -18,10 +18,12 @@ def combiner(name, dtype):
 class Windows:
     """A random way to pick windows of `x`, with some indices past both its ends."""
 
-    def __init__(self, draw, x):
+    def __init__(self, draw, x, has_scalar_indices=False):
         self.x = x
         axes = range(x.rank)
-        self.indexed = draw.choices.sample(axes, draw.integer(1, x.rank))
+        self.indexed = draw.choices.sample(
+            axes, 1 if has_scalar_indices else draw.integer(1, x.rank)
+        )
         self.sizes = [
             draw.pick(1, draw.integer(1, size))
             if axis in self.indexed
@@ -36,11 +38,9 @@ class Windows:
         self.window_axes = sorted(draw.pick(last, draw.choices.sample(range(rank), len(kept))))
         sources = iter(batch), iter(kept)
         self.shape = [next(sources[axis in self.window_axes]) for axis in range(rank)]
-        self.vector_axis = draw.integer(0, len(batch))
+        self.vector_axis = len(batch) if has_scalar_indices else draw.integer(0, len(batch))
         shape = list(batch)
-        # The CPU's kernel crashes on indices with no axes.
-        if len(self.indexed) > 1 or self.vector_axis < len(batch) or draw.flag() or not batch:
-            shape.insert(self.vector_axis, len(self.indexed))
+        shape.insert(self.vector_axis, len(self.indexed))
         reach = min(x.shape[axis] for axis in self.indexed)
         self.indices = draw.input(shape, (-1, reach), draw.pick(np.int32, np.int64))
 
