@@ -53,11 +53,6 @@ Lowering import_sum(Op& op, ScalarOp scalar_op) {
 
 Lowering import_mul(Op& op) {
   const Activation activation = fused_activation(op);
-  if (op.input(0).is(kUnsigned)) {  // the product wraps before the activation sees it
-    const auto mask = static_cast<double>((int64_t{1} << bits_of(op.input(0).type)) - 1);
-    return lower_real(
-        op, [mask](Scope&, Tensor a, Tensor b) { return (a * b) & mask; }, activation);
-  }
   if (!op.input(0).is(kQuantized)) return lower_real(op, plain(ScalarOp::Mul), activation);
   op.expect(1, op.input(0).kind);
   require(op.output().is(kQuantized) && op.input(0).quantization.is_per_tensor() &&

@@ -11,6 +11,10 @@
 namespace litejet::import {
 namespace {
 
+Tensor unsigned_value(Tensor bits, Type held) {
+  return held == Type::Int16 ? bits & UINT16_MAX : cast(bits, Type::Int64) & UINT32_MAX;
+}
+
 Padded stored(const TensorInfo& info, Lowered& lowered) {
   if (info.constant && !lowered.tensors.contains(info.index)) {
     lowered.tensors[info.index] =
@@ -46,10 +50,7 @@ Tensors Scope::all_inputs() const {
 }
 
 Tensor Scope::real(size_t i) const {
-  if (op_.input(i).is(kUnsigned)) {
-    return op_.input(i).type == Type::Int16 ? input(i) & UINT16_MAX
-                                            : cast(input(i), Type::Int64) & UINT32_MAX;
-  }
+  if (op_.input(i).is(kUnsigned)) return unsigned_value(input(i), op_.input(i).type);
   return op_.input(i).is(kQuantized) ? dequantize(input(i), op_.input(i).quantization) : input(i);
 }
 
@@ -80,7 +81,9 @@ void Scope::set(const Padded& value, size_t i) const {
 void Scope::set_real(Tensor value, host::Activation activation) const {
   const TensorInfo& info = op_.output();
   // Narrow integers wrap first.
-  value = activate(value.is_float() ? value : cast(value, info.type), activation);
+  if (!value.is_float()) value = cast(value, info.type);
+  if (info.is(kUnsigned)) value = unsigned_value(value, info.type);
+  value = activate(value, activation);
   set(info.is(kQuantized) ? quantize(value, info) : value);
 }
 

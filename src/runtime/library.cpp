@@ -49,4 +49,6 @@ const SharedLibrary& runtime_library() {
 
 const std::string& runtime_path() { return runtime_library().path(); }
 
+bool can_choose_kernels() { return !is_classic(runtime_library()); }
+
 }  // namespace litejet::runtime

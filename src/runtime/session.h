@@ -42,6 +42,9 @@ struct SessionOptions {
 /// `python3`, or else from the loader's path. The first success lasts. Throws how to get one.
 const std::string& runtime_path();
 
+/// Whether a session can do with XNNPACK or without it. A classic library decides that itself.
+bool can_choose_kernels();
+
 /// Any thread may use a session, one at a time. Failures throw Error, in one line.
 class Session {
  public:

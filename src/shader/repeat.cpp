@@ -54,8 +54,13 @@ class Repeater {
   }
 
   void add_barrier(bool is_for_all_groups) {
-    const bool is_inside = std::ranges::all_of(written_, [&](int id) { return is_shared(id); });
-    Reach reach = is_inside ? Reach::Shared : Reach::Outputs;
+    const auto is_output = [&](int id) {
+      return kernel_.buffers[static_cast<size_t>(id)].kind == BufferKind::Output;
+    };
+    // A read too must be over before another thread writes there.
+    const bool has_outputs =
+        std::ranges::any_of(written_, is_output) || std::ranges::any_of(read_, is_output);
+    Reach reach = has_outputs ? Reach::Outputs : Reach::Shared;
     if (kernel_.is_cluster && (is_for_all_groups || has_broadcast_)) reach = Reach::Cluster;
     kernel_.append({.opcode = Opcode::Barrier, .a = static_cast<int64_t>(reach)});
     are_groups_in_step_ = reach == Reach::Cluster;

@@ -14,7 +14,6 @@ constexpr double kIntegerLimit = 1e-2;
 constexpr double kHalfLimit = 2e-2;
 constexpr double kLargestHalfLimit = 0.2;
 constexpr double kQuantizedLimit = 0.05;
-constexpr double kLargestLimit = 0.9;  // an output of zeros has an error of 1
 constexpr double kSpreadsAllowed = 3;
 constexpr double kHalfRounding = 0x1p13;  // in units of float32's
 /// The worst of many channels is further off than their whole.

@@ -10,6 +10,7 @@ namespace litejet::validation {
 
 /// An error above this may hide a wrong result, whatever rounding can explain.
 inline constexpr double kLoosestUsefulLimit = 0.05;
+inline constexpr double kLargestLimit = 0.9;  ///< An output of zeros has an error of 1
 
 /// By name, a value for each sample.
 using Metrics = std::map<std::string, std::vector<float>>;

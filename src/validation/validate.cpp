@@ -36,11 +36,21 @@ void settle_by_layers(const Model& model, const Setup& setup, Verdict& verdict) 
   }
 }
 
+void leave_to_layers(OutputVerdict& output) {
+  output.differs = false;
+  output.is_in_doubt = true;
+}
+
 void judge_outputs(const Model& model, const Runner& runner, const Samples& actual,
                    const Answers& answers, Verdict& verdict) {
   const Rounding rounding{runner.allows_16_bits(), has_quantized_tensors(model)};
+  // With no spread to go by, only the layers can tell amplified rounding from a fault.
+  const bool lacks_spread =
+      (rounding.has_halves || rounding.is_quantized) && !runtime::can_choose_kernels();
   for (size_t k = 0; k < actual.front().size(); ++k) {
-    verdict.outputs.push_back(judge(actual, answers, k, rounding, &verdict.metrics));
+    OutputVerdict& output =
+        verdict.outputs.emplace_back(judge(actual, answers, k, rounding, &verdict.metrics));
+    if (lacks_spread && output.differs && output.error <= kLargestLimit) leave_to_layers(output);
   }
 }
 
@@ -82,9 +92,8 @@ void judge_by_own_metrics(const Model& model, const Setup& setup, Embedded& embe
   verdict.metrics = std::move(own.metrics);
   if (!own.ok) return conclude(verdict, Agreement::Differs, "the model's own metrics are not met");
   for (OutputVerdict& output : verdict.outputs) {
-    if (output.error <= output.tolerance.limit || !std::isfinite(output.error)) continue;
-    output.differs = false;
-    output.is_in_doubt = true;
+    if (output.error > output.tolerance.limit && std::isfinite(output.error))
+      leave_to_layers(output);
   }
   settle(model, setup, verdict);
 }

@@ -9,7 +9,7 @@ import litejet
 import pytest
 
 from tests.support.commands import after_mounting, output_of
-from tests.support.data import BUILD
+from tests.support.data import BUILD, ROOT
 from tests.support.hidden_drivers import hiding_all
 
 ASK = """

@@ -135,4 +135,5 @@ def test_memory_is_flat(litejet):
         assert child.wait() == 0
         return int(resident) / 1024
 
+    megabytes_at_end(1)  # only the first run's driver has to compile
     assert megabytes_at_end(1000) - megabytes_at_end(10) < 10

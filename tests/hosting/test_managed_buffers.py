@@ -16,7 +16,6 @@ from tests.hosting.isolation import isolated
 from tests.support.caching_model import Expected, caching_graph
 from tests.support.data import data_file
 from tests.support.gpu import assert_delegated
-from tests.support.graphs import CPU_ONLY_OP, cpu_only
 
 ALLOCATORS = {
     "cuda": "cuMemAlloc_v2",
@@ -189,15 +188,17 @@ def test_large_tensors_stay_where_they_are_used(gpu):
 @pytest.mark.parametrize("on_host", [False, True])
 def test_tensors_that_the_cpu_uses_too(gpu, on_host):
     x, y = (placeholder(np.zeros((1, 4, 4), np.float32)) for _ in range(2))
-    graph = Graph([op("ADD", op("ADD", cpu_only(x), x), y)], inputs=[x, y])
-    model = compiled(gpu, graph, on_cpu=[CPU_ONLY_OP])
+    # CompiledModel refuses the tensor of `cpu_only`, and the delegate refuses float64.
+    copy = op("CAST", op("CAST", x, dtype=np.float64), dtype=np.float32)
+    graph = Graph([op("ADD", op("ADD", copy, x), y)], inputs=[x, y])
+    model = compiled(gpu, graph, on_cpu=["CAST"])
     maker = CompiledModel.from_buffer(serialize(graph)) if on_host else model
     banks = [maker.create_output_buffers(0) for _ in range(2)]
     want = np.arange(16, dtype=np.float32).reshape(1, 4, 4)
     banks[0][0].write(want)
     for _ in range(3):
         model.run_by_index(0, 2 * banks[0], banks[1])
-        want = want[:, [1, 0, 2, 3]] + 2 * want
+        want = 3 * want
         banks.reverse()
     np.testing.assert_array_equal(read(banks[0][0]), want)
 

@@ -121,8 +121,9 @@ def change_and_undo(gpu, size, wait):
         ]
         copies = sum(made[name] for name in made if "copy" in name.lower() or "DtoD" in name)
         assert (transfers, made["glBufferSubData"], copies) == ([], 0, 2 * (size % 4 != 0))
-        recorded = made["cuGraphCreate"] + made["clCreateKernel"] + made["glGenBuffers"]
-        assert step == 0 or not recorded
+        assert step == 0 or not made["clCreateKernel"] + made["glGenBuffers"]
+        # CUDA keeps a graph for each of the two ways round.
+        assert step < 2 or not made["cuGraphCreate"] + made["cuGraphExecKernelNodeSetParams"]
     for index in indices(interpreter):
         delegate.bind(index, None)
     affine.assert_runs(interpreter, size)

@@ -21,7 +21,8 @@ PARTS_OF_THE_C_LIBRARY = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux
 C_API = """
         LitejetAccelerator LitejetDelegateBind LitejetDelegateBindInSubgraph
         LitejetDelegateBindTensor LitejetDelegateCreate LitejetDelegateReport
-        LitejetDelegateUseEglContext LitejetDelegateUseOpenClContext LitejetDevices LitejetFreeText
+        LitejetDelegateUseEglContext LitejetDelegateUseOpenClContext LitejetDelegateUseVulkanDevice
+        LitejetDevices LitejetFreeText
         LitejetLastError LitejetRecommendedDevice LitejetSetAcceleratorDelegate
         LitejetSetLogCallback TfLiteGpuDelegateOptionsV2Default TfLiteGpuDelegatePluginCApi
         TfLiteGpuDelegateV2Create TfLiteGpuDelegateV2Delete tflite_plugin_create_delegate

@@ -16,7 +16,7 @@ pytest_plugins = ["tests.support.cache"]
 
 WIDTH = 256
 WEIGHT_BYTES = 4 * WIDTH * WIDTH
-ALLOCATORS = ("cuMemAlloc_v2", "clCreateBuffer", "glBufferData")
+ALLOCATORS = ("cuMemAlloc_v2", "clCreateBuffer", "vkAllocateMemory", "glBufferData")
 
 
 def layer(draw, weights, rows=1):

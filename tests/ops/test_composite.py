@@ -238,9 +238,7 @@ def test_composite_that_calls_itself_is_declined(gpu, draw):
     delegate = gpu.delegate()
     # The host itself would never finish allocating it.
     Interpreter(model_content=pack(model), experimental_delegates=[delegate])
-    assert all(
-        "composites nest more than" in x["reason"] for x in delegate.report()["ops_declined"]
-    )
+    assert all("subgraphs nest more than" in x["reason"] for x in delegate.report()["ops_declined"])
     assert len(delegate.report()["ops_declined"]) == 2
 
 

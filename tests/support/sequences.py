@@ -3,8 +3,8 @@
 import numpy as np
 
 from modelkit import multi, op
-from modelkit.layers import conv, softmax, standardize, transpose_conv
 from modelkit.control_flow import for_loop, with_item
+from modelkit.layers import conv, softmax, standardize, transpose_conv
 from tests.support.graphs import convolved, dense, depthwise, shape_of, size_of, sliced, vector
 from tests.support.recurrent import lstm_operands
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.commands import output_of
 from tests.support.data import ROOT, data_file, model_path
+from tests.support.litert_lm import HOST, needs_litert_lm
 from tests.support.process import assert_succeeded, run_python
 from tests.validation.stock import XNNPACK, settings
 from tests.validation.support import FAULTY, LITERT, SUCCESS, convolutions
@@ -92,6 +93,17 @@ def test_other_verbs(litejet, runtime):
     assert litejet(*words, FAULT="corrupt 1", status=1, **on_it)["first_difference"]["node"] == 1
     candidates = litejet("choose", model, "--precision", "f32", **on_it)["candidates"]
     assert {row["outcome"] for row in candidates} == {"correct"}
+
+
+@needs_litert_lm
+def test_classic_api_tells_amplified_rounding_from_a_fault(litejet):
+    classic = {"LITEJET_RUNTIME": str(HOST / "litert_lm" / "liblitert-lm.so")}
+    model = model_path("resnet8_cifar10_int8")
+    answer = litejet("validate", model, **classic)
+    assert answer["ok"]
+    assert answer["outputs"][0]["error"] > answer["outputs"][0]["limit"]
+    words = ["validate", model, "--delegate-path", FAULTY]
+    assert not litejet(*words, FAULT="corrupt 14", status=1, **classic)["ok"]
 
 
 def test_validator_and_choose(validator, runtime, device, tmp_path):
