@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/keys.h"
 #include "device/diagnosis.h"
-#include "device/fault_handlers.h"
 #include "device/process.h"
+#include "device/signal_handlers.h"
 
 namespace litejet {
 namespace {
@@ -124,7 +124,7 @@ const char* name_of(Backend backend) { return kBackends.at(static_cast<size_t>(b
 Device& open_device(const DeviceChoice& choice, const Probe& probe, const Screen& screen) {
   begin_driver_use();
   const std::lock_guard lock(loaded().mutex);
-  const FaultHandlersKept handlers;
+  const SignalHandlersKept handlers;
   std::vector<Finding> findings;
   const auto works = [&](Finding& finding) {
     examine(finding, choice, probe, screen);
@@ -147,7 +147,7 @@ std::vector<Finding> survey_devices(const DeviceChoice& choice, const Probe& pro
                                     const Screen& screen) {
   begin_driver_use();
   const std::lock_guard lock(loaded().mutex);
-  const FaultHandlersKept handlers;
+  const SignalHandlersKept handlers;
   std::vector<Finding> findings;
   for (const BackendEntry& entry : kBackends) {
     for (Finding& finding : list_devices(entry.backend)) {

@@ -259,8 +259,10 @@ Work count_work(const Problem& problem) {
   work.instructions = static_cast<double>(100 + problem.value_tiles() * 4 * (4 + problem.split)) +
                       blocks * static_cast<double>(per_block);
   work.round_trips = 1 + blocks;
-  if (problem.attention.masking) {  // all of the mask is read, key by key where its rows are ragged
-    const int64_t loads = 2 * kOwnKeys / power_of_two_factor(scores.columns, kOwnKeys);
+  // All of a mask is read, which takes long only where its rows are ragged and go key by key.
+  const int64_t keys_in_a_load = power_of_two_factor(scores.columns, kOwnKeys);
+  if (problem.attention.masking && keys_in_a_load < kOwnKeys) {
+    const int64_t loads = 2 * kOwnKeys / keys_in_a_load;
     work.instructions += static_cast<double>(problem.iterations() * (40 + 12 * loads));
     work.round_trips += static_cast<double>(problem.iterations());
   }

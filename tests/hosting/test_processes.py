@@ -1,5 +1,6 @@
 """Forking, spawning and exiting."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,28 @@ def start_children(gpu):
 
 def test_each_start_method(driver):
     isolated(start_children, driver)
+
+
+def handlers():
+    """The function and the flags of each signal's `struct sigaction`, as glibc lays it out."""
+    found = {}
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGXFSZ, signal.SIGFPE):
+        action = (ctypes.c_ulong * 19)()
+        assert ctypes.CDLL(None).sigaction(number, None, action) == 0
+        found[number] = action[0], action[17] & 0xFFFFFFFF
+    return found
+
+
+def compile_with_handlers(gpu):
+    signal.signal(signal.SIGTERM, print)
+    before = handlers()
+    for _ in range(2):
+        affine.opened(gpu)
+        assert handlers() == before
+
+
+def test_signal_handlers_stay_the_hosts(driver):
+    isolated(compile_with_handlers, driver)
 
 
 def keep_invoking(interpreter, stop):

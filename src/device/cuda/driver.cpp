@@ -7,6 +7,7 @@
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/recording.h"
 #include "device/quirks.h"
+#include "device/signal_handlers.h"
 #include "device/staging.h"
 
 namespace litejet {
@@ -60,6 +61,7 @@ class CudaDevice final : public Device {
 
   Programs compile(std::span<const Source> sources) override {
     const Nvrtc& compiler = nvrtc();
+    const SignalHandlersKept handlers;
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
       programs[i] =

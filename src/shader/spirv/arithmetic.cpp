@@ -112,6 +112,14 @@ Id Arithmetic::as_written(spv::Op op, const Words& operands) {
   return result;
 }
 
+/// A choice between floats may flush a subnormal.
+Id Arithmetic::select_bits(const Words& operands) {
+  const Id word = module_.word_type();
+  const auto bits = [&](size_t i) { return module_.op(spv::OpBitcast, word, {operands[i]}); };
+  const Id chosen = module_.op(spv::OpSelect, word, {operands[0], bits(1), bits(2)});
+  return module_.op(spv::OpBitcast, float_type(), {chosen});
+}
+
 Id Arithmetic::on_floats(ScalarOp op, const Words& operands) {
   const Id type = float_type();
   const auto bounded = [&](spv::Op passes) {
@@ -185,7 +193,9 @@ Id Arithmetic::compute(const Instruction& step, ScalarType from, const Words& op
   switch (step.opcode) {
     case Opcode::Apply: {
       const auto op = static_cast<ScalarOp>(a);
-      if (op == ScalarOp::Select) return module_.op(spv::OpSelect, type, operands);
+      if (op == ScalarOp::Select)
+        return type == float_type() ? select_bits(operands)
+                                    : module_.op(spv::OpSelect, type, operands);
       if (from == ScalarType::Bool) return on_booleans(op, operands);
       return from == ScalarType::Float ? on_floats(op, operands) : on_integers(op, operands);
     }

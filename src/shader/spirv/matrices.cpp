@@ -32,6 +32,9 @@ class Product {
     Words sums;
     for (const Id variable : variables)
       sums.push_back(as(sum_, module_.op(spv::OpLoad, held_, {variable})));
+    // NVIDIA's driver numbers a thread's elements row by row, and `mma.sync` by halves of the
+    // depth.
+    std::swap(left[1], left[2]);
     // Devices multiply no unsigned bytes by signed ones, so x is taken as (x - 128) - (-128).
     const bool is_unsigned = type_ == MatrixType::UnsignedBytes;
     for (Id& word : left) {

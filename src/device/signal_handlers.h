@@ -1,0 +1,18 @@
+#pragma once
+
+namespace litejet {
+
+/// Puts back the host's signal handlers when the last of these in the process ends.
+/// - A driver may take those of faults as it starts. Under PoCL's, a division by zero in Java gives
+///   a number instead of an exception.
+/// - NVRTC takes those of interruptions for each kernel. It drops their flags as it gives them
+///   back, and with several threads it keeps them.
+class SignalHandlersKept {
+ public:
+  SignalHandlersKept();
+  SignalHandlersKept(const SignalHandlersKept&) = delete;
+  SignalHandlersKept& operator=(const SignalHandlersKept&) = delete;
+  ~SignalHandlersKept();
+};
+
+}  // namespace litejet
