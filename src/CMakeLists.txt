@@ -45,8 +45,9 @@ target_precompile_headers(litejet_base PRIVATE <algorithm> <array> <chrono> <cma
                           <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
                           <string> <unordered_map> <variant> <vector>)
 # These take no part in a model's calls or its start-up, and -O1 compiles them a third sooner.
+# Clang would refuse a header that was precompiled for size.
 foreach(layer compatibility validation_core)
-  target_compile_options(litejet_${layer} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_compile_options(litejet_${layer} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-O1>)
 endforeach()
 target_include_directories(litejet_cache PRIVATE ${generated}/cache)
 target_include_directories(litejet_accelerator PRIVATE ${generated}/include)

@@ -28,8 +28,10 @@ std::vector<std::string> opencl_libraries() {
   if (!android_build()) return {"libOpenCL.so.1", "libOpenCL.so"};
   // OpenCL is no part of Android, so each vendor puts it where it likes. The archive's manifest
   // names the same libraries.
-  return {"libOpenCL.so", "libOpenCL-pixel.so", "libOpenCL-car.so", "/vendor/lib64/libOpenCL.so", "libGLES_mali.so",
-          "/vendor/lib64/egl/libGLES_mali.so", "libPVROCL.so"};
+  return {"libOpenCL.so",     "libOpenCL-pixel.so",
+          "libOpenCL-car.so", "/vendor/lib64/libOpenCL.so",
+          "libGLES_mali.so",  "/vendor/lib64/egl/libGLES_mali.so",
+          "libPVROCL.so"};
 }
 
 }  // namespace

@@ -66,4 +66,19 @@ void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
   capabilities.matrix_tiles = architecture >= 80;
 }
 
+Capabilities cuda_capabilities(int architecture, int compute_units, int max_shared_bytes) {
+  Capabilities capabilities{.dialect = Dialect::Cuda,
+                            .max_threads = 1024,
+                            .max_shared_bytes = max_shared_bytes,
+                            .max_buffers = 32,
+                            .max_buffer_bytes = int64_t{1} << 33,
+                            .compute_units = compute_units,
+                            .dispatch_cycles = 2300,  // a graph launches all its kernels at once
+                            .cluster_groups = architecture >= 90 ? 8 : 1,
+                            .ieee_floats = true,
+                            .async_copy = architecture >= 80};
+  add_ptx_capabilities(architecture, capabilities);
+  return capabilities;
+}
+
 }  // namespace litejet

@@ -9,7 +9,9 @@
 
 namespace litejet::graph {
 
-inline bool can_fold(const Node& node) { return !node.is_given() && !node.is<Suppress>() && !node.is_layer(); }
+inline bool can_fold(const Node& node) {
+  return !node.is_given() && !node.is<Suppress>() && !node.is_layer();
+}
 
 /// The elements of some of a graph's inputs, by their indices.
 using GivenInputs = std::map<size_t, SharedBytes>;

@@ -7,8 +7,6 @@
 
 namespace litejet::import {
 
-using Access = VariableUse::Access;
-
 std::string initialiser_name(int subgraph) { return text("initialiser {}", subgraph); }
 
 std::vector<VariableUse> variable_uses(const Op& op) {
@@ -29,12 +27,12 @@ VariableFlow::VariableFlow(const Ops& ops) {
     // What is inlined may not run, and then it leaves the value that it found.
     const bool is_certain = op->variable().has_value();
     for (const VariableUse& use : variable_uses(*op)) {
-      if (use.access == Access::Initialises) {
+      if (use.access == VariableUse::Access::Initialises) {
         initialisers.push_back(op);
         break;
       }
-      if (use.access == Access::Names) continue;
-      const bool is_write = use.access == Access::Writes;
+      if (use.access == VariableUse::Access::Names) continue;
+      const bool is_write = use.access == VariableUse::Access::Writes;
       if (known.insert(use.name).second && !(is_write && is_certain))
         read.push_back({use, is_certain});
       if (is_write && std::ranges::count(written, use.name, &VariableUse::name) == 0)

@@ -44,7 +44,9 @@ int dot_size(const Picture& picture) {
 
 int pixel_at(double share, int size) { return static_cast<int>(std::lround(share * size)); }
 
-Colour box_colour(const Detection& box) { return kBoxColours[box.class_index % kBoxColours.size()]; }
+Colour box_colour(const Detection& box) {
+  return kBoxColours[box.class_index % kBoxColours.size()];
+}
 
 }  // namespace
 

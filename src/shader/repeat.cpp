@@ -4,9 +4,13 @@
 #include <set>
 
 #include "base/integers.h"
+#include "shader/hoisting.h"
 
 namespace litejet::shader {
 namespace {
+
+/// Of weights that a thread holds from step to step: half of its registers in the largest group.
+constexpr int64_t kMostKeptWords = 64;
 
 class Repeater {
  public:
@@ -27,11 +31,12 @@ class Repeater {
     if (kernel_.is_cluster) add_barrier(true);
     play(repetition_.before, always);
     add_barrier(true);
-    kernel_.append({.opcode = Opcode::Loop, .a = steps});
+    const int loop = kernel_.append({.opcode = Opcode::Loop, .a = steps});
     play(repetition_.step, repetition_.goes_on ? read_flag(*repetition_.goes_on) : always);
     add_barrier(true);
     kernel_.append({.opcode = Opcode::End});
     play(repetition_.after, always);
+    hoist_constant_loads(kernel_, loop, kMostKeptWords);
     return std::move(kernel_);
   }
 

@@ -22,7 +22,7 @@ std::vector<T> interpreted(const shader::Kernel& kernel, const std::vector<T>& g
   const ByteView view = std::as_bytes(std::span(given));
   Bytes input(view.begin(), view.end());
   Bytes output(static_cast<size_t>(kernel.buffers[1].bytes));
-  shader::interpret(kernel, std::array{&input, &output});
+  shader::interpret(kernel, kernel.groups, std::array{std::span(input), std::span(output)});
   std::vector<T> results(output.size() / sizeof(T));
   std::memcpy(results.data(), output.data(), output.size());
   return results;

@@ -2,23 +2,10 @@
 
 #include "base/integers.h"
 #include "base/text.h"
-#include "device/quirks.h"
-#include "kernel_interpreter.h"
+#include "device/device.h"
 #include "kernels/chain.h"
 
 namespace litejet {
-
-Capabilities hopper() {
-  Capabilities device{.max_threads = 1024,
-                      .max_shared_bytes = 227 * 1024,
-                      .max_buffers = 32,
-                      .compute_units = 132,
-                      .dispatch_cycles = 2300,
-                      .ieee_floats = true,
-                      .async_copy = true};
-  add_ptx_capabilities(90, device);
-  return device;
-}
 
 Fused::Fused(const graph::Graph& given, const Capabilities& capabilities, bool allows_halves)
     : device(capabilities),
@@ -42,20 +29,20 @@ Outcome Fused::run(std::span<const kernels::BuiltKernel> built,
   Bytes alarm(kAlarmBytes);
   for (const kernels::BuiltKernel& one : built) {
     std::deque<Bytes> packed;
-    std::vector<Bytes*> arguments;
+    std::vector<std::span<std::byte>> arguments;
     for (const kernels::Argument& argument : one.arguments) {
       if (const auto* id = std::get_if<graph::NodeId>(&argument)) {
         const int64_t bytes = byte_count(fusion.storage[*id], graph[*id].size());
         tensors[*id].resize(static_cast<size_t>(round_up(bytes, shader::kWidestAccess)),
                             std::byte{0xFF});
-        arguments.push_back(&tensors[*id]);
+        arguments.emplace_back(tensors[*id]);
       } else if (const auto* constant = std::get_if<kernels::Weights>(&argument)) {
-        arguments.push_back(&packed.emplace_back(constant->pack()));
+        arguments.emplace_back(packed.emplace_back(constant->pack()));
       } else {
-        arguments.push_back(&alarm);
+        arguments.emplace_back(alarm);
       }
     }
-    shader::interpret(one.kernel, arguments);
+    shader::interpret(one.kernel, one.kernel.groups, arguments);
   }
   Outcome outcome;
   const graph::NodeId output = graph.outputs()[0];

@@ -1,11 +1,10 @@
 // Graphs whose kernels run in the interpreter.
 #pragma once
 
+#include "kernel_interpreter.h"
 #include "kernels/schedule.h"
 
 namespace litejet {
-
-Capabilities hopper();
 
 struct Outcome {
   std::vector<double> values;  ///< Of the first output

@@ -1,11 +1,14 @@
 #include "kernel_interpreter.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <deque>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/half.h"
+#include "device/quirks.h"
 #include "graph/types.h"
 
 namespace litejet::shader {
@@ -15,6 +18,11 @@ constexpr size_t kSubgroup = 32;
 
 /// A scalar's bits, or the words of a wide load.
 using Register = std::array<int64_t, 4>;
+
+struct PendingCopy {
+  std::byte* to;
+  std::array<std::byte, kWidestAccess> bytes{};
+};
 
 int64_t field_of(int64_t word, int64_t first_bit, int64_t bits, bool is_signed) {
   const int64_t size = int64_t{1} << bits;
@@ -42,25 +50,33 @@ double dot(int64_t left, int64_t right, MatrixType type) {
   return static_cast<double>(sum);
 }
 
-class Group {
+/// A work group, or all those of a cluster.
+class Team {
  public:
-  Group(const Kernel& kernel, std::span<Bytes* const> arguments)
+  Team(const Kernel& kernel, std::span<const std::span<std::byte>> arguments)
       : kernel_(kernel),
-        threads_(static_cast<size_t>(kernel.threads)),
-        registers_(kernel.instructions.size() * threads_) {
-    auto argument = arguments.begin();
-    for (const Buffer& buffer : kernel.buffers) {
-      buffers_.push_back(
-          buffer.kind == BufferKind::Shared
-              ? &shared_.emplace_back(static_cast<size_t>(buffer.bytes), std::byte{0xFF})
-              : *argument++);
+        group_threads_(static_cast<size_t>(kernel.threads)),
+        threads_(group_threads_ * static_cast<size_t>(groups())),
+        registers_(kernel.instructions.size() * threads_),
+        buffers_(static_cast<size_t>(groups())) {
+    for (auto& of_group : buffers_) {
+      auto argument = arguments.begin();
+      for (const Buffer& buffer : kernel.buffers) {
+        of_group.push_back(buffer.kind == BufferKind::Shared
+                               ? shared_.emplace_back(static_cast<size_t>(buffer.bytes))
+                               : *argument++);
+      }
     }
   }
 
-  void run(int64_t group) {
-    group_ = group;
+  int64_t groups() const { return kernel_.is_cluster ? kernel_.groups : 1; }
+
+  void run(int64_t first_group) {
+    first_group_ = first_group;
+    for (Bytes& buffer : shared_) std::ranges::fill(buffer, std::byte{0xFF});
+    copies_ = {{}};
     std::vector<size_t> all(threads_);
-    for (size_t thread = 0; thread < threads_; ++thread) all[thread] = thread;
+    std::iota(all.begin(), all.end(), 0);
     run_block(0, all);
   }
 
@@ -79,8 +95,8 @@ class Group {
             operand(step, position, thread)};
   }
 
-  std::byte* memory(int64_t buffer, int64_t index, int64_t bytes) {
-    Bytes& held = *buffers_.at(static_cast<size_t>(buffer));
+  std::byte* memory(size_t thread, int64_t buffer, int64_t index, int64_t bytes) {
+    const std::span held = buffers_[thread / group_threads_].at(static_cast<size_t>(buffer));
     require(index >= 0 && (index + 1) * bytes <= std::ssize(held), "{} overruns buffer {}",
             kernel_.name, buffer);
     return &held[static_cast<size_t>(index * bytes)];
@@ -97,6 +113,8 @@ class Group {
         id = run_block(id + 1, taken);
       } else if (step.opcode == Opcode::Loop) {
         id = run_loop(id, active);
+      } else if (step.opcode == Opcode::CommitCopies || step.opcode == Opcode::AwaitCopies) {
+        if (!active.empty()) advance_copies(step);
       } else {
         require_company(step, active.size());
         for (const size_t thread : active) execute(step, thread, at(id, thread));
@@ -119,7 +137,7 @@ class Group {
   }
 
   void combine(const Instruction& step, size_t thread) {
-    std::byte* place = memory(step.a, operand(step, 0, thread), 4);
+    std::byte* place = memory(thread, step.a, operand(step, 0, thread), 4);
     const std::span word(place, 4);
     const std::array operands{read_element(Type::Int32, word, 0), scalar(step, 1, thread)};
     write_element(Type::Int32, word, 0, evaluate(static_cast<ScalarOp>(step.b), operands));
@@ -127,7 +145,8 @@ class Group {
 
   void require_company(const Instruction& step, size_t active) const {
     const bool is_shared = step.opcode == Opcode::Shuffle || step.opcode == Opcode::MatrixFma;
-    const size_t needed = step.opcode == Opcode::Barrier ? threads_ : (is_shared ? kSubgroup : 1);
+    const size_t needed =
+        step.opcode == Opcode::Barrier ? group_threads_ : (is_shared ? kSubgroup : 1);
     require(active % needed == 0, "{} has only {} threads at a joint step", kernel_.name, active);
   }
 
@@ -147,32 +166,50 @@ class Group {
     }
   }
 
-  void access(const Instruction& step, size_t thread, Register& result) {
+  void load(const Instruction& step, size_t thread, Register& result) {
     std::array<int32_t, 4> words{};
-    std::byte* place = memory(step.a, operand(step, 0, thread), step.b);
-    if (step.opcode != Opcode::Store) {
-      std::memcpy(words.data(), place, static_cast<size_t>(step.b));
-      std::ranges::copy(words, result.begin());
-      return;
-    }
+    std::memcpy(words.data(), memory(thread, step.a, operand(step, 0, thread), step.b),
+                static_cast<size_t>(step.b));
+    std::ranges::copy(words, result.begin());
+  }
+
+  /// To the buffer as the thread `owner` sees it.
+  void store(const Instruction& step, size_t thread, size_t owner) {
+    std::array<int32_t, 4> words{};
     for (size_t i = 1; i < step.operands.size(); ++i)
       words.at(i - 1) = static_cast<int32_t>(operand(step, i, thread));
-    std::memcpy(place, words.data(), static_cast<size_t>(step.b));
+    std::memcpy(memory(owner, step.a, operand(step, 0, thread), step.b), words.data(),
+                static_cast<size_t>(step.b));
+  }
+
+  void start_copy(const Instruction& step, size_t thread) {
+    PendingCopy copy{memory(thread, step.a, operand(step, 0, thread), kWidestAccess)};
+    if (operand(step, 2, thread) != 0) {
+      std::copy_n(memory(thread, step.b, operand(step, 1, thread), kWidestAccess), kWidestAccess,
+                  copy.bytes.begin());
+    }
+    std::fill_n(copy.to, kWidestAccess, std::byte{0xFF});
+    copies_.back().push_back(copy);
+  }
+
+  void advance_copies(const Instruction& step) {
+    if (step.opcode == Opcode::CommitCopies) return void(copies_.emplace_back());
+    for (; std::ssize(copies_) - 1 > step.a; copies_.pop_front()) {
+      for (const PendingCopy& copy : copies_.front()) std::ranges::copy(copy.bytes, copy.to);
+    }
   }
 
   void execute(const Instruction& step, size_t thread, Register& result) {
     switch (step.opcode) {
       case Opcode::Load:
-      case Opcode::LoadShared:
-      case Opcode::Store: access(step, thread, result); break;
-      case Opcode::Atomic: combine(step, thread); break;
-      case Opcode::CopyAsync: {
-        std::byte* to = memory(step.a, operand(step, 0, thread), kWidestAccess);
-        std::memset(to, 0, kWidestAccess);
-        if (operand(step, 2, thread) != 0)
-          std::memcpy(to, memory(step.b, operand(step, 1, thread), kWidestAccess), kWidestAccess);
+      case Opcode::LoadShared: load(step, thread, result); break;
+      case Opcode::Store: store(step, thread, thread); break;
+      case Opcode::Broadcast:
+        for (size_t owner = 0; owner < threads_; owner += group_threads_)
+          store(step, thread, owner);
         break;
-      }
+      case Opcode::Atomic: combine(step, thread); break;
+      case Opcode::CopyAsync: start_copy(step, thread); break;
       case Opcode::Assign:
         at(static_cast<size_t>(step.operands[0]), thread)[0] = operand(step, 1, thread);
         break;
@@ -186,8 +223,8 @@ class Group {
     const auto x = [&](size_t position) { return operand(step, position, thread); };
     switch (step.opcode) {
       case Opcode::Constant: return step.a;
-      case Opcode::Thread: return static_cast<int64_t>(thread);
-      case Opcode::Group: return group_;
+      case Opcode::Thread: return static_cast<int64_t>(thread % group_threads_);
+      case Opcode::Group: return first_group_ + static_cast<int64_t>(thread / group_threads_);
       case Opcode::Apply: {
         std::array<Scalar, 3> operands;
         for (size_t i = 0; i < step.operands.size(); ++i) operands.at(i) = scalar(step, i, thread);
@@ -234,18 +271,23 @@ class Group {
   }
 
   const Kernel& kernel_;
+  size_t group_threads_;
   size_t threads_;
-  int64_t group_ = 0;
+  int64_t first_group_ = 0;
   std::vector<Register> registers_;
   std::deque<Bytes> shared_;
-  std::vector<Bytes*> buffers_;
+  std::vector<std::vector<std::span<std::byte>>> buffers_;  ///< Of each work group
+  std::deque<std::vector<PendingCopy>> copies_;  ///< In batches, of which the last is still open
 };
 
 }  // namespace
 
-void interpret(const Kernel& kernel, std::span<Bytes* const> arguments) {
-  Group group(kernel, arguments);
-  for (int64_t i = 0; i < kernel.groups; ++i) group.run(i);
+void interpret(const Kernel& kernel, int64_t groups,
+               std::span<const std::span<std::byte>> arguments) {
+  Team team(kernel, arguments);
+  for (int64_t first = 0; first < groups; first += team.groups()) team.run(first);
 }
 
 }  // namespace litejet::shader
+
+litejet::Capabilities litejet::hopper() { return cuda_capabilities(90, 132, 227 * 1024); }

@@ -5,10 +5,18 @@
 
 #include "base/bytes.h"
 #include "shader/kernel.h"
+#include "shader/target.h"
 
-namespace litejet::shader {
+namespace litejet {
 
-/// A work group's threads move in step. Throws on an access outside a buffer.
-void interpret(const Kernel& kernel, std::span<Bytes* const> arguments);
+Capabilities hopper();
 
-}  // namespace litejet::shader
+namespace shader {
+
+/// The threads of a work group or a cluster move in step, and a copy arrives only when it is
+/// awaited. Throws on an access outside a buffer.
+void interpret(const Kernel& kernel, int64_t groups,
+               std::span<const std::span<std::byte>> arguments);
+
+}  // namespace shader
+}  // namespace litejet

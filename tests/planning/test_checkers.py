@@ -1,7 +1,6 @@
 """The tests of the ops again, under checkers of memory and races, and under the debug flags."""
 
 import json
-import os
 import re
 import sys
 
@@ -42,6 +41,11 @@ def assert_ops_pass(backend, count, path=OPS, under=(), leave_out="", flags=(), 
     assert_succeeded(child)
     assert re.search(r"\d+ passed", child.stdout), child.stdout
     return child.stdout
+
+
+def with_library(variant):
+    """pytest's arguments for testing one of the libraries of tests/native."""
+    return ["-o", f"pythonpath=. {NATIVE / variant}"]
 
 
 def require(backend, gpus):
@@ -106,11 +110,11 @@ def test_compute_sanitizer_reports_nothing(gpus, tool, path, count):
 )
 def test_vulkan_validation_reports_nothing(gpus, path, count, profile):
     require("vulkan", gpus)
-    environment = dict(UNDER_VALIDATION)
+    environment, flags = dict(UNDER_VALIDATION), ["-s"]
     if profile and Gpu("vulkan", software=True) in gpus:
         environment["TEST_DEVICE_PROFILE"] = json.dumps(profile)
-        environment["PYTHONPATH"] = f"{NATIVE / 'fault_layer'}:{os.environ['PYTHONPATH']}"
-    output = assert_ops_pass("vulkan", count, path, flags=["-s"], **environment)
+        flags += with_library("fault_layer")
+    output = assert_ops_pass("vulkan", count, path, flags=flags, **environment)
     assert "Validation" not in output, re.findall("Validation.*", output)[:3]
 
 

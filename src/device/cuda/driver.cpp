@@ -38,18 +38,9 @@ class CudaDevice final : public Device {
       return value;
     };
     architecture_ = attribute(kComputeCapabilityMajor) * 10 + attribute(kComputeCapabilityMinor);
-    capabilities_ = {.dialect = Dialect::Cuda,
-                     .max_threads = 1024,
-                     .max_shared_bytes = attribute(kMaxSharedBytesOptIn),
-                     .max_buffers = 32,
-                     .max_buffer_bytes = int64_t{1} << 33,
-                     .compute_units = attribute(kMultiprocessorCount),
-                     .dispatch_cycles = 2300,  // a graph launches all its kernels at once
-                     .cluster_groups = architecture_ >= 90 ? 8 : 1,
-                     .ieee_floats = true,
-                     .async_copy = architecture_ >= 80,
-                     .max_host_write_bytes = kMaxHostWriteBytes};
-    add_ptx_capabilities(architecture_, capabilities_);
+    capabilities_ = cuda_capabilities(architecture_, attribute(kMultiprocessorCount),
+                                      attribute(kMaxSharedBytesOptIn));
+    capabilities_.max_host_write_bytes = kMaxHostWriteBytes;
     session_.overlaps_kernels = architecture_ >= 90 && api.add_edges != nullptr;
     session_.cache_bytes = attribute(kCacheBytes);
     session_.has_loops_in_graphs = driver_version >= 12040 && api.create_condition != nullptr;
