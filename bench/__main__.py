@@ -20,16 +20,22 @@ from bench.language import table as language_table
 from bench.language.rows import LITERT_LM_PEERS, is_language_model, measure_language_models
 from bench.memory import needed_bytes
 from bench.models import NAMES, model_files
-from bench.networks import CLASSIFIERS, FLOAT_NETWORKS, NETWORKS
+from bench.networks import CLASSIFIERS, FLOAT_NETWORKS, LARGE_NETWORKS, NETWORKS
 from bench.peers.interpreter import litejet_with, xnnpack
+from bench.peers.on_device import OnDevice
 from bench.table import Record
 from bench.timing import Measurement, measure
 
 ISOLATED_PEERS = {
     "litert-gpu": "bench.peers.litert_gpu:LitertGpu",
     "pytorch": "bench.peers.pytorch:CudaGraph",
+    "torch-compile": "bench.peers.pytorch:CompiledGraph",
 }
-PEERS = ("xnnpack", *ISOLATED_PEERS, *LITERT_LM_PEERS)
+ON_DEVICE_PEERS = {
+    "pytorch": "bench.peers.pytorch:GraphOnDevice",
+    "pytorch-f32": "bench.peers.pytorch:Float32GraphOnDevice",
+}
+PEERS = ("xnnpack", *(ISOLATED_PEERS | ON_DEVICE_PEERS), *LITERT_LM_PEERS)
 
 Contender = Callable[[Path, Reference, float], Measurement]
 
@@ -50,6 +56,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="MODEL",
         help=f"a .tflite or .litertlm file, or one of {names}; default: the first three. "
         "nine is those three and six public models from LITEJET_TEST_DATA. "
+        f"{', '.join(LARGE_NETWORKS)} keep their inputs and outputs on the device. "
         "A language model is timed on a prompt, and then on each token",
     )
     add("--backend", action="append", help="repeatable; default: each one that has a GPU")
@@ -126,7 +133,7 @@ def measure_networks(models: list[str], arguments: argparse.Namespace) -> Iterat
             continue
         workload = workload_of(path, reference) if floors else None
         for runner, contender in contenders.items():
-            if runner == "pytorch" and model not in FLOAT_NETWORKS:
+            if "torch" in runner and model not in FLOAT_NETWORKS:
                 continue
             record: Record = {"model": model, "runner": runner}
             try:
@@ -140,10 +147,31 @@ def measure_networks(models: list[str], arguments: argparse.Namespace) -> Iterat
             yield record
 
 
+def measure_on_device(models: list[str], arguments: argparse.Namespace) -> Iterator[Record]:
+    contenders: dict[str, Contender] = {
+        name: IsolatedPeer(peer, arguments.patience)
+        for name, peer in ON_DEVICE_PEERS.items()
+        if name in (arguments.peer or PEERS)
+    }
+    for name, options in chosen_delegates(arguments).items():
+        contenders[name] = partial(measure, partial(OnDevice, options))
+    for model, path in model_files(models, arguments.batch):
+        reference = Reference(path, calls=1)
+        for runner, contender in contenders.items():
+            record: Record = {"model": model, "runner": runner}
+            try:
+                record |= asdict(contender(path, reference, arguments.seconds))
+            except (RuntimeError, ValueError) as error:
+                record["failure"] = str(error)
+            yield record
+
+
 def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
     decoders = list(filter(is_language_model, arguments.models))
-    if networks := [model for model in arguments.models if model not in decoders]:
+    large = [model for model in arguments.models if model in LARGE_NETWORKS]
+    if networks := [model for model in arguments.models if model not in decoders + large]:
         yield from measure_networks(networks, arguments)
+    yield from measure_on_device(large, arguments)
     peers, delegates = list(arguments.peer or PEERS), chosen_delegates(arguments)
     for record in measure_language_models(decoders, peers, delegates, arguments):
         yield record | {"is_language_model": True}

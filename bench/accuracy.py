@@ -34,7 +34,9 @@ class Verdict(NamedTuple):
 class Reference:
     """A few inputs for a model, and their outputs on the built-in kernels or a delegate."""
 
-    def __init__(self, model: Path, is_trained: bool = False, delegate: Any = None) -> None:
+    def __init__(
+        self, model: Path, is_trained: bool = False, delegate: Any = None, calls: int = CALLS
+    ) -> None:
         make_input = typical_input if is_trained else random_input
         content = model.read_bytes()
         interpreter = open_model(content, delegate=delegate, num_threads=CORES)
@@ -44,7 +46,7 @@ class Reference:
                 make_input(detail["shape"], np.dtype(detail["dtype"]), seed=call + CALLS * place)
                 for place, detail in enumerate(inputs)
             ]
-            for call in range(CALLS)
+            for call in range(calls)
         ]
         self.outputs = [run(interpreter, feed) for feed in self.feeds]
         # A model with state can be checked only on its first calls.

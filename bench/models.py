@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.inputs import TEST_DATA
-from bench.networks import CLASSIFIERS, DECODERS, NETWORKS, network_path
+from bench.networks import CLASSIFIERS, DECODERS, GENERATED, network_path
 
 PUBLIC_MODELS = TEST_DATA / "models"
 # With the classifiers, these are the float models by whose geometric mean speed is judged.
@@ -18,13 +18,13 @@ _PUBLIC_SIX = (
     "deeplabv3_257_f32",
     "magenta_style_transfer_f16",
 )
-NAMES = (*NETWORKS, NINE, *DECODERS)
+NAMES = (*GENERATED, NINE, *DECODERS)
 
 
 def model_files(models: Sequence[str], batch: int) -> Iterator[tuple[str, Path]]:
     """Each model's name and file."""
     for model in models:
-        if model in NETWORKS:
+        if model in GENERATED:
             yield model, network_path(model, batch)
         elif model == NINE:
             yield from model_files(list(CLASSIFIERS), batch)

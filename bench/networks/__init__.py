@@ -13,6 +13,7 @@ from bench.networks.bert import bert_base
 from bench.networks.classifiers import mobilenet_v1, mobilenet_v2, resnet50
 from bench.networks.detector import detector
 from bench.networks.gru import gru
+from bench.networks.large import convolutions, dense_layers, long_attention
 from bench.networks.layers import Layers
 from bench.networks.llama import Sizes, llama
 from modelkit import Graph, Tensor, placeholder, serialize
@@ -43,6 +44,12 @@ NETWORKS: dict[str, Network] = {
     **FLOAT_NETWORKS,
     "detector_int8": lambda batch: to_int8(FLOAT_NETWORKS["detector"](batch)),
 }
+LARGE_NETWORKS: dict[str, Network] = {
+    "dense_4096": dense_layers,
+    "convolutions_256": convolutions,
+    **{f"attention_{size}": partial(long_attention, size=size) for size in (1500, 4096)},
+}
+GENERATED = NETWORKS | LARGE_NETWORKS
 
 _LLAMAS = {
     "llama_tiny": Sizes(2, 128, 256, 4, 2, 32, vocabulary=512, cache=64, prompt=16),
@@ -72,7 +79,7 @@ def _generated(name: str, write: Callable[[Path], object]) -> Path:
 
 def network_path(name: str, batch: int) -> Path:
     return _generated(
-        f"{name}_batch{batch}", lambda path: path.write_bytes(serialize(NETWORKS[name](batch)))
+        f"{name}_batch{batch}", lambda path: path.write_bytes(serialize(GENERATED[name](batch)))
     )
 
 

@@ -1,13 +1,12 @@
 """LiteRT's own GPU accelerator, which on Linux is WebGPU on Vulkan."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ai_edge_litert.compiled_model import CompiledModel, HardwareAccelerator
 
+from bench.peers.on_device import contents_of
 from modelkit import Array
 
 
@@ -28,7 +27,6 @@ class LitertGpu:
         self._model, self._notes = compile_for_gpu(model)
         self._inputs = self._model.create_input_buffers(0)
         self._outputs = self._model.create_output_buffers(0)
-        self._details = [buffer.get_tensor_details() for buffer in self._outputs]
         self._feed: list[Array] = []
         self._results: list[Array] = []
 
@@ -40,16 +38,10 @@ class LitertGpu:
         for buffer, value in zip(self._inputs, self._feed, strict=True):
             buffer.write(value)
         self._model.run_by_index(0, self._inputs, self._outputs)
-        self._results = [
-            buffer.read(math.prod(detail["shape"]), np.dtype(detail["dtype"]))
-            for buffer, detail in zip(self._outputs, self._details, strict=True)
-        ]
+        self._results = list(map(contents_of, self._outputs))
 
     def read(self) -> list[Array]:
-        return [
-            result.reshape(detail["shape"])
-            for result, detail in zip(self._results, self._details, strict=True)
-        ]
+        return self._results
 
     def report(self) -> dict[str, Any]:
         return {"device": "WebGPU", "precision": "f16", "notes": self._notes}

@@ -101,12 +101,15 @@ Pattern = str | tuple[Any, ...]
 _MEAN = ("MEAN", "x", "axes")
 _VARIANCE = ("MEAN", ("SQUARED_DIFFERENCE", "x", _MEAN), "_")
 _STANDARDIZED = ("MUL", ("SUB", "x", _MEAN), ("RSQRT", ("ADD", _VARIANCE, "epsilon")))
-_SCORES = ("ADD", ("MUL", ("BATCH_MATMUL", "query", "key"), "scale"), "mask")
+_SCORES = ("MUL", ("BATCH_MATMUL", "query", "key"), "scale")
 
 # What a PyTorch user writes as one call, and converters take apart.
 IDIOMS: dict[Pattern, Function] = {
     ("ADD", ("MUL", _STANDARDIZED, "gain"), "bias"): _layer_norm,
-    ("BATCH_MATMUL", ("SOFTMAX", _SCORES), "value"): _attention,
+    ("BATCH_MATMUL", ("SOFTMAX", ("ADD", _SCORES, "mask")), "value"): _attention,
+    ("BATCH_MATMUL", ("SOFTMAX", _SCORES), "value"): (
+        lambda layer, query, key, scale, value: _attention(layer, query, key, scale, None, value)
+    ),
     ("MUL", "x", ("LOGISTIC", "x")): lambda _, x: functional.silu(x),
     ("CONV_2D", ("PAD", "x", "paddings"), "weights", "bias"): (
         lambda layer, x, paddings, weights, bias: _conv(layer, x, weights, bias, paddings)

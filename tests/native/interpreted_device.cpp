@@ -16,10 +16,22 @@ namespace {
 struct PrintedKernels {
   std::mutex mutex;
   std::map<std::string, shader::Kernel> by_code;
-} printed;
+};
+
+PrintedKernels& printed() {
+  static PrintedKernels kernels;
+  return kernels;
+}
 
 struct InterpretedProgram final : Program {
-  explicit InterpretedProgram(shader::Kernel given) : kernel(std::move(given)) {}
+  explicit InterpretedProgram(std::string text) : code(std::move(text)) {
+    const std::lock_guard lock(printed().mutex);
+    const auto found = printed().by_code.find(code);
+    require(found != printed().by_code.end(), "the kernel is of another process");
+    kernel = found->second;
+  }
+
+  std::string code;
   shader::Kernel kernel;
 };
 
@@ -105,17 +117,28 @@ class InterpretedDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
 
   Programs compile(std::span<const Source> sources) override {
-    const std::lock_guard lock(printed.mutex);
     Programs programs;
     for (const Source& source : sources)
-      programs.push_back(std::make_shared<InterpretedProgram>(printed.by_code.at(source.code)));
+      programs.push_back(std::make_shared<InterpretedProgram>(source.code));
     return programs;
   }
 
-  std::vector<Bytes> save(const Programs& /*programs*/) override { fail("it has no binaries"); }
-  Programs load(std::span<const Source> /*sources*/,
-                std::span<const ByteView> /*binaries*/) override {
-    fail("it has no binaries");
+  std::vector<Bytes> save(const Programs& programs) override {
+    std::vector<Bytes> binaries;
+    for (const auto& program : programs) {
+      const ByteView code = bytes_of(static_cast<const InterpretedProgram&>(*program).code);
+      binaries.emplace_back(code.begin(), code.end());
+    }
+    return binaries;
+  }
+
+  Programs load(std::span<const Source> /*sources*/, std::span<const ByteView> binaries) override {
+    Programs programs;
+    for (const ByteView code : binaries) {
+      programs.push_back(std::make_shared<InterpretedProgram>(
+          std::string(reinterpret_cast<const char*>(code.data()), code.size())));
+    }
+    return programs;
   }
 
   std::shared_ptr<Memory> allocate(int64_t bytes, const void* contents) override {
@@ -159,8 +182,8 @@ std::unique_ptr<Driver> load_interpreter() { return std::make_unique<Interpreted
 
 Source print_and_remember(const shader::Kernel& kernel, const Capabilities& device) {
   Source source = print_as_usual(kernel, device);
-  const std::lock_guard lock(printed.mutex);
-  printed.by_code.try_emplace(source.code, kernel);
+  const std::lock_guard lock(printed().mutex);
+  printed().by_code.try_emplace(source.code, kernel);
   return source;
 }
 

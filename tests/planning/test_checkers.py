@@ -1,4 +1,4 @@
-"""The tests of the ops again, under checkers of memory and races, and under the debug flags."""
+"""The tests of the ops again: under checkers, under the debug flags, and for other devices."""
 
 import json
 import re
@@ -131,6 +131,36 @@ def test_vulkan_validation_reports_a_faulty_kernel(gpus):
         **UNDER_VALIDATION,
     )
     assert re.search("Validation Error.*SPIR-V", child.stdout), child.stdout
+
+
+@pytest.mark.parametrize(
+    ("path", "count", "debug"),
+    [
+        *((path, 80, "poison") for path in COOPERATIVE_OPS[1:]),
+        *((path, 40, "any_schedule") for path in COOPERATIVE_OPS[1:]),
+        (CHAINS, 20, "poison"),
+        (f"{OPS}/test_lstm.py", 10, "poison"),
+        (f"{OPS}/test_orderings.py", 20, "poison"),
+        ("tests/language/test_decoding_kernels.py", 30, "poison"),
+        *(long(path, None, "poison") for path in (OPS, CHAINS, "tests/edges", "tests/language")),
+        long(OPS, None, "any_schedule"),
+    ],
+)
+def test_schedules_of_a_hopper_agree_in_the_interpreter(path, count, debug):
+    """No software device has matrix units, asynchronous copies or clusters."""
+    environment = {"LITEJET_OPTIONS": "device=Interpreter", "LITEJET_DEBUG": debug}
+    assert_ops_pass("cuda", count, path, flags=with_library("interpreted"), **environment)
+
+
+@pytest.mark.parametrize("count", [40, long(None)])
+@pytest.mark.parametrize("architecture", [75, 80, 87, 120])
+def test_nvrtc_compiles_for_other_cards(architecture, count):
+    """scripts/test compiles every kernel for sm_90."""
+    stub = {
+        "LD_LIBRARY_PATH": str(NATIVE / "stub_cuda"),
+        "STUB_CUDA_ARCHITECTURE": f"{architecture}",
+    }
+    assert_ops_pass("cuda", count, flags=["--compile-only"], **stub)
 
 
 @pytest.mark.parametrize("flags", DEBUG_FLAGS)

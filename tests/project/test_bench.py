@@ -1,6 +1,7 @@
 import json
 import os
 import time
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,13 +12,16 @@ from bench.floor import workload_of
 from bench.isolation import IsolatedPeer
 from bench.memory import needed_bytes
 from bench.models import model_files
-from bench.networks import FLOAT_NETWORKS, NETWORKS, network_path
+from bench.networks import FLOAT_NETWORKS, NETWORKS, large, network_path
+from bench.networks.bert import bert
 from bench.networks.detector import detector
 from bench.networks.layers import Layers
 from bench.peers.interpreter import StockInterpreter, xnnpack
+from bench.peers.on_device import OnDevice
 from bench.timing import measure
 from modelkit import Graph, Kernels, custom, open_model, placeholder, run, serialize
 from modelkit.int8 import to_int8
+from tests.hosting.isolation import isolated
 from tests.support.data import long, model_path
 from tests.support.graphs import small_network
 from tests.support.process import assert_succeeded, run_python
@@ -73,6 +77,45 @@ def test_models_that_the_cpu_cannot_run_cost_no_other_rows(gpu, draw, tmp_path):
     assert resampler["agrees"]
     assert "Resampler has ops that the CPU lacks" in child.stdout
     assert child.returncode == 1
+
+
+SMALL_FORMS = [
+    partial(large.dense_layers, 1, size=256),
+    partial(large.convolutions, 1, size=32),
+    partial(large.long_attention, 1, size=32),
+]
+
+
+@pytest.mark.long_on_pocl
+@pytest.mark.parametrize("network", SMALL_FORMS)
+def test_large_work_is_timed_with_no_transfer(gpu, network, tmp_path):
+    path = tmp_path / "model.tflite"
+    path.write_bytes(serialize(network()))
+    result = measure(partial(OnDevice, gpu.options()), path, Reference(path, calls=1), 0.02)
+    assert result.agrees
+    assert result.report["partitions"] == 1
+    assert result.report["bytes_to_device"] <= 1024  # the bias
+    assert result.report["bytes_to_host"] == 0
+
+
+def compare_compiled(path):
+    import torch
+
+    from bench.peers.pytorch import compiled, in_torch
+
+    reference = Reference(path)
+    feeds = [list(map(torch.from_numpy, feed)) for feed in reference.feeds]
+    model = compiled(in_torch(path, "cpu", torch.float32), feeds[0])
+    assert reference.check([[y.numpy() for y in model(feed)] for feed in feeds], "f32").agrees
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("network", [*SMALL_FORMS, partial(bert, 1, 16, 99, 64, 2)])
+def test_compiled_pytorch_computes_the_same_network(network, tmp_path):
+    pytest.importorskip("torch")
+    path = tmp_path / "model.tflite"
+    path.write_bytes(serialize(network()))
+    isolated(compare_compiled, path, seconds=600)  # Triton's LLVM crashes beside Mesa's
 
 
 def test_needed_memory_is_the_weights_and_the_largest_live_set(model):
