@@ -1,5 +1,7 @@
 #include "kernels/fused_kernel.h"
 
+#include <algorithm>
+
 #include "base/half.h"
 #include "base/integers.h"
 #include "shader/memory.h"

@@ -54,14 +54,15 @@ Work count_work_of_narrow_vector(const Task& task, const ProductSizes& sizes,
   const int64_t widening = kVectorWords * (sizes.weight_bits == 4 ? 4 : 3);
   Work work = count_work(sizes, tiling);
   work.registers = 40 + outputs + weight_bytes / (4 * tiling.iterations);
-  work.instructions =
-      static_cast<double>(50 + chunks * (2 + tiling.column_tiles * (widening + 4)) + outputs * 4 +
-                          (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+  const int64_t summing = tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0;
+  work.instructions = static_cast<double>(50 + chunks * (2 + tiling.column_tiles * (widening + 4)) +
+                                          outputs * 4 + summing);
   // Outside a chain the rows come from memory, and about eight loads are on their way at once.
   if (!task.patch) work.round_trips += static_cast<double>(chunks * sizes.left_bits) / (16 * 8);
-  work.thread_bytes = static_cast<double>(2 * weight_bytes + chunks * shader::kWidestAccess / 2);
-  work.group_bytes = static_cast<double>(work.threads * weight_bytes +
-                                         sizes.covered_rows * sizes.depth * sizes.left_bits / 8);
+  const int64_t own_row_bytes = chunks * shader::kWidestAccess / 2;
+  const int64_t row_bytes = sizes.covered_rows * sizes.depth * sizes.left_bits / 8;
+  work.thread_bytes = static_cast<double>(2 * weight_bytes + own_row_bytes);
+  work.group_bytes = static_cast<double>(work.threads * weight_bytes + row_bytes);
   return work;
 }
 

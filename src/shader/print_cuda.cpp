@@ -1,4 +1,6 @@
 // CUDA C++ for NVRTC. It includes no header, so none has to be found at run time.
+#include <algorithm>
+
 #include "base/text.h"
 #include "shader/print.h"
 #include "shader/ptx.h"

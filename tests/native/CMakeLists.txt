@@ -50,3 +50,7 @@ target_compile_definitions(litejet_interpreted PRIVATE LOAD_CUDA="${load_cuda}" 
 # The linker wraps only calls between files.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/device/cuda/driver.cpp
                             TARGET_DIRECTORY litejet_device PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# For the linter: only Android's build compiles it.
+add_library(without_cuda OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/src/device/without_cuda.cpp)
+target_link_libraries(without_cuda PRIVATE layer::base)
