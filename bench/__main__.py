@@ -21,6 +21,7 @@ from bench.language.rows import LITERT_LM_PEERS, is_language_model, measure_lang
 from bench.memory import needed_bytes
 from bench.models import NAMES, model_files
 from bench.networks import CLASSIFIERS, FLOAT_NETWORKS, LARGE_NETWORKS, NETWORKS
+from bench.options import add_delegate_options
 from bench.peers.interpreter import litejet_with, xnnpack
 from bench.peers.on_device import OnDevice
 from bench.table import Record
@@ -38,11 +39,6 @@ ON_DEVICE_PEERS = {
 PEERS = ("xnnpack", *(ISOLATED_PEERS | ON_DEVICE_PEERS), *LITERT_LM_PEERS)
 
 Contender = Callable[[Path, Reference, float], Measurement]
-
-
-def key_and_value(text: str) -> tuple[str, str]:
-    key, value = text.split("=", 1)
-    return key, value
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -76,15 +72,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
     add("--from-json", type=Path, metavar="FILE", help="show saved measurements and take none")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the medians")
-    add(
-        "-o",
-        dest="options",
-        action="append",
-        default=[],
-        type=key_and_value,
-        metavar="KEY=VALUE",
-        help="a delegate option, such as allow_software=1",
-    )
+    add_delegate_options(parser)
     arguments = parser.parse_args()
     for model in arguments.models:
         if model not in NAMES and not Path(model).is_file():

@@ -1,4 +1,4 @@
-"""Runs BERT at many random lengths: the plans that takes, and its time beside exact plans."""
+"""Runs BERT at many lengths, in f16 by default: the plans built, and times beside exact ones."""
 
 import argparse
 import sys
@@ -8,8 +8,8 @@ from typing import Any
 import litejet
 import numpy as np
 
-from bench.__main__ import key_and_value
 from bench.networks.bert import bert
+from bench.options import add_delegate_options
 from modelkit import Array, Kernels, open_model, run, serialize
 
 VOCABULARY = 30522
@@ -27,15 +27,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--calls", type=int, default=50, help="timed at each of those")
     add("--width", type=int, default=768)
     add("--depth", type=int, default=12)
-    add(
-        "-o",
-        dest="options",
-        action="append",
-        default=[],
-        type=key_and_value,
-        metavar="KEY=VALUE",
-        help="a delegate option; the precision is f16 unless it is given",
-    )
+    add_delegate_options(parser)
     return parser.parse_args()
 
 

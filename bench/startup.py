@@ -21,6 +21,7 @@ import numpy as np
 
 from bench.inputs import random_input
 from bench.networks import CLASSIFIERS, NETWORKS, network_path
+from bench.options import add_delegate_options
 from modelkit import Kernels, open_model, run
 
 DRIVER_CACHES_OFF = {"CUDA_CACHE_DISABLE": "1", "__GL_SHADER_DISK_CACHE": "0"}
@@ -145,16 +146,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--backend", action="append", help="repeatable; default: each one with a GPU, and auto")
     add("--runs", type=int, default=3, metavar="N", help="warm starts, whose median is shown")
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
-    add("-o", dest="options", action="append", default=[], metavar="KEY=VALUE", help="an option")
+    add_delegate_options(parser)
     arguments = parser.parse_args()
-    if arguments.runs < 1 or not all("=" in option for option in arguments.options):
-        parser.error("--runs must be at least 1, and -o takes KEY=VALUE")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
     return arguments
 
 
 def main() -> int:
     arguments = parse_arguments()
-    given = dict(option.split("=", 1) for option in arguments.options)
+    given = dict(arguments.options)
     gpus = dict.fromkeys(d["backend"] for d in litejet.devices() if not d["software"])
     records = []
     print(ROW.format(*HEADINGS))
