@@ -16,6 +16,8 @@ from tests.hosting import affine
 from tests.hosting.isolation import isolated
 from tests.support.c_api import CDelegate
 
+SA_RESTORER = 0x04000000  # glibc adds it to every action that it sets
+
 
 def start_children(gpu):
     """The forked child comes before the parent's first use, and the others after it."""
@@ -38,7 +40,7 @@ def handlers():
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGXFSZ, signal.SIGFPE):
         action = (ctypes.c_ulong * 19)()
         assert ctypes.CDLL(None).sigaction(number, None, action) == 0
-        found[number] = action[0], action[17] & 0xFFFFFFFF
+        found[number] = action[0], action[17] & 0xFFFFFFFF & ~SA_RESTORER
     return found
 
 
