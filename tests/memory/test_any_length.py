@@ -30,6 +30,7 @@ def sequences(draw, graph, lengths, batch=1):
 
 
 @pytest.mark.parametrize("name", SEQUENCES)
+@pytest.mark.long_on_pocl
 def test_one_plan_serves_a_range_of_lengths(gpu, draw, name):
     batch = draw.pick(1, 2)
     graph = Graph(SEQUENCES[name](draw, draw.input([batch, 70, WIDTH])))
@@ -38,6 +39,7 @@ def test_one_plan_serves_a_range_of_lengths(gpu, draw, name):
 
 
 @pytest.mark.parametrize("name", ["attention", "convolutions", "flattened_rows"])
+@pytest.mark.long_on_pocl
 def test_batch_and_length_both_vary(gpu, draw, name):
     graph = Graph(SEQUENCES[name](draw, draw.input([16, 70, WIDTH])))
     shapes = [(1, 3), (4, 20), (3, 41), (4, 64), (3, 1)]
@@ -46,6 +48,7 @@ def test_batch_and_length_both_vary(gpu, draw, name):
 
 
 @pytest.mark.parametrize(("dynamic", "precision"), [(1, "f32"), (0, "f32"), (1, "f16")])
+@pytest.mark.long_on_pocl
 def test_bert_at_many_lengths(gpu, draw, dynamic, precision):
     graph = bert(1, 128, vocabulary=50, width=64, depth=1, longest=250)
     interpreter, delegate = gpu.open(graph, dynamic=dynamic, precision=precision)

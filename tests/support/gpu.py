@@ -118,7 +118,13 @@ class Check:
 
 
 class CompileCheck(Check):
-    """Builds and invokes the graph, for a driver that runs nothing."""
+    """Builds the graph, for a driver that runs nothing and leaves nonsense in every output."""
 
     def judge(self, graph, feeds, reference, limit, on_cpu, options):
-        self.run_delegated(graph, feeds[:1], on_cpu, options)
+        interpreter, delegate = self.gpu.open(graph, **options)
+        # A plan whose shapes depend on data waits for a call, in which the CPU must have no part.
+        if not (delegate.report()["plans_built"] or on_cpu):
+            run(interpreter, feeds[0])
+        assert delegate.report()["backend"] == self.gpu.backend
+        assert delegate.report()["plans_built"] or on_cpu
+        assert_delegated(delegate.report(), graph, on_cpu)
