@@ -41,14 +41,12 @@ target_include_directories(litejet_base PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(litejet_base PUBLIC litejet_dependencies)
 # It holds {fmt}'s implementation, which must be asked for before any other file includes {fmt}.
 set_source_files_properties(base/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# GCC 13 sees overruns in {fmt} that cannot happen.
+set_source_files_properties(base/text.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
 target_precompile_headers(litejet_base PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
                           <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
                           <string> <unordered_map> <variant> <vector>)
-# These take no part in a model's calls or its start-up, and -O1 compiles them a third sooner.
-# Clang would refuse a header that was precompiled for size.
-foreach(layer compatibility validation_core)
-  target_compile_options(litejet_${layer} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-O1>)
-endforeach()
 target_include_directories(litejet_cache PRIVATE ${generated}/cache)
 target_include_directories(litejet_accelerator PRIVATE ${generated}/include)
 target_include_directories(litejet_runtime SYSTEM PUBLIC ${generated}/internal)
