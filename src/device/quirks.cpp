@@ -20,8 +20,9 @@ constexpr std::array kQuirks{
           [](Capabilities& device) { device.max_loop_iterations = 60000; }},
     Quirk{Backend::Vulkan, "llvmpipe",
           [](Capabilities& device) { device.max_loop_iterations = 60000; }},
-    // It makes 0 * x zero, whatever x is. The probe would find that, at twice its cost.
-    Quirk{Backend::Vulkan, "llvmpipe mesa 22.",
+    // It claims exact arithmetic, and in Mesa 22 makes 0 * x zero whatever x is. Mesa 25 fails the
+    // probe too, which then costs twice as much.
+    Quirk{Backend::Vulkan, "llvmpipe",
           [](Capabilities& device) { device.exact_arithmetic = device.bounds_keep_nan = false; }},
     // Shuffles give garbage in some kernels, though not in small ones:
     // https://github.com/Tencent/ncnn/issues/6778

@@ -66,7 +66,9 @@ def test_oclgrind_reports_nothing(gpus, tmp_path, path, count):
     environment = {**ON_OCLGRIND, "LITEJET_DEBUG": "isolate_buffers"}
     # The simulator takes minutes over a layer of a real network.
     slow = "network_sizes or not_simulated"
-    assert_ops_pass("opencl", count, path, oclgrind(log), slow, **environment)
+    # On Ubuntu, the preloaded copy of Oclgrind breaks the one that is the driver.
+    under = [*oclgrind(log), "env", "-u", "LD_PRELOAD"]
+    assert_ops_pass("opencl", count, path, under, slow, **environment)
     assert log.read_text() == ""
 
 
@@ -130,7 +132,7 @@ def test_vulkan_validation_reports_a_faulty_kernel(gpus):
         PYTHONUNBUFFERED="1",
         **UNDER_VALIDATION,
     )
-    assert re.search("Validation Error.*SPIR-V", child.stdout), child.stdout
+    assert re.search("Validation Error.*(SPIR-V|spirv-val)", child.stdout), child.stdout
 
 
 @pytest.mark.parametrize(
