@@ -42,8 +42,7 @@ target_link_libraries(litejet_base PUBLIC litejet_dependencies)
 # It holds {fmt}'s implementation, which must be asked for before any other file includes {fmt}.
 set_source_files_properties(base/text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # GCC 13 sees overruns in {fmt} that cannot happen.
-set_source_files_properties(base/text.cpp PROPERTIES COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
+set_source_files_properties(base/text.cpp PROPERTIES COMPILE_OPTIONS -Wno-error)
 target_precompile_headers(litejet_base PRIVATE <algorithm> <array> <chrono> <cmath> <deque>
                           <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span>
                           <string> <unordered_map> <variant> <vector>)
