@@ -20,7 +20,7 @@ from bench.language import table as language_table
 from bench.language.rows import LITERT_LM_PEERS, is_language_model, measure_language_models
 from bench.memory import needed_bytes
 from bench.models import NAMES, model_files
-from bench.networks import CLASSIFIERS, FLOAT_NETWORKS, LARGE_NETWORKS, NETWORKS
+from bench.networks import CLASSIFIERS, ENCODERS, FLOAT_NETWORKS, LARGE_NETWORKS, NETWORKS
 from bench.options import add_delegate_options
 from bench.peers.interpreter import litejet_with, xnnpack
 from bench.peers.on_device import OnDevice
@@ -37,8 +37,9 @@ ON_DEVICE_PEERS = {
     "pytorch-f32": "bench.peers.pytorch:Float32GraphOnDevice",
 }
 PEERS = ("xnnpack", *(ISOLATED_PEERS | ON_DEVICE_PEERS), *LITERT_LM_PEERS)
+DEFAULT_PEERS = tuple(peer for peer in PEERS if peer != "torch-compile")  # it takes minutes
 
-Contender = Callable[[Path, Reference, float], Measurement]
+Contenders = dict[str, Callable[[Path, Reference, float], Measurement]]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -57,7 +58,12 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--backend", action="append", help="repeatable; default: each one that has a GPU")
     add("--precision", action="append", choices=FLOAT_LIMITS, help="repeatable; default: f16")
-    add("--peer", action="append", choices=[*PEERS, "none"], help="repeatable; default: all")
+    add(
+        "--peer",
+        action="append",
+        choices=[*PEERS, "none"],
+        help="repeatable; default: not torch-compile",
+    )
     add("--batch", type=int, default=1, help="batch size of the generated networks")
     add(
         "--banks",
@@ -67,7 +73,7 @@ def parse_arguments() -> argparse.Namespace:
         help="of a decoder's caches: updated in place, or taking turns; repeatable; default: 1",
     )
     add("--seconds", type=float, default=2.5, help="time spent measuring each row")
-    add("--patience", type=float, default=90, help="further seconds before a GPU peer has hung")
+    add("--patience", type=float, default=300, help="further seconds before a GPU peer has hung")
     add("--no-floor", action="store_true", help="do not measure the floor, or the card's bandwidth")
     add("--json", type=Path, metavar="FILE", help="write the measurements there too")
     add("--from-json", type=Path, metavar="FILE", help="show saved measurements and take none")
@@ -80,10 +86,15 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def chosen_peers(arguments: argparse.Namespace) -> dict[str, Contender]:
-    peers: dict[str, Contender] = {"xnnpack": partial(measure, xnnpack)}
-    peers |= {name: IsolatedPeer(peer, arguments.patience) for name, peer in ISOLATED_PEERS.items()}
-    return {name: peers[name] for name in arguments.peer or PEERS if name in peers}
+def chosen_peers(arguments: argparse.Namespace) -> tuple[Contenders, Contenders]:
+    """Those that are timed from host to host, and those whose tensors stay on the device."""
+    names = arguments.peer or DEFAULT_PEERS
+
+    def isolated(peers: dict[str, str]) -> Contenders:
+        return {one: IsolatedPeer(peers[one], arguments.patience) for one in names if one in peers}
+
+    on_cpu: Contenders = {"xnnpack": partial(measure, xnnpack)} if "xnnpack" in names else {}
+    return on_cpu | isolated(ISOLATED_PEERS), isolated(ON_DEVICE_PEERS)
 
 
 def chosen_delegates(arguments: argparse.Namespace) -> dict[str, dict[str, str]]:
@@ -97,6 +108,8 @@ def chosen_delegates(arguments: argparse.Namespace) -> dict[str, dict[str, str]]
 
 
 def reference_for(model: str, path: Path, arguments: argparse.Namespace) -> Reference:
+    if model in LARGE_NETWORKS:
+        return Reference(path, calls=1)
     is_trained = model not in NETWORKS
     try:
         return Reference(path, is_trained)
@@ -109,19 +122,24 @@ def reference_for(model: str, path: Path, arguments: argparse.Namespace) -> Refe
 
 
 def measure_networks(models: list[str], arguments: argparse.Namespace) -> Iterator[Record]:
-    delegates = {name: litejet_with(one) for name, one in chosen_delegates(arguments).items()}
-    contenders = chosen_peers(arguments)
-    contenders |= {name: partial(measure, delegate) for name, delegate in delegates.items()}
-    floors = {} if arguments.no_floor else {name: Floor(one) for name, one in delegates.items()}
+    delegates = chosen_delegates(arguments)
+    from_host, on_device = chosen_peers(arguments)
+    floors = {}
+    for name, options in delegates.items():
+        from_host[name] = partial(measure, litejet_with(options))
+        on_device[name] = partial(measure, partial(OnDevice, options))
+        if not arguments.no_floor:
+            floors[name] = Floor(litejet_with(options))
     for model, path in model_files(models, arguments.batch):
         try:
             reference = reference_for(model, path, arguments)
         except (RuntimeError, ValueError) as error:
             yield {"model": model, "runner": "reference", "failure": str(error).splitlines()[0]}
             continue
-        workload = workload_of(path, reference) if floors else None
-        for runner, contender in contenders.items():
-            if "torch" in runner and model not in FLOAT_NETWORKS:
+        is_large = model in LARGE_NETWORKS
+        workload = workload_of(path, reference) if floors and not is_large else None
+        for runner, contender in (on_device if is_large else from_host).items():
+            if "torch" in runner and model not in (*FLOAT_NETWORKS, *LARGE_NETWORKS, *ENCODERS):
                 continue
             record: Record = {"model": model, "runner": runner}
             try:
@@ -135,32 +153,11 @@ def measure_networks(models: list[str], arguments: argparse.Namespace) -> Iterat
             yield record
 
 
-def measure_on_device(models: list[str], arguments: argparse.Namespace) -> Iterator[Record]:
-    contenders: dict[str, Contender] = {
-        name: IsolatedPeer(peer, arguments.patience)
-        for name, peer in ON_DEVICE_PEERS.items()
-        if name in (arguments.peer or PEERS)
-    }
-    for name, options in chosen_delegates(arguments).items():
-        contenders[name] = partial(measure, partial(OnDevice, options))
-    for model, path in model_files(models, arguments.batch):
-        reference = Reference(path, calls=1)
-        for runner, contender in contenders.items():
-            record: Record = {"model": model, "runner": runner}
-            try:
-                record |= asdict(contender(path, reference, arguments.seconds))
-            except (RuntimeError, ValueError) as error:
-                record["failure"] = str(error)
-            yield record
-
-
 def take_measurements(arguments: argparse.Namespace) -> Iterator[Record]:
     decoders = list(filter(is_language_model, arguments.models))
-    large = [model for model in arguments.models if model in LARGE_NETWORKS]
-    if networks := [model for model in arguments.models if model not in decoders + large]:
+    if networks := [model for model in arguments.models if model not in decoders]:
         yield from measure_networks(networks, arguments)
-    yield from measure_on_device(large, arguments)
-    peers, delegates = list(arguments.peer or PEERS), chosen_delegates(arguments)
+    peers, delegates = list(arguments.peer or DEFAULT_PEERS), chosen_delegates(arguments)
     for record in measure_language_models(decoders, peers, delegates, arguments):
         yield record | {"is_language_model": True}
 

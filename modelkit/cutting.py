@@ -67,6 +67,17 @@ class Layer:
     def constant(self, tensor: int) -> Array:
         return np.frombuffer(self._data(tensor), self.dtype(tensor)).reshape(self.shape(tensor))
 
+    def dequantized(self, tensor: int) -> Array | None:
+        """Of int8 or int4 weights with a scale for each row. None if they have no scales."""
+        source = self._tensor(tensor)
+        if source.quantization is None or source.quantization.scale is None:
+            return None
+        steps = np.frombuffer(self._data(tensor), np.int8)
+        if source.type == schema.TensorType.INT4:
+            steps = np.stack([steps << 4, steps], axis=1) >> 4
+        scales = np.asarray(source.quantization.scale, np.float32)
+        return (steps.reshape(len(scales), -1) * scales[:, None]).reshape(self.shape(tensor))
+
     def alone(self) -> bytes:
         """A model of just this layer."""
         kept = list(dict.fromkeys(self.operands + self.outputs))

@@ -19,7 +19,10 @@ def int8_weights(values: Array, axis: int | None = None) -> Tensor:
 
 def int4_weights(values: Array, axis: int | None = None) -> Tensor:
     quantization = Quantization.symmetric(values, axis, bits=4)
-    stored = quantization.quantize(values, np.int8)
+    return int4_constant(quantization.quantize(values, np.int8), quantization)
+
+
+def int4_constant(stored: Array, quantization: Quantization) -> Tensor:
     nibbles = np.pad(stored.reshape(-1), (0, stored.size % 2)).view(np.uint8) & 0xF
     packed = nibbles[0::2] | nibbles[1::2] << 4
     return Tensor(stored, Role.CONSTANT, quantization, Encoding("INT4", packed.tobytes()))

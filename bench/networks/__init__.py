@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.converted.converter import converted
 from bench.inputs import random_input
 from bench.networks.bert import bert_base
 from bench.networks.classifiers import mobilenet_v1, mobilenet_v2, resnet50
 from bench.networks.detector import detector
 from bench.networks.gru import gru
-from bench.networks.large import convolutions, dense_layers, long_attention
+from bench.networks.large import convolutions, dense_layers, long_attention, vector_layers
 from bench.networks.layers import Layers
 from bench.networks.llama import Sizes, llama
 from modelkit import Graph, Tensor, placeholder, serialize
@@ -48,8 +49,10 @@ LARGE_NETWORKS: dict[str, Network] = {
     "dense_4096": dense_layers,
     "convolutions_256": convolutions,
     **{f"attention_{size}": partial(long_attention, size=size) for size in (1500, 4096)},
+    **{f"vectors_int{bits}": partial(vector_layers, bits=bits) for bits in (8, 4)},
 }
-GENERATED = NETWORKS | LARGE_NETWORKS
+ENCODERS = ("whisper_small", "vit_b16")
+GENERATED = (*NETWORKS, *LARGE_NETWORKS, *ENCODERS)
 
 _LLAMAS = {
     "llama_tiny": Sizes(2, 128, 256, 4, 2, 32, vocabulary=512, cache=64, prompt=16),
@@ -78,9 +81,11 @@ def _generated(name: str, write: Callable[[Path], object]) -> Path:
 
 
 def network_path(name: str, batch: int) -> Path:
-    return _generated(
-        f"{name}_batch{batch}", lambda path: path.write_bytes(serialize(GENERATED[name](batch)))
-    )
+    sized = f"{name}_batch{batch}"
+    if name in ENCODERS:
+        return converted(ROOT / "bench" / "converted" / "encoders.py", sized)
+    network = (NETWORKS | LARGE_NETWORKS)[name]
+    return _generated(sized, lambda path: path.write_bytes(serialize(network(batch))))
 
 
 def decoder_path(name: str) -> Path:

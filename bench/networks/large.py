@@ -29,6 +29,16 @@ def convolutions(batch: int, size: int = 256) -> Graph:
     return Graph([x])
 
 
+def vector_layers(batch: int, bits: int, size: int = 2048, count: int = 32) -> Graph:
+    """To four times the width, and back."""
+    layers = Layers()
+    x, bias = placeholder(layers.normal(batch, size)), placeholder(layers.bias(size))
+    for _ in range(count // 2):
+        wide = op("FULLY_CONNECTED", x, layers.narrow_matrix(4 * size, size, bits), None)
+        x = op("FULLY_CONNECTED", wide, layers.narrow_matrix(size, 4 * size, bits), bias)
+    return Graph([x])
+
+
 def long_attention(batch: int, size: int) -> Graph:
     layers = Layers()
     query, key, value = (

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from modelkit import Array, Tensor, constant, op, placeholder
+from modelkit import Array, Quantization, Tensor, constant, op, placeholder
 from modelkit.layers import conv, softmax
+from modelkit.weights import int4_constant
 
 CLASSES = 1000
 
@@ -39,6 +40,13 @@ class Layers:
 
     def normal(self, *shape: int) -> Array:
         return self.rng.standard_normal(shape, np.float32)
+
+    def narrow_matrix(self, rows: int, depth: int, bits: int) -> Tensor:
+        """With a scale for each row, at which it keeps the size of what it multiplies."""
+        most = 2 ** (bits - 1) - 1
+        steps = self.rng.integers(-most, most, (rows, depth), np.int8, endpoint=True)
+        scales = (3 / (depth * most * (most + 1))) ** 0.5 * self.rng.uniform(0.8, 1.2, rows)
+        return (constant if bits == 8 else int4_constant)(steps, Quantization(scales))
 
     def bias(self, channels: int) -> Array:
         return 0.02 * self.normal(channels)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
+from bench.networks import ENCODERS
 from bench.peers.torch_gru import TorchGru
 from bench.peers.torch_ops import Value
 from bench.peers.torch_translation import TorchModel
@@ -33,14 +34,19 @@ def capture(call: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
     return graph, result
 
 
-def in_torch(model: Path, device: str, dtype: Any) -> TorchGru | TorchModel:
+def in_torch(model: Path, device: str, dtype: Any) -> Any:
+    if model.stem.startswith(ENCODERS):
+        from bench.peers.torch_encoder import TorchEncoder  # only this needs transformers
+
+        return TorchEncoder(model.stem, device, dtype)
     translation = TorchGru if model.name.startswith("gru_") else TorchModel
     return translation(model.read_bytes(), device, dtype)
 
 
 def compiled(model: Model, examples: list[Value]) -> Model:
     """Tracing first leaves the compiler only PyTorch's calls, and none of the translation."""
-    function: Model = torch.compile(make_fx(lambda x: model(x))(examples), dynamic=False)
+    traced = make_fx(lambda x: model(x))(examples) if isinstance(model, TorchModel) else model
+    function: Model = torch.compile(traced, dynamic=False)
     return function
 
 

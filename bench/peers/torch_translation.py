@@ -75,7 +75,9 @@ class TorchModel:
         return all(self._matches(part, operand, named) for part, operand in parts)
 
     def _constant(self, layer: Layer, tensor: int) -> Value:
-        array = layer.constant(tensor)
+        array = layer.dequantized(tensor)
+        if array is None:
+            array = layer.constant(tensor)
         if array.dtype.kind == "i" or array.ndim == 0:
             return array.tolist()
         value = torch.tensor(array).to(self._device).to(self._dtype)

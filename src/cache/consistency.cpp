@@ -28,12 +28,20 @@ bool has_sound_boundary(const Plan& plan) {
   return plan.checks.size() <= plan.outputs.size() && std::ranges::all_of(plan.updates, is_sound);
 }
 
+bool can_launch(const Source& source, size_t arguments) {
+  return std::ranges::all_of(source.views, [&](const TensorView& view) {
+    return static_cast<size_t>(view.buffer) < arguments && view.element_bytes > 0 &&
+           static_cast<size_t>(view.rank) <= TensorView::kMaxRank;
+  });
+}
+
 bool are_runnable(const std::vector<Dispatch>& dispatches, const Plan& plan) {
   return std::ranges::all_of(dispatches, [&](const Dispatch& dispatch) {
     const size_t arguments = dispatch.arguments.size();
     const bool is_whole = dispatch.is_loop()
                               ? arguments >= 2 && are_runnable(dispatch.body, plan)
-                              : dispatch.program < plan.sources.size() && dispatch.body.empty();
+                              : dispatch.program < plan.sources.size() && dispatch.body.empty() &&
+                                    can_launch(plan.sources[dispatch.program], arguments);
     return is_whole &&
            std::ranges::all_of(dispatch.written, [&](size_t i) { return i < arguments; });
   });

@@ -38,8 +38,9 @@ class Writer {
     auto binary = stored.binaries.begin();
     const auto programs = each(plan.sources, [&](const Source& source) {
       const auto name = builder_.CreateString(source.name);
+      const Run views = write(std::as_bytes(std::span(source.views)));
       return entry::CreateProgram(builder_, name, source.threads, source.shared_bytes,
-                                  write(*binary++));
+                                  write(*binary++), views);
     });
     const auto slots = tables(plan.slots);
     const auto dispatches = tables(plan.dispatches);
@@ -105,6 +106,13 @@ class Writer {
   flatbuffers::FlatBufferBuilder builder_;
 };
 
+std::vector<TensorView> read_views(ByteView stored) {
+  std::vector<TensorView> views(stored.size() / sizeof(TensorView));
+  const std::span bytes = std::as_writable_bytes(std::span(views));
+  std::ranges::copy(stored.first(bytes.size()), bytes.begin());
+  return views;
+}
+
 Slot read_slot(const entry::Slot& stored, const SharedBytes& whole) {
   constexpr int64_t kMoreThanAnyDevice = int64_t{1} << 40;
   Slot slot{static_cast<Slot::Kind>(stored.kind()), stored.bytes()};
@@ -157,8 +165,8 @@ StoredPlan deserialize(const SharedBytes& bytes) {
   StoredPlan stored;
   Plan& plan = stored.plan;
   for (const entry::Program* program : *root.programs()) {
-    plan.sources.push_back(
-        {program->name()->str(), "", program->threads(), program->shared_bytes()});
+    plan.sources.push_back({program->name()->str(), "", program->threads(), program->shared_bytes(),
+                            read_views(view_of(program->views()))});
     stored.binaries.push_back(view_of(program->binary()));
   }
   plan.slots =

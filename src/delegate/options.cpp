@@ -158,10 +158,13 @@ std::string_view environment(const char* name) {
 DebugFlags read_debug_flags() {
   const std::vector<std::string> flags = split(environment("LITEJET_DEBUG"), ';');
   const auto has = [&](const char* flag) { return std::ranges::find(flags, flag) != flags.end(); };
-  uint8_t rank = 0;
-  for (const std::string& flag : flags) std::sscanf(flag.c_str(), "rank=%hhu", &rank);
-  return {has("minimum_limits"), has("isolate_buffers"), has("poison"), has("any_schedule"),
-          has("profile"),        has("no_matrix_units"), rank};
+  DebugFlags debug{has("minimum_limits"), has("isolate_buffers"), has("poison"),
+                   has("any_schedule"),   has("profile"),         has("no_matrix_units")};
+  for (const std::string& flag : flags) {
+    std::sscanf(flag.c_str(), "rank=%hhu", &debug.rank);
+    std::sscanf(flag.c_str(), "schedule=%15[^;]", debug.schedule.data());
+  }
+  return debug;
 }
 
 }  // namespace

@@ -63,8 +63,13 @@ void add_ptx_capabilities(int architecture, Capabilities& capabilities) {
   capabilities.bounds_keep_nan = architecture >= 80;
   capabilities.half_arithmetic = architecture >= 70;
   capabilities.byte_dot = architecture >= 61;
-  capabilities.picks_bytes = true;
+  capabilities.picks_bytes = capabilities.rough_exp2 = true;
   capabilities.matrix_tiles = architecture >= 80;
+  // The chips for servers hold the most, from the table in CUDA's programming guide.
+  if (architecture >= 75 && architecture != 80 && architecture != 90 && architecture / 10 != 10) {
+    capabilities.unit.resident_threads = architecture == 75 ? 1024 : 1536;
+    capabilities.unit.resident_groups = architecture < 89 ? 16 : 24;
+  }
 }
 
 Capabilities cuda_capabilities(int architecture, int compute_units, int max_shared_bytes) {
@@ -77,7 +82,8 @@ Capabilities cuda_capabilities(int architecture, int compute_units, int max_shar
                             .dispatch_cycles = 2300,  // a graph launches all its kernels at once
                             .cluster_groups = architecture >= 90 ? 8 : 1,
                             .ieee_floats = true,
-                            .async_copy = architecture >= 80};
+                            .async_copy = architecture >= 80,
+                            .tensor_tiles = architecture == 90};  // later chips have other units
   add_ptx_capabilities(architecture, capabilities);
   return capabilities;
 }

@@ -1,6 +1,9 @@
 #include "graph/attention.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "graph/feeds.h"
 
 namespace litejet::graph {
 namespace {
@@ -37,6 +40,39 @@ class Matcher {
       open.insert(node.inputs.begin(), node.inputs.end());
     }
     return open.contains(anchor);
+  }
+
+  /// The value of all its elements, if they are known to be equal.
+  std::optional<double> uniform(NodeId id) const {
+    while (graph_[id].is<Reshape, Strided>()) id = graph_[id].inputs[0];
+    if (const auto condition = operand(id, ScalarOp::Select)) {
+      const std::optional<double> holds = uniform(*condition);
+      return holds ? uniform(graph_[id].inputs[*holds != 0 ? 1 : 2]) : std::nullopt;
+    }
+    const Node& node = graph_[id];
+    if (!node.is<Constant>()) return std::nullopt;
+    const auto at = [&](int64_t i) {
+      return read_element(node.type, node.as<Constant>().data.view, i);
+    };
+    for (int64_t i = 1, size = node.size(); i < size; ++i) {
+      if (at(i).bits != at(0).bits) return std::nullopt;
+    }
+    return at(0).number();
+  }
+
+  /// What `anchor` is multiplied by to give `id`, if that is all.
+  std::optional<double> gain(NodeId id, NodeId anchor) const {
+    if (reshaped(id) == anchor) return 1;
+    const Node& node = graph_[reshaped(id)];
+    if (!node.is<Map>() || node.inputs.size() != 2) return std::nullopt;
+    const size_t scored = follows(node.inputs[0], anchor) ? 0 : 1;
+    const std::optional<double> other = uniform(node.inputs[1 - scored]);
+    const std::optional<double> inner = other ? gain(node.inputs[scored], anchor) : std::nullopt;
+    if (!inner) return std::nullopt;
+    const ScalarOp op = node.as<Map>().op;
+    if (op == ScalarOp::Mul) return *inner * *other;
+    if (op == ScalarOp::Div && scored == 0) return *inner / *other;
+    return op == ScalarOp::Add && *other == 0 ? inner : std::nullopt;
   }
 
  private:
@@ -77,7 +113,11 @@ std::optional<Attention> find_attention(const Graph& graph, const Group& scores,
       graph[graph[softmax.anchors[0]].inputs[0]].shape[1] != shape[2])
     return std::nullopt;
 
-  Attention attention{.beta = *beta};
+  Attention attention{scores.anchors[0], values.anchors[0], *beta};
+  if (const auto gain = match.gain(logits, scores.anchors[0]); gain > 0 && gain < HUGE_VAL) {
+    attention.gain = gain;
+    return attention;
+  }
   const Node& last = graph[logits];
   const auto is_scored = [&](NodeId id) { return match.follows(id, scores.anchors[0]); };
   if (last.is<Map>() && std::ranges::count_if(last.inputs, is_scored) == 1) {
@@ -86,8 +126,25 @@ std::optional<Attention> find_attention(const Graph& graph, const Group& scores,
     const ScalarOp op = last.as<Map>().op;
     if (op == ScalarOp::Add || (op == ScalarOp::Select && attention.masked_operand > 0))
       attention.masking = logits;
+    if (op == ScalarOp::Select && last.as<Map>().bounds_keys)
+      attention.ends = graph[last.inputs[0]].inputs[1];
   }
   return attention;
+}
+
+std::vector<Attention> find_all_attention(const Graph& graph, const Fusion& fusion) {
+  const auto feeds = find_feeds(graph, fusion);
+  const std::vector<Group>& groups = fusion.groups;
+  std::vector<Attention> all;
+  for (size_t last = 0; last < feeds.size(); ++last) {
+    const std::optional<Feed> softmax = feeds[last];
+    const std::optional<Feed> scores = softmax ? feeds[softmax->group] : std::nullopt;
+    if (!softmax || !scores) continue;
+    if (const auto found =
+            find_attention(graph, groups[scores->group], groups[softmax->group], groups[last]))
+      all.push_back(*found);
+  }
+  return all;
 }
 
 }  // namespace litejet::graph

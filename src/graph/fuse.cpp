@@ -102,6 +102,7 @@ class Fuser {
     fusion_.is_stored[id] = true;
     fusion_.storage[id] = storage;
     if (graph_[id].is<Concat>() && !fusion_.placements.contains(id) && place_parts(id)) return;
+    if (is_copy(graph_[id]) && place_original(id)) return;
     if (graph_[id].is<Update>()) place_updated(id);
     uses_[id] = {Use{.group = groups_.size()}};
     groups_.push_back({.group = {.root = id}});
@@ -115,13 +116,33 @@ class Fuser {
     if (graph_[old].is<Input>()) {
       fusion_.updated_inputs[old] = whole;
     } else {
-      fusion_.placements[old] = {whole, 0, graph_[old].size(), graph_[old].size()};
+      fusion_.placements[old] = {whole, 0, {{graph_[old].size(), 1}}};
     }
   }
 
   /// Those whose elements its kernel reads.
   std::span<const NodeId> read_inputs(NodeId id) const {
     return std::span(graph_[id].inputs).subspan(graph_[id].is<Update>() ? 1 : 0);
+  }
+
+  bool can_lie_in(NodeId part, NodeId whole) const {
+    const bool is_movable = !facts_[part].is_free && !facts_[part].is_output &&
+                            !graph_[part].is_given() && !graph_[part].is<Update>();
+    const bool would_narrow =
+        !fusion_.narrowings[part].may_be_stored && fusion_.storage[whole] != graph_[whole].type;
+    return is_movable && !would_narrow && !fusion_.placements.contains(part);
+  }
+
+  /// Has the kernel that makes a tensor write straight into a transposed copy of it.
+  bool place_original(NodeId copy) {
+    const NodeId moved = graph_[copy].inputs[0];
+    const NodeId original =
+        viewed_node(graph_, moved, [&](NodeId id) { return facts_[id].is_free; });
+    const std::optional<View> view = find_view(graph_, moved, original);
+    const std::optional<Runs> runs = view ? undo_transposition(graph_, *view) : std::nullopt;
+    if (!runs || !can_lie_in(original, copy)) return false;
+    fusion_.placements[original] = {copy, 0, *runs};
+    return true;
   }
 
   /// Has the kernels that make a concatenation's parts write straight into it, if that adds none.
@@ -134,13 +155,8 @@ class Fuser {
     for (NodeId part : whole.inputs) {
       while (facts_[part].is_free && graph_[part].is<Reshape>()) part = graph_[part].inputs[0];
       const int64_t run = graph_[part].size() / runs;
-      const bool is_movable = !facts_[part].is_free && !facts_[part].is_output &&
-                              !graph_[part].is_given() && !graph_[part].is<Update>();
-      const bool would_narrow =
-          !fusion_.narrowings[part].may_be_stored && fusion_.storage[id] != whole.type;
-      if (!is_movable || would_narrow || fusion_.placements.contains(part)) return false;
-      if (!parts.try_emplace(part, Placement{id, first, run, whole.size() / runs}).second)
-        return false;
+      const Placement placement{id, first, {{runs, whole.size() / runs}, {run, 1}}};
+      if (!can_lie_in(part, id) || !parts.try_emplace(part, placement).second) return false;
       without_kernel += facts_[part].source || !uses_[part].empty() ? 0 : 1;
       first += run;
     }
@@ -151,6 +167,7 @@ class Fuser {
 
   /// Only what passes between convolutions and products is narrowed: that is where the bytes are.
   bool suits_halves(NodeId id) const {
+    if (is_copy(graph_[id])) return graph_[id].type == Type::Float32;
     if (!fusion_.narrowings[id].may_be_stored || facts_[id].is_output || graph_[id].is<Update>())
       return false;
     const std::optional<NodeId> source = facts_[id].source;
@@ -224,7 +241,9 @@ class Fuser {
       return {.group = use.group, .moved_by = 2 * id + 1, .is_operand = is_read_often};
     }
     use.is_operand = use.is_operand || node.is_anchor();
-    use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
+    // A copy only moves elements, so its padding repeats no work.
+    if (!node.is<Pad>() || !is_copy(graph_[groups_[use.group].group.root]))
+      use.repeats *= static_cast<double>(node.size()) / static_cast<double>(graph_[input].size());
     use.lines = use.moved_by == 0 && !use.lines ? broadcast_lines(graph_, node) : std::nullopt;
     // Mixed with what came before, so that two routes through one view count as two.
     if (!use.lines) use.moved_by = (use.moved_by * graph_.size() + id) * 2 + 1;

@@ -6,6 +6,7 @@
 
 #include "graph/legalize.h"
 #include "graph/narrowing.h"
+#include "graph/views.h"
 
 namespace litejet::graph {
 
@@ -19,13 +20,12 @@ struct Group {
   std::set<NodeId> reads;  ///< The stored tensors that it needs
 };
 
-/// A stored tensor that lies inside a concatenation, which then needs no kernel, or in the
-/// memory of its Update.
+/// A stored tensor that lies inside a concatenation or a transposed copy, which then needs no
+/// kernel, or in the memory of its Update.
 struct Placement {
   NodeId whole = 0;
-  int64_t first = 0;   ///< The position of its first element there
-  int64_t run = 0;     ///< Its elements are consecutive for this long
-  int64_t stride = 0;  ///< From one run to the next
+  int64_t first = 0;  ///< The position of its first element there
+  Runs runs;          ///< The last is of consecutive elements
 };
 
 struct Fusion {

@@ -65,7 +65,8 @@ void find_free_nodes(const Graph& graph, std::vector<NodeFacts>& facts) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     NodeFacts& fact = facts[id];
-    const bool needs_memory = (fact.is_output && !node.is<Constant>()) || fact.is_updated;
+    const bool needs_memory =
+        (fact.is_output && !node.is<Constant>()) || fact.is_updated || is_copy(node);
     if (node.is_given() || node.is<Update>() || node.is_anchor() || needs_memory) continue;
     const bool is_view =
         node.is<Reshape, Strided>() || (node.is<Pad>() && is_static(node.inputs[1]));

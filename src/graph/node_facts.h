@@ -25,6 +25,8 @@ inline bool is_vector_product(const Node& node) {
   return node.is<MatMul>() && node.type == Type::Float32 && node.shape[1] <= kMaxRows;
 }
 
+inline bool is_copy(const Node& node) { return node.is<Reshape>() && node.as<Reshape>().is_copy; }
+
 /// Element i of such a node depends only on element i of its inputs.
 inline bool keeps_positions(const Node& node) { return node.is<Map, Cast, Reshape>(); }
 

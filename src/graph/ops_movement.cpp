@@ -82,7 +82,8 @@ Tensor reshape(Tensor tensor, Shape shape) {
     fail("the shape {} cannot be reshaped to {}", describe(tensor.shape()), describe(asked));
   }
   if (shape == tensor.shape()) return tensor;
-  if (tensor.node().is<Reshape>()) tensor = {&tensor.graph(), tensor.node().inputs[0]};
+  if (tensor.node().is<Reshape>() && !tensor.node().as<Reshape>().is_copy)
+    tensor = {&tensor.graph(), tensor.node().inputs[0]};
   if (shape == tensor.shape()) return tensor;
   return tensor.graph().add(Reshape{}, {tensor}, tensor.type(), std::move(shape));
 }

@@ -10,8 +10,8 @@ namespace {
 
 /// A shape with each fixed axis merged into the one before it, which moves no element. The first
 /// run is the only one whose length is fixed.
-struct Runs {
-  Runs(const Sizes& sizes, const Shape& shape) {
+struct MergedAxes {
+  MergedAxes(const Sizes& sizes, const Shape& shape) {
     for (size_t axis = 0; axis < sizes.size(); ++axis) {
       if (!sizes[axis].known()) {
         lengths.emplace_back(1);
@@ -38,7 +38,7 @@ struct Runs {
 };
 
 /// Finds each element's place from its position among the live ones.
-Tensor repacked(Tensor x, Runs from, Runs to) {
+Tensor repacked(Tensor x, MergedAxes from, MergedAxes to) {
   Graph& graph = x.graph();
   const int64_t row = std::gcd(from.steps.back(), to.steps.back());
   from.split_off(row);
@@ -75,8 +75,8 @@ Padded live_reshape(const Padded& x, const Sizes& sizes, const Agreement& agree)
   if (x.size() == 0 || element_count(shape) == 0)
     return {broadcast(scalar_like(x, 0), shape), sizes};
 
-  const Runs from(x.lengths(), x.shape());
-  Runs to(sizes, shape);
+  const MergedAxes from(x.lengths(), x.shape());
+  MergedAxes to(sizes, shape);
   const size_t count = from.lengths.size();
   // With one run that varies, the equal totals make it equal.
   bool stays = to.lengths.size() == count && to.capacities[0] == from.capacities[0];

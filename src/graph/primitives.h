@@ -25,6 +25,7 @@ struct Iota {};
 /// Element by element, on inputs of the output's shape.
 struct Map {
   ScalarOp op;
+  bool bounds_keys = false;  ///< A Select that `KeyBounder` has made
 };
 
 struct Cast {
@@ -33,7 +34,9 @@ struct Cast {
   bool only_orders = false;  ///< The result is compared, and nothing else
 };
 
-struct Reshape {};
+struct Reshape {
+  bool is_copy = false;  ///< It is stored, as a product takes it: floats in 16 bits
+};
 
 /// Transposes, slices, reversals and broadcasts.
 struct Strided {

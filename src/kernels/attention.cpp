@@ -1,299 +1,92 @@
-// Attention on matrix units, with an online softmax, so that no score is stored.
-//
-// A subgroup takes 16 queries through blocks of 32 keys. The first product leaves each thread eight
-// consecutive scores of a row, which is just the vector that the second takes from it. Blocks that
-// the mask hides are passed over, so the work follows the live length of a cache.
 #include "kernels/attention.h"
 
 #include <cmath>
+#include <numbers>
 
-#include "base/text.h"
-#include "graph/attention.h"
-#include "kernels/matrix_tiling.h"
+#include "shader/collective.h"
+#include "shader/math.h"
 
 namespace litejet::kernels {
 namespace {
 
-using namespace matrix;
+/// Past this, rounding the largest exponent could take the weights out of the range of 16 bits.
+constexpr double kMaxFusedExponent = 0x1p24;
 
-constexpr int64_t kKeyTiles = 4;
-constexpr int64_t kBlockKeys = kKeyTiles * kTileColumns;
-constexpr int64_t kOwnKeys = kBlockKeys / kQuad;
-/// A mask at or below this absorbs any score, and its exponential is zero beside any other's.
-constexpr double kHidden = -1e30;
-
-struct Problem {
-  Task scores;
-  Task values;
-  graph::Attention attention;
-  int64_t split = 1;  ///< Subgroups that share out the keys of the same queries
-
-  Shape groups() const {
-    const ProductSizes sizes(scores);
-    return {sizes.batches, ceil_div(sizes.rows, kTileRows)};
-  }
-  int64_t iterations() const { return ceil_div(ProductSizes(scores).columns, kBlockKeys * split); }
-  int64_t value_tiles() const { return ceil_div(ProductSizes(values).columns, kTileColumns); }
-};
-
-Value over_quad(ScalarOp op, Value value) {
-  for (const int64_t mask : {1, 2}) value = binary(op, value, shader::shuffle(value, mask));
-  return value;
+/// In pairs, so that few steps wait for one another.
+Value combined(ScalarOp op, std::span<const Value> values) {
+  if (values.size() == 1) return values[0];
+  const Value first = combined(op, values.first(values.size() / 2));
+  return binary(op, first, combined(op, values.subspan(values.size() / 2)));
 }
 
-class AttentionKernel {
- public:
-  AttentionKernel(FusedKernel& kernel, const Worker& worker, const Problem& problem)
-      : kernel_(kernel),
-        problem_(problem),
-        team_{kSubgroup, problem.split},
-        group_(unflatten(worker.group, problem.groups())),
-        thread_(unflatten(worker.thread, Shape{problem.split, kTileColumns, kQuad})),
-        values_(turn_to(problem.values), group_[0]),
-        scores_(turn_to(problem.scores), group_[0]),
-        largest_(variables(2, number(-HUGE_VAL))),
-        totals_(variables(2, number(0))),
-        sums_(variables(problem.value_tiles() * 4, number(0))) {
-    for (const int64_t offset : {int64_t{0}, kTileRows / 2})
-      rows_.push_back(scores_.row(group_[1] * kTileRows + thread_[1] + offset));
-    values_.watch_rounded_operands();
-  }
-
-  void emit() {
-    std::vector<Vectors> queries;
-    for (int64_t chunk = 0; chunk * kBlockKeys < ProductSizes(problem_.scores).depth; ++chunk) {
-      Vectors& of_rows = queries.emplace_back();
-      for (const Product::Row& row : rows_)
-        of_rows.push_back(vector_at(chunk, [&](const Index& at) { return scores_.left(row, at); }));
-    }
-    const bool is_masked = problem_.attention.masking.has_value();
-    const Value needed = is_masked ? needed_blocks() : Value();
-    each_block([&](const Index& block, Value bit) {
-      builder().when(is_masked ? !equal(needed & bit, 0) : builder().boolean(true),
-                     [&] { add_block(block, logits_of(block, queries)); });
-    });
-    finish();
-  }
-
- private:
-  shader::Builder& builder() { return kernel_.builder(); }
-  Value number(double value) { return builder().constant(Scalar::of(ScalarType::Float, value)); }
-  Index first_key(const Index& block) const { return block * kBlockKeys + thread_[2] * kOwnKeys; }
-
-  FusedKernel& turn_to(const Task& task) {
-    kernel_.begin_link(task, {0, 0, 0}, true);
-    return kernel_;
-  }
-
-  Values vector_at(const Index& chunk, const std::function<Value(const Index&)>& element) const {
-    return matrix::vector_at(false, chunk, thread_[2], element);
-  }
-
-  /// Each block has a bit of a word, which it shares with its neighbours if there are over 32.
-  void each_block(const std::function<void(const Index&, Value bit)>& visit) {
-    builder().loop(problem_.iterations(), [&](const Index& iteration) {
-      const Index bit = iteration / ceil_div(problem_.iterations(), 32);
-      visit(iteration * problem_.split + thread_[0], builder().integer(1) << bit.value(builder()));
-    });
-  }
-
-  /// What the last step of the tail makes of a score of zero.
-  Value mask_at(const Index& position) {
-    const graph::Node& step = problem_.scores.graph[problem_.attention.masking.value()];
-    Values operands;
-    for (const graph::NodeId input : step.inputs) {
-      operands.push_back(operands.size() == problem_.attention.masked_operand
-                             ? number(0)
-                             : kernel_.read(input, unflatten(position, step.shape)));
-    }
-    return shader::apply(step.as<graph::Map>().op, operands);
-  }
-
-  /// For each of its two rows, whether this thread has a key that the mask does not hide.
-  Values sees_any(const Index& block) {
-    Values sees(2, builder().boolean(false));
-    const auto pieces =
-        scores_.apply_tail(rows_, first_key(block), Values(2 * kOwnKeys, number(0)));
-    for (size_t i = 0; i < pieces.size(); ++i) {
-      Value& row = sees[2 * i / pieces.size()];
-      for (int64_t key = 0; key < std::ssize(pieces[i].sums); ++key) {
-        const Value is_hidden =
-            binary(ScalarOp::LessEqual, mask_at(pieces[i].first + key), kHidden);
-        row = row | (pieces[i].exists & !is_hidden);
-      }
-    }
-    return sees;
-  }
-
-  /// The bits of the blocks in which any row of the subgroup sees a key.
-  Value needed_blocks() {
-    const auto seen = variables(2, builder().integer(0));
-    each_block([&](const Index& block, Value bit) {
-      const Values sees = sees_any(block);
-      for (size_t row = 0; row < 2; ++row)
-        seen[row].set(seen[row].get() | select(sees[row], bit, 0));
-    });
-    const Values by_team = reduce_over_team(ScalarOp::Or, values_of(seen), team_);
-    Value needed = seen[0].get() | seen[1].get();
-    // A row that sees no key averages the hidden ones, so then none can be passed over.
-    for (size_t row = 0; row < 2; ++row)
-      needed =
-          select(rows_[row].exists & equal(over_quad(ScalarOp::Or, by_team[row]), 0), -1, needed);
-    return shader::reduce_over_team(ScalarOp::Or, {needed}, {1, kSubgroup})[0];
-  }
-
-  /// Row by row, for this thread's keys.
-  Values logits_of(const Index& block, const std::vector<Vectors>& queries) {
-    const auto sums = variables(kKeyTiles * 4, number(0));
-    std::vector<Vectors> keys(queries.size());
-    for (size_t chunk = 0; chunk < keys.size(); ++chunk) {
-      for (int64_t tile = 0; tile < kKeyTiles; ++tile) {
-        const Index key = block * kBlockKeys + column_of(tile, kKeyTiles, thread_[1]);
-        keys[chunk].push_back(vector_at(static_cast<int64_t>(chunk),
-                                        [&](const Index& at) { return scores_.weight(key, at); }));
-      }
-    }
-    for (size_t chunk = 0; chunk < keys.size(); ++chunk)
-      multiply(shader::MatrixType::Half, sums, queries[chunk], keys[chunk]);
-
-    Values logits;
-    for (const auto& piece : scores_.apply_tail(rows_, first_key(block), by_row(sums))) {
-      for (const Value score : piece.sums)
-        kernel_.raise_alarm_if(piece.exists & !less(abs(score), HUGE_VAL));
-      for (const Value logit : piece.results)
-        logits.push_back(select(piece.exists, logit, -HUGE_VAL));
-    }
-    return logits;
-  }
-
-  /// Row by row, a thread's consecutive columns of some tiles.
-  static Values by_row(const std::vector<shader::Variable>& sums) {
-    Values values;
-    for (size_t row = 0; row < 2; ++row) {
-      for (size_t column = 0; column < sums.size() / 2; ++column)
-        values.push_back(sums[column / 2 * 4 + row * 2 + column % 2].get());
-    }
-    return values;
-  }
-
-  Value power(Value logit, Value largest) const {
-    const Value base = select(equal(largest, -HUGE_VAL), 0, largest);
-    return shader::apply(ScalarOp::Exp, {(logit - base) * problem_.attention.beta});
-  }
-
-  /// Makes what a row has summed so far relative to a new largest logit.
-  void rebase(size_t row, Value largest) {
-    const Value factor = power(largest_[row].get(), largest);
-    largest_[row].set(largest);
-    totals_[row].set(totals_[row].get() * factor);
-    for (size_t i = 0; i < sums_.size(); ++i) {
-      if (i % 4 / 2 == row) sums_[i].set(sums_[i].get() * factor);
-    }
-  }
-
-  void add_block(const Index& block, const Values& logits) {
-    Vectors values;
-    for (int64_t tile = 0; tile < problem_.value_tiles(); ++tile) {
-      const Index column = column_of(tile, problem_.value_tiles(), thread_[1]);
-      values.push_back(
-          vector_at(block, [&](const Index& at) { return values_.weight(column, at); }));
-    }
-    Vectors powers(2);
-    for (size_t row = 0; row < 2; ++row) {
-      const auto own = std::span(logits).subspan(row * kOwnKeys, kOwnKeys);
-      Value largest = largest_[row].get();
-      for (const Value logit : own) largest = binary(ScalarOp::Max, largest, logit);
-      largest = over_quad(ScalarOp::Max, largest);
-      rebase(row, largest);
-      for (size_t key = 0; key < own.size(); key += 2) {
-        const Value low = power(own[key], largest);
-        const Value high = power(own[key + 1], largest);
-        totals_[row].set(totals_[row].get() + (low + high));
-        powers[row].push_back(pack_halves(low, high));
-      }
-    }
-    multiply(shader::MatrixType::Half, sums_, powers, values);
-  }
-
-  void finish() {
-    const Values largest = reduce_over_team(ScalarOp::Max, values_of(largest_), team_);
-    for (size_t row = 0; row < 2; ++row) rebase(row, largest[row]);
-    // Each total goes twice, so that the exchange is in whole vectors.
-    Values parts = by_row(sums_);
-    for (size_t i = 0; i < 4; ++i) parts.push_back(over_quad(ScalarOp::Add, totals_[i % 2].get()));
-    turn_to(problem_.values);
-    sum_into_first_member(parts, team_, [&](const Values& whole) {
-      Values results;
-      for (size_t i = 0; i < sums_.size(); ++i)
-        results.push_back(whole[i] * reciprocal(whole[sums_.size() + 2 * i / sums_.size()]));
-      values_.store(rows_, thread_[2] * (2 * problem_.value_tiles()), results);
-    });
-  }
-
-  FusedKernel& kernel_;
-  const Problem& problem_;
-  shader::Team team_;
-  Coordinates group_;
-  Coordinates thread_;  ///< The member of the team, the quad, and the place in that
-  Product values_;
-  Product scores_;
-  std::vector<Product::Row> rows_;
-  std::vector<shader::Variable> largest_;
-  std::vector<shader::Variable> totals_;
-  std::vector<shader::Variable> sums_;
-};
-
-Work count_work(const Problem& problem) {
-  const ProductSizes scores(problem.scores);
-  const int64_t chunks = ceil_div(scores.depth, kBlockKeys);
-  const int64_t vectors = chunks * kKeyTiles + problem.value_tiles();
-  const int64_t vector_bytes = scores.weight_bits;
-  const int64_t per_block = 260 + vectors * (16 + vector_bytes / 4);
-  Work work{.groups = element_count(problem.groups()), .threads = kSubgroup * problem.split};
-  work.shared_bytes =
-      shader::team_shared_bytes({kSubgroup, problem.split}, 4 * problem.value_tiles() + 8);
-  work.registers = 56 + 8 * chunks + 4 * problem.value_tiles() + 4 * std::min<int64_t>(vectors, 16);
-  // A mask hides half of the keys or more, as a rule.
-  const double blocks =
-      static_cast<double>(problem.iterations()) * (problem.attention.masking ? 0.5 : 1);
-  work.instructions = static_cast<double>(100 + problem.value_tiles() * 4 * (4 + problem.split)) +
-                      blocks * static_cast<double>(per_block);
-  work.round_trips = 1 + blocks;
-  // All of a mask is read, which takes long only where its rows are ragged and go key by key.
-  const int64_t keys_in_a_load = power_of_two_factor(scores.columns, kOwnKeys);
-  if (problem.attention.masking && keys_in_a_load < kOwnKeys) {
-    const int64_t loads = 2 * kOwnKeys / keys_in_a_load;
-    work.instructions += static_cast<double>(problem.iterations() * (40 + 12 * loads));
-    work.round_trips += static_cast<double>(problem.iterations());
-  }
-  work.thread_bytes = blocks * static_cast<double>(vectors * vector_bytes);
-  work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);
-  return work;
-}
+/// While a row has seen only minus infinity, its weights are all zero.
+Value base_of(Value largest) { return select(equal(largest, -HUGE_VAL), 0, largest); }
 
 }  // namespace
 
 void add_attention_schedules(const std::vector<Link>& links, Schedules& schedules) {
-  if (links.size() != 3 || !links[0].task.device.matrix_tiles) return;
+  if (links.size() != 3) return;
   const Task& scores = links[0].task;
   const Task& values = links[2].task;
   const auto attention =
       find_attention(scores.graph, scores.group, links[1].task.group, values.group);
-  if (!attention || !scores.allows_half_operands() || !values.allows_half_operands() ||
-      ProductSizes(scores).is_vector)
-    return;
-  for (const int64_t split : {1, 2, 4, 8}) {
-    const Problem problem{scores, values, *attention, split};
-    const Work work = count_work(problem);
-    if ((split - 1) * kBlockKeys >= ProductSizes(scores).columns || !fits(work, scores.device))
-      continue;
-    schedules.push_back({text("attention in {} parts", split), work,
-                         [=](FusedKernel& kernel, const Worker& worker) {
-                           kernel.reserve_buffers(std::ssize(problem.scores.group.reads));
-                           AttentionKernel(kernel, worker, problem).emit();
-                         },
-                         estimate_cycles(work, scores.device)});
+  if (!attention || ProductSizes(scores).is_vector) return;
+  const AttentionTask task{scores, values, *attention};
+  Schedules found;
+  add_matrix_attention_schedules(task, found);
+  add_tile_attention_schedules(task, found);
+  if (found.empty()) add_register_attention_schedules(task, found);
+  for (Schedule& schedule : found) {
+    schedule.emit = [emit = std::move(schedule.emit), reads = std::ssize(scores.group.reads)](
+                        FusedKernel& kernel, const Worker& worker) {
+      kernel.reserve_buffers(reads);
+      emit(kernel, worker);
+    };
+    schedules.push_back(std::move(schedule));
   }
+}
+
+RunningSoftmax::RunningSoftmax(FusedKernel& kernel, const AttentionTask& task)
+    : kernel_(kernel),
+      is_rough_(task.allows_half_operands() && task.scores.device.rough_exp2),
+      is_fused_(is_rough_ && task.attention.gain),
+      scale_(task.attention.beta *
+             (is_rough_ ? std::numbers::log2e * task.attention.gain.value_or(1) : 1)),
+      largest_(kernel.builder().constant(Scalar::of_float(-HUGE_VALF))),
+      total_(kernel.builder().constant(Scalar::of_float(0))) {}
+
+Values RunningSoftmax::logits_of(const Product::Piece& scores) const {
+  Values logits = is_fused_ ? scores.sums : scores.results;
+  for (Value& logit : logits) logit = select(scores.has_columns, logit, -HUGE_VAL);
+  return logits;
+}
+
+Value RunningSoftmax::power(Value difference) const {
+  const Value exponent = is_fused_ ? difference : difference * scale_;
+  return is_rough_ ? rough_exp2(exponent) : shader::apply(ScalarOp::Exp, {exponent});
+}
+
+Value RunningSoftmax::absorb(std::span<Value> logits, int64_t sharers) const {
+  const Value own = over_neighbours(ScalarOp::Max, combined(ScalarOp::Max, logits), sharers);
+  const Value raised = binary(ScalarOp::Max, largest(), is_fused_ ? own * scale_ : own);
+  const Value factor = rebase(raised);
+  const Value base = base_of(raised);
+  if (is_fused_) kernel_.raise_alarm_if(less(kMaxFusedExponent, abs(base)));
+  for (Value& logit : logits)
+    logit = power(is_fused_ ? fma(logit, logit.like(scale_), -base) : logit - base);
+  total_.set(total_.get() + combined(ScalarOp::Add, logits));
+  return factor;
+}
+
+Value RunningSoftmax::rebase(Value largest) const {
+  const Value factor = power(largest_.get() - base_of(largest));
+  largest_.set(largest);
+  total_.set(total_.get() * factor);
+  return factor;
+}
+
+Value RunningSoftmax::total(int64_t sharers) const {
+  return over_neighbours(ScalarOp::Add, total_.get(), sharers);
 }
 
 }  // namespace litejet::kernels

@@ -4,6 +4,7 @@
 
 #include "base/half.h"
 #include "base/integers.h"
+#include "shader/math.h"
 #include "shader/memory.h"
 
 namespace litejet::kernels {
@@ -48,6 +49,12 @@ int64_t shared_pixel_stride(const Task& task) {
   if (bytes % kAllBanks == 0)
     bytes += task.device.matrix_tiles ? kAllBanks / 2 : shader::kWidestAccess;
   return bytes * 8 / bits_of(type);
+}
+
+Coordinates digits_of(const Index& position, const graph::Runs& runs) {
+  Shape sizes(runs.size());
+  std::ranges::transform(runs, sizes.begin(), &graph::Run::size);
+  return unflatten(position, sizes);
 }
 
 FusedKernel::FusedKernel(const Task& task, std::string name, const Work& work)
@@ -104,9 +111,11 @@ shader::BufferId FusedKernel::buffer_for(NodeId tensor, BufferKind kind) {
 std::pair<NodeId, Index> FusedKernel::locate(NodeId id, const Index& position) const {
   const auto placed = task_->fusion.placements.find(id);
   if (placed == task_->fusion.placements.end()) return {id, position};
-  const auto& [whole, first, run, stride] = placed->second;
-  const Coordinates at = unflatten(position, Shape{task_->graph[id].size() / run, run});
-  return {whole, at[0] * stride + at[1] + first};
+  const auto& [whole, first, runs] = placed->second;
+  const Coordinates at = digits_of(position, runs);
+  Index place = first;
+  for (size_t i = 0; i < at.size(); ++i) place = place + at[i] * runs[i].stride;
+  return {whole, place};
 }
 
 FusedKernel::Placed FusedKernel::place(const Node& constant, const WeightLayout& layout) {
@@ -155,7 +164,7 @@ Value FusedKernel::read_constant(NodeId id, const Coordinates& at, Value guard) 
     if (is_large && type == Type::Float32 && fits_halves_exactly(node)) type = Type::Float16;
     placed_.try_emplace(id,
                         place(node, is_table ? WeightLayout(type, {1, node.shape[0], node.shape[1]},
-                                                            task_->suits_matrix_units(type))
+                                                            task_->reader_of(type))
                                              : WeightLayout(type, node.size())));
   }
   const Placed& placed = placed_.at(id);
@@ -229,6 +238,8 @@ Value FusedKernel::compute(NodeId id, const Coordinates& at, Value guard) {
   for (const NodeId operand : node.inputs) operands.push_back(evaluate(operand, at, guard));
   if (node.is<graph::Map>()) {
     const ScalarOp op = node.as<graph::Map>().op;
+    if (op == ScalarOp::Erfc && task_->may_be_rough(id))
+      return rough_complementary_error(operands[0]);
     return op == ScalarOp::AtLeast && is_sum_of_products(task_->graph, input)
                ? at_least_with_no_negative_zero(operands[0], operands[1])
                : shader::apply(op, operands);
@@ -289,7 +300,7 @@ void FusedKernel::store(const Index& first, const Values& values) {
     return;
   }
   // Inside another tensor, nothing may spill over the end of a run, as it may into padding.
-  const int64_t width = power_of_two_factor(placed->second.run, std::ssize(values));
+  const int64_t width = power_of_two_factor(placed->second.runs.back().size, std::ssize(values));
   for (auto piece = values.begin(); piece != values.end(); piece += width) {
     const Index start = first + (piece - values.begin());
     const auto located = locate(root, start);

@@ -11,6 +11,8 @@ namespace litejet::kernels {
 /// The elements from one pixel of a root to the next in shared memory.
 int64_t shared_pixel_stride(const Task& task);
 
+Coordinates digits_of(const Index& position, const graph::Runs& runs);
+
 class FusedKernel {
  public:
   FusedKernel(const Task& task, std::string name, const Work& work);
@@ -21,6 +23,11 @@ class FusedKernel {
   /// Turns to one link of a chain, whose patch starts at the pixel `origin`. Unless it is the last,
   /// its root goes to shared memory, where later links find it. `task` must outlive the link.
   void begin_link(const Task& task, Coordinates origin, bool is_last);
+  /// To one of several whole tasks, none of whose roots goes to shared memory.
+  FusedKernel& turn_to(const Task& task) {
+    begin_link(task, {0, 0, 0}, true);
+    return *this;
+  }
   const Coordinates& origin() const { return origin_; }
 
   struct Pixel {
@@ -35,6 +42,11 @@ class FusedKernel {
   Value read(graph::NodeId id, const Coordinates& at, Value guard);
   Value read(graph::NodeId id, const Coordinates& at) {
     return read(id, at, builder_.boolean(true));
+  }
+
+  /// Of a stored tensor that lies in no other.
+  shader::BufferId input(graph::NodeId tensor) {
+    return buffer_for(tensor, shader::BufferKind::Input);
   }
 
   /// The value that reads of an anchor give from now on.

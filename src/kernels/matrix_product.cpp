@@ -6,7 +6,7 @@
 #include <array>
 
 #include "kernels/matrix_tiling.h"
-#include "shader/memory.h"
+#include "kernels/stages.h"
 
 namespace litejet::kernels::matrix {
 namespace {
@@ -19,13 +19,7 @@ class MatrixKernel {
         kernel_(kernel),
         group_(unflatten(worker.group, tiling.groups(sizes_))),
         product_(kernel_, group_[0]) {
-    const Task& task = kernel.task();
-    const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
-    if (sizes_.of_bytes) {
-      type_ = is_signed ? shader::MatrixType::SignedBytes : shader::MatrixType::UnsignedBytes;
-    } else {
-      product_.watch_rounded_operands();
-    }
+    if (!sizes_.of_bytes) product_.watch_rounded_operands();
     const Coordinates at = unflatten(
         worker.thread,
         Shape{tiling.split, tiling.row_subgroups, tiling.column_subgroups, kTileColumns, kQuad});
@@ -51,7 +45,9 @@ class MatrixKernel {
     if (tiling_.stages == 0) {
       multiply_from_memory();
     } else {
-      multiply_through_stages();
+      Stages{tiling_.stages, tiling_.stage_vectors()}.walk(
+          builder(), tiling_.iterations, std::bind_front(&MatrixKernel::fetch_stage, this),
+          std::bind_front(&MatrixKernel::multiply_stage, this));
     }
     sum_into_first_member(totals(), tiling_.team(),
                           [&](const Values& whole) { product_.store(rows_, first_column, whole); });
@@ -86,7 +82,7 @@ class MatrixKernel {
   void multiply(const Vectors& left, Vectors weights) {
     weights.resize(static_cast<size_t>(tiles_with_ones()),
                    Values(kVectorWords, builder().integer(0x01010101)));
-    matrix::multiply(type_, sums_, left, weights);
+    matrix::multiply(type_of(kernel_.task()), sums_, left, weights);
   }
 
   void multiply_from_memory() {
@@ -115,46 +111,22 @@ class MatrixKernel {
     return tiling_.unroll * tiling_.split * tiling_.columns() * kQuad;
   }
 
-  /// Starts filling a stage. Returns the step that completes it where copies are not asynchronous.
-  std::function<void()> begin_stage(const Index& iteration) {
+  void fetch_stage(const Index& iteration, const Stages::Put& put) {
     const int64_t chunks = tiling_.unroll * tiling_.split;
-    const Index first_chunk = at_most(iteration, tiling_.iterations - 1) * chunks;
-    const Index base = iteration % tiling_.stages * tiling_.stage_vectors();
-    const int64_t threads = tiling_.team().lanes * tiling_.split;
-    std::vector<std::pair<Index, Values>> pending;
-    const auto copy = [&](int64_t offset, const Shape& shape, const auto& fetch) {
-      for (int64_t first = 0; first < element_count(shape); first += threads) {
-        const Index vector = builder().thread() + first;
-        const Index target = (base + offset + vector) * kVectorWords;
-        Values words = fetch(unflatten(vector, shape));
-        if (!try_copy_async(stages_, target, words)) pending.emplace_back(target, std::move(words));
-      }
-    };
-    copy(0, {chunks, tiling_.columns() / kTileColumns, kTileColumns, kQuad},
-         [&](const Coordinates& at) {
-           return weight_vector(at[1], at[2], first_chunk + at[0], at[3]);
-         });
-    copy(stage_weight_vectors(), {chunks, tiling_.rows(), kQuad}, [&](const Coordinates& at) {
-      return left_vector(product_.row(group_[1] * tiling_.rows() + at[1]), first_chunk + at[0],
-                         at[2]);
-    });
-    if (builder().capabilities().async_copy) builder().emit_effect(shader::Opcode::CommitCopies);
-    return [pending, stages = stages_] {
-      for (const auto& [target, words] : pending) store_words(stages, target, words);
-    };
+    const Index first_chunk = iteration * chunks;
+    share_out(builder(), {chunks, tiling_.columns() / kTileColumns, kTileColumns, kQuad},
+              [&](const Index& vector, const Coordinates& at) {
+                put(vector, weight_vector(at[1], at[2], first_chunk + at[0], at[3]));
+              });
+    share_out(builder(), {chunks, tiling_.rows(), kQuad},
+              [&](const Index& vector, const Coordinates& at) {
+                const Product::Row row = product_.row(group_[1] * tiling_.rows() + at[1]);
+                put(vector + stage_weight_vectors(), left_vector(row, first_chunk + at[0], at[2]));
+              });
   }
 
-  void await_stages(int64_t still_pending) {
-    if (builder().capabilities().async_copy)
-      builder().emit_effect(shader::Opcode::AwaitCopies, {}, still_pending);
-  }
-
-  void multiply_stage(const Index& stage) {
-    const auto vector = [&](const Index& line) {
-      return load_shared(builder(), stages_,
-                         (stage * tiling_.stage_vectors() + line * kQuad + part_) * kVectorWords,
-                         kVectorWords);
-    };
+  void multiply_stage(const Stages::Get& get) {
+    const auto vector = [&](const Index& line) { return get(line * kQuad + part_); };
     for (int64_t i = 0; i < tiling_.unroll; ++i) {
       const Index chunk = member_ * tiling_.unroll + i;
       Vectors weights;
@@ -169,22 +141,6 @@ class MatrixKernel {
       }
       multiply(left, weights);
     }
-  }
-
-  /// While one stage is multiplied, the others are on their way.
-  void multiply_through_stages() {
-    stages_ =
-        builder().add_buffer(shader::BufferKind::Shared,
-                             tiling_.stages * tiling_.stage_vectors() * shader::kWidestAccess);
-    for (int64_t stage = 0; stage < tiling_.stages - 1; ++stage) begin_stage(stage)();
-    builder().loop(tiling_.iterations, [&](const Index& iteration) {
-      await_stages(tiling_.stages - 2);
-      builder().barrier();
-      const auto complete_stage = begin_stage(iteration + (tiling_.stages - 1));
-      multiply_stage(iteration % tiling_.stages);
-      complete_stage();
-    });
-    await_stages(0);
   }
 
   /// Row by row, this thread's consecutive columns.
@@ -211,7 +167,6 @@ class MatrixKernel {
   FusedKernel& kernel_;
   Coordinates group_;
   Product product_;
-  shader::MatrixType type_ = shader::MatrixType::Half;
   Index member_;
   Index first_row_;  ///< Within the work group, as is `first_tile_`
   Index first_tile_;
@@ -219,7 +174,6 @@ class MatrixKernel {
   Index part_;
   std::vector<Product::Row> rows_;
   std::vector<shader::Variable> sums_;
-  shader::BufferId stages_ = 0;
 };
 
 }  // namespace
@@ -250,6 +204,27 @@ void multiply(shader::MatrixType type, std::span<const shader::Variable> sums, c
                  std::array{upper[word], lower[word], upper[word + 1], lower[word + 1]},
                  std::span(weights[i % weights.size()]).subspan(word, 2));
     }
+  }
+}
+
+shader::MatrixType type_of(const Task& task) {
+  if (task.anchor().type != Type::Int32) return shader::MatrixType::Half;
+  const bool is_signed = task.graph[task.anchor().inputs[0]].type == Type::Int8;
+  return is_signed ? shader::MatrixType::SignedBytes : shader::MatrixType::UnsignedBytes;
+}
+
+Values by_row(std::span<const shader::Variable> sums) {
+  Values values;
+  for (size_t row = 0; row < 2; ++row) {
+    for (size_t column = 0; column < sums.size() / 2; ++column)
+      values.push_back(sums[column / 2 * 4 + row * 2 + column % 2].get());
+  }
+  return values;
+}
+
+void scale_row(std::span<const shader::Variable> sums, size_t row, Value factor) {
+  for (size_t i = 0; i < sums.size(); ++i) {
+    if (i % 4 / 2 == row) sums[i].set(sums[i].get() * factor);
   }
 }
 

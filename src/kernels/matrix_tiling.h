@@ -38,6 +38,8 @@ struct Tiling {
 
 inline int64_t vector_depth(const ProductSizes& sizes) { return sizes.of_bytes ? 16 : 8; }
 
+shader::MatrixType type_of(const Task& task);
+
 using Vectors = std::vector<Values>;
 
 /// The words of one thread's part of a chunk.
@@ -50,6 +52,11 @@ inline Index column_of(const Index& tile, int64_t tiles, const Index& quad) {
 /// Adds one chunk to the tiles' sums. `left` has two vectors for each row of tiles.
 void multiply(shader::MatrixType type, std::span<const shader::Variable> sums, const Vectors& left,
               const Vectors& weights);
+
+/// Row by row, a thread's columns of some tiles.
+Values by_row(std::span<const shader::Variable> sums);
+/// Multiplies those of some tiles' sums that are of a thread's first or second row.
+void scale_row(std::span<const shader::Variable> sums, size_t row, Value factor);
 
 void emit(FusedKernel& kernel, const Worker& worker, const Tiling& tiling);
 

@@ -1,5 +1,7 @@
 #include "kernels/product.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/integers.h"
@@ -15,6 +17,18 @@ int64_t stored_bits(const Task& task, graph::NodeId id) {
   const Type type = task.fusion.storage[id];
   const bool is_rounded = !task.fusion.is_stored[id] && task.allows_half_operands();
   return is_rounded && type == Type::Float32 ? 16 : bits_of(type);
+}
+
+bool is_operand(const Task& task, graph::NodeId tensor) {
+  return std::ranges::any_of(task.anchor().inputs, [&](graph::NodeId input) {
+    return viewed_node(task.graph, input, [&](graph::NodeId id) { return id != tensor; }) == tensor;
+  });
+}
+
+bool is_costly(ScalarOp op) {
+  constexpr std::array kCostly{ScalarOp::Div,  ScalarOp::Reciprocal, ScalarOp::Exp, ScalarOp::Tanh,
+                               ScalarOp::Erfc, ScalarOp::Log,        ScalarOp::Pow};
+  return std::ranges::count(kCostly, op) > 0;
 }
 
 }  // namespace
@@ -44,6 +58,29 @@ ProductSizes::ProductSizes(const Task& task) {
   weight_bits = stored_bits(task, node.inputs[1]);
 }
 
+double tail_instructions(const Task& task) {
+  constexpr double kStoring = 3;
+  constexpr double kFunction = 12;
+  double total = kStoring;
+  std::set<graph::NodeId, std::greater<>> nodes{task.group.root};
+  for (const graph::NodeId id : nodes) {
+    const graph::Node& node = task.graph[id];
+    if (node.is_anchor() || (task.fusion.is_stored[id] && id != task.group.root)) continue;
+    if (node.is<graph::Map, graph::Cast>())
+      total += node.is<graph::Map>() && is_costly(node.as<graph::Map>().op) ? kFunction : 1;
+    nodes.insert(node.inputs.begin(), node.inputs.end());
+  }
+  return total;
+}
+
+int64_t tail_bytes_of(const Task& task) {
+  const auto bytes = [&](graph::NodeId id) { return byte_count(task.fusion.storage[id], 1); };
+  int64_t total = bytes(task.group.root);
+  for (const graph::NodeId id : task.group.reads)
+    total += task.graph[id].size() == task.root().size() && !is_operand(task, id) ? bytes(id) : 0;
+  return total;
+}
+
 Product::Product(FusedKernel& kernel, const Index& batch)
     : task_(kernel.task()),
       node_(task_.anchor()),
@@ -54,10 +91,16 @@ Product::Product(FusedKernel& kernel, const Index& batch)
   if (!weights.is<graph::Constant>()) return;
   const Type type = kernel_.weight_type(node_.inputs[1]);
   // Halves that merely lose nothing are multiplied as float32.
-  const bool suits_matrix_units =
-      task_.suits_matrix_units(type) && (type != Type::Float16 || task_.allows_half_operands());
-  packed_ = kernel_.place(
-      weights, {type, {sizes_.batches, sizes_.columns, sizes_.depth}, suits_matrix_units});
+  const WeightReader reader = type == Type::Float16 && !task_.allows_half_operands()
+                                  ? WeightReader::Registers
+                                  : task_.reader_of(type, sizes_.of_bytes);
+  packed_ = kernel_.place(weights, {type, {sizes_.batches, sizes_.columns, sizes_.depth}, reader});
+}
+
+Product Product::in_batch(const Index& batch) const {
+  Product moved = *this;
+  moved.batch_ = batch;
+  return moved;
 }
 
 Product::Row Product::row(const Index& index) const {
@@ -124,8 +167,10 @@ std::vector<Product::Piece> Product::apply_tail(const std::vector<Row>& rows,
       const Index piece = (first_column + offset) / width;
       const Index first =
           line * sizes_.columns + at_most(piece, sizes_.columns / width - 1) * width;
+      const Value has_columns = less(kernel_.builder(), piece, sizes_.columns / width);
       pieces.push_back({first,
-                        row.exists & less(kernel_.builder(), piece, sizes_.columns / width),
+                        has_columns,
+                        row.exists & has_columns,
                         {next, next + width},
                         kernel_.apply_tail(first, {next, next + width})});
     }

@@ -25,6 +25,10 @@ struct ProductSizes {
   int64_t weight_bits = 32;
 };
 
+/// What a product's tail costs for each element of its result, the store included.
+double tail_instructions(const Task& task);
+int64_t tail_bytes_of(const Task& task);
+
 class Product {
  public:
   /// A row of the left operand and of the result. Rows past the end repeat the last.
@@ -36,6 +40,11 @@ class Product {
 
   /// The batch, and the rows later, count within what the task covers.
   Product(FusedKernel& kernel, const Index& batch);
+
+  /// Outside a chain.
+  Product in_batch(const Index& batch) const;
+  /// Where the weights are, if they are constant.
+  const std::optional<FusedKernel::Placed>& packed() const { return packed_; }
 
   Row row(const Index& index) const;
   /// Both are zero past the end of the depth.
@@ -53,7 +62,8 @@ class Product {
   /// Consecutive columns that exist whole or not at all.
   struct Piece {
     Index first;
-    Value exists;
+    Value has_columns;
+    Value exists;  ///< Its row does too
     Values sums;
     Values results;
   };

@@ -182,8 +182,8 @@ void add_vector_tilings(const Task& task, const ProductSizes& sizes, Schedules& 
   const bool is_constant =
       task.graph[task.anchor().inputs[1]].is<graph::Constant>() || sizes.weight_bits < 16;
   const bool is_by_column =
-      !is_constant ||
-      task.suits_matrix_units(sizes.weight_bits == 32 ? Type::Float32 : Type::Float16);
+      !is_constant || task.reader_of(sizes.weight_bits == 32 ? Type::Float32 : Type::Float16) !=
+                          WeightReader::Registers;
   RegisterTiling tiling{
       .rows = sizes.covered_rows,
       .step = std::max<int64_t>(

@@ -27,7 +27,9 @@ Schedules list_schedules(const Task& task) {
     add_window_schedules(task, schedules);
   } else {
     add_register_product_schedules(task, schedules);
+    add_staged_product_schedules(task, schedules);
     add_matrix_product_schedules(task, schedules);
+    add_tile_product_schedules(task, schedules);
   }
   return schedules;
 }
@@ -36,8 +38,10 @@ Schedules schedules_for(const Task& task) {
   Schedules schedules = list_schedules(task);
   require(!schedules.empty(), "no kernel for a tensor of shape {} fits the device's limits",
           describe(task.root().shape));
-  for (Schedule& schedule : schedules)
-    schedule.estimated_cycles = estimate_cycles(schedule.work, task.device);
+  for (Schedule& schedule : schedules) {
+    if (schedule.estimated_cycles == 0)
+      schedule.estimated_cycles = estimate_cycles(schedule.work, task.device);
+  }
   std::ranges::stable_sort(schedules, {}, &Schedule::estimated_cycles);
   return schedules;
 }

@@ -44,10 +44,17 @@ struct Task {
   bool allows_half_operands() const {
     return fusion.narrowings[group.anchors.at(0)].may_round_operands;
   }
-  /// Whether weights of this type are laid out for matrix units, whichever schedule reads them.
-  bool suits_matrix_units(Type type) const {
-    return device.matrix_tiles &&
-           (fusion.allows_halves ? type != Type::Float32 : type == Type::Int8);
+  /// What weights of this type are laid out for, whichever schedule reads them.
+  WeightReader reader_of(Type type, bool multiplies_bytes = false) const {
+    if (!device.matrix_tiles || (fusion.allows_halves ? type == Type::Float32 : type != Type::Int8))
+      return WeightReader::Registers;
+    return device.tensor_tiles && (type == Type::Float16 || multiplies_bytes)
+               ? WeightReader::Tiles
+               : WeightReader::Matrices;
+  }
+  /// Whether an error well below that of 16 bits would be lost in the rounding of the root.
+  bool may_be_rough(graph::NodeId id) const {
+    return fusion.narrowings[id].may_be_stored && fusion.storage[group.root] != root().type;
   }
   bool may_overflow(graph::NodeId id) const { return !fusion.narrowings[id].cannot_overflow; }
 };
@@ -75,7 +82,7 @@ struct Schedule {
   std::string description;  ///< Its first word names the kernel
   Work work;
   std::function<void(FusedKernel&, const Worker&)> emit;
-  double estimated_cycles = 0;
+  double estimated_cycles = 0;  ///< From its work, unless it has a model of its own
 };
 
 using Schedules = std::vector<Schedule>;
@@ -96,6 +103,8 @@ void add_scatter_schedules(const Task& task, Schedules& schedules);
 void add_suppression_schedules(const Task& task, Schedules& schedules);
 void add_window_schedules(const Task& task, Schedules& schedules);
 void add_register_product_schedules(const Task& task, Schedules& schedules);
+void add_staged_product_schedules(const Task& task, Schedules& schedules);
 void add_matrix_product_schedules(const Task& task, Schedules& schedules);
+void add_tile_product_schedules(const Task& task, Schedules& schedules);
 
 }  // namespace litejet::kernels

@@ -9,8 +9,15 @@ namespace litejet::kernels {
 namespace {
 
 constexpr int64_t kVectorBits = shader::kWidestAccess * 8;
-constexpr int64_t kMatrixRunBits = 4 * kVectorBits;
 constexpr int64_t kRegisterTile = 4;
+
+/// Of each eight columns, a matrix unit gives two to each of four threads.
+shader::Index shuffled(const shader::Index& column) {
+  const auto [pair, within_pair] = divmod(column, 2);
+  const auto [eight, within_eight] = divmod(pair, 4);
+  const auto [group, thread] = divmod(eight, 4);
+  return ((group * 4 + within_eight) * 4 + thread) * 2 + within_pair;
+}
 
 }  // namespace
 
@@ -24,14 +31,15 @@ int64_t depth_of_one_load(int64_t bits, bool suits_matrix_units) {
   return suits_matrix_units ? kVectorBits / bits : std::max<int64_t>(4, 32 / bits);
 }
 
-WeightLayout::WeightLayout(Type type, const Shape& shape, bool suits_matrix_units)
+WeightLayout::WeightLayout(Type type, const Shape& shape, WeightReader reader)
     : type_(type),
       batches_(shape[0]),
       columns_(shape[1]),
       depth_(shape[2]),
-      run_(suits_matrix_units ? kMatrixRunBits / bits_of(type)
-                              : depth_of_one_load(bits_of(type), false)),
-      tile_(suits_matrix_units || columns_ <= 2 ? 1 : kRegisterTile) {}
+      run_(reader != WeightReader::Registers ? kMatrixRunBytes * 8 / bits_of(type)
+                                             : depth_of_one_load(bits_of(type), false)),
+      tile_(reader != WeightReader::Registers || columns_ <= 2 ? 1 : kRegisterTile),
+      is_shuffled_(reader == WeightReader::Tiles && consecutive_tile_columns(columns_) > 2) {}
 
 WeightLayout::WeightLayout(Type type, int64_t size) : type_(type), depth_(size), run_(size) {}
 
@@ -46,7 +54,7 @@ shader::Index WeightLayout::position(const shader::Index& batch, const shader::I
   // A tile's share of a run is cut into vectors, and neighbouring tiles' vectors lie side by side.
   const int64_t tiles = ceil_div(columns_, tile_);
   const int64_t per_vector = std::clamp<int64_t>(kVectorBits / (bits_of(type_) * run_), 1, tile_);
-  const auto [tile, within_tile] = divmod(column, tile_);
+  const auto [tile, within_tile] = divmod(is_shuffled_ ? shuffled(column) : column, tile_);
   const auto [vector, within_vector] = divmod(within_tile, per_vector);
   const shader::Index line = (vector * tiles + tile) * per_vector + within_vector;
   if (run_ == padded_depth()) return (batch * (tiles * tile_) + line) * run_ + depth;
@@ -79,7 +87,7 @@ Weights WeightLayout::apply(const graph::Node& constant) const {
   const SharedBytes data = constant.as<graph::Constant>().data;
   Hash key;
   key.add_bytes(data.view).add(constant.type).add(type_);
-  key.add_all(Shape{batches_, columns_, depth_, run_, tile_});
+  key.add_all(Shape{batches_, columns_, depth_, run_, tile_}).add(is_shuffled_);
   return {key, round_up(byte_count(type_, size()), shader::kWidestAccess),
           [layout = *this, type = constant.type, data] { return layout.pack(type, data.view); }};
 }

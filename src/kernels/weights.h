@@ -21,11 +21,21 @@ struct Weights {
 
 Weights weights_of(Bytes bytes);
 
+enum class WeightReader : uint8_t {
+  Registers,  ///< Reads a few columns at a time
+  Matrices,   ///< Reads `kMatrixRunBytes` of one column
+  Tiles,  ///< The same. Columns are shuffled, so that each thread's sums are of consecutive ones
+};
+
+inline constexpr int64_t kMatrixRunBytes = 64;
+
+/// How many consecutive columns a thread gets the sums of, from a tile of packed weights.
+constexpr int64_t consecutive_tile_columns(int64_t columns) { return columns % 32 == 0 ? 8 : 2; }
+
 /// Of [batches, columns, depth]. The depth is cut into runs, and each run has all the columns.
 class WeightLayout {
  public:
-  /// Matrix units read 64 bytes of one column at a time. Other schedules read a few columns.
-  WeightLayout(Type type, const Shape& shape, bool suits_matrix_units);
+  WeightLayout(Type type, const Shape& shape, WeightReader reader);
   /// Row-major order.
   WeightLayout(Type type, int64_t size);
 
@@ -47,6 +57,7 @@ class WeightLayout {
   int64_t depth_ = 1;
   int64_t run_ = 1;
   int64_t tile_ = 1;  ///< Columns that one thread is likely to take
+  bool is_shuffled_ = false;
 };
 
 /// The depth of one column that a single load can hold.

@@ -1,9 +1,12 @@
 #include "plan/candidates.h"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "base/parallel.h"
+#include "base/text.h"
+#include "graph/attention.h"
 #include "graph/feeds.h"
 #include "kernels/chain.h"
 
@@ -13,6 +16,7 @@ namespace {
 constexpr size_t kMaxLinks = 3;
 /// A chain that is estimated at more than this, against its links apart, is not worth timing.
 constexpr double kHopelessRatio = 1.6;
+constexpr int64_t kMaxStoredScores = 1 << 24;
 
 using Feeds = std::vector<std::optional<graph::Feed>>;
 
@@ -44,6 +48,37 @@ void pick_any(const kernels::Task& task, size_t rank, Candidate& candidate) {
   candidate.cost = static_cast<double>(100 + random() % 100);
 }
 
+/// False, with all of them kept, if no description holds the word.
+bool keep_only(std::string_view word, kernels::Schedules& schedules) {
+  const auto lacks = [&](const kernels::Schedule& one) { return !contains(one.description, word); };
+  if (word.empty() || std::ranges::all_of(schedules, lacks)) return false;
+  std::erase_if(schedules, lacks);
+  return true;
+}
+
+bool is_long_attention(const Candidate& candidate, const std::vector<kernels::Task>& tasks) {
+  if (candidate.tasks.size() != 3 || candidate.schedules.empty()) return false;
+  const auto link = [&](size_t i) -> const kernels::Task& { return tasks[candidate.tasks[i]]; };
+  return link(0).root().size() > kMaxStoredScores &&
+         find_attention(link(0).graph, link(0).group, link(1).group, link(2).group);
+}
+
+/// Leaves long attention no way to store its scores, however fast that would be.
+void rule_out_stored_scores(const std::vector<kernels::Task>& tasks,
+                            std::vector<Candidate>& candidates) {
+  std::vector<const Candidate*> owners(tasks.size());
+  for (const Candidate& candidate : candidates) {
+    if (!is_long_attention(candidate, tasks)) continue;
+    for (const size_t task : candidate.tasks) owners[task] = &candidate;
+  }
+  for (Candidate& candidate : candidates) {
+    const auto is_taken = [&](size_t task) { return owners[task] && owners[task] != &candidate; };
+    if (std::ranges::none_of(candidate.tasks, is_taken)) continue;
+    candidate.schedules.clear();
+    candidate.cost = HUGE_VAL;
+  }
+}
+
 }  // namespace
 
 std::vector<Candidate> list_candidates(const std::vector<kernels::Task>& tasks,
@@ -59,18 +94,23 @@ std::vector<Candidate> list_candidates(const std::vector<kernels::Task>& tasks,
     Candidate& candidate = candidates[i];
     candidate.schedules = schedules_of(candidate, tasks, feeds);
     if (candidate.schedules.empty()) return;
+    const bool is_preferred = keep_only(settings.debug.schedule.data(), candidate.schedules);
     candidate.cost = candidate.schedules[0].estimated_cycles + device.dispatch_cycles;
     if (settings.debug.any_schedule)
       pick_any(tasks[candidate.tasks.back()], settings.debug.rank, candidate);
+    if (is_preferred)
+      candidate.cost = -1e9 * static_cast<double>(candidate.tasks.size() * candidate.tasks.size());
     candidate.schedules.resize(std::min(candidate.schedules.size(),
                                         settings.tuning == Tuning::None ? 1 : kMaxSchedulesTried));
     candidate.schedules.shrink_to_fit();
   });
+  rule_out_stored_scores(tasks, candidates);
   // The tasks alone come first and all stay, so they do not move.
   std::erase_if(candidates, [&](const Candidate& candidate) {
+    if (candidate.tasks.size() == 1) return false;
     double apart = 0;
     for (const size_t task : candidate.tasks) apart += candidates[task].cost;
-    return candidate.schedules.empty() || candidate.cost > kHopelessRatio * apart;
+    return candidate.schedules.empty() || candidate.cost > kHopelessRatio * std::max(apart, 0.0);
   });
   return candidates;
 }

@@ -12,7 +12,7 @@ inline constexpr size_t kMaxSchedulesTried = 48;
 /// One task, or a chain of them, as one kernel.
 struct Candidate {
   std::vector<size_t> tasks;
-  kernels::Schedules schedules;  ///< The likely fastest first
+  kernels::Schedules schedules;  ///< The likely fastest first. None if it must not be chosen
   size_t winner = 0;
   double cost = 0;  ///< Of the winner, launch included, in any unit that all candidates share
 };

@@ -5,7 +5,9 @@
 namespace litejet {
 
 ChosenKernel::ChosenKernel(const kernels::Task& task, const kernels::Schedule& schedule)
-    : ChosenKernel(build(task, schedule), schedule.description, task.device) {}
+    : ChosenKernel(build(task, schedule), schedule.description, task.device) {
+  estimated_cycles = schedule.estimated_cycles;
+}
 
 ChosenKernel::ChosenKernel(kernels::BuiltKernel built, std::string schedules,
                            const Capabilities& device)

@@ -13,6 +13,7 @@ struct ChosenKernel {
   std::string description;
   Source source;
   int64_t groups = 1;
+  double estimated_cycles = 0;
   std::vector<kernels::Argument> arguments;
   std::vector<int64_t> argument_bytes;
   std::vector<size_t> written;  ///< Of the arguments. The alarm does not count

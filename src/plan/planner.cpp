@@ -22,7 +22,7 @@ Capabilities usable_capabilities(const Capabilities& offered, const DebugFlags& 
               .buffer_alignment = offered.buffer_alignment,
               .max_loop_iterations = offered.max_loop_iterations};
   }
-  if (debug.no_matrix_units) usable.matrix_tiles = false;
+  if (debug.no_matrix_units) usable.matrix_tiles = usable.tensor_tiles = false;
   usable.max_threads = std::min({usable.max_threads, offered.max_threads, max_threads});
   return usable;
 }

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "graph/merge.h"
+#include "graph/tile_preparation.h"
 #include "plan/tuner.h"
 
 namespace litejet {
@@ -22,8 +23,9 @@ SelectedKernel build_winner(const Candidate& candidate, const std::vector<kernel
   const kernels::Schedule& schedule = candidate.schedules[candidate.winner];
   Plan::Step step{text("{} for {}", schedule.description, describe(last.root().shape))};
   for (const size_t task : candidate.tasks) add_step(step, {"", tasks[task].group.origins}, "");
-  return {build(last, schedule), std::move(step), last.group.root, schedule.estimated_cycles,
-          shares && is_small(last)};
+  kernels::BuiltKernel built = build(last, schedule);
+  const bool may_share = shares && is_small(last) && built.kernel.views.empty();
+  return {std::move(built), std::move(step), last.group.root, schedule.estimated_cycles, may_share};
 }
 
 }  // namespace
@@ -65,6 +67,14 @@ Selection select_kernels(const graph::Graph& graph, const Capabilities& device,
                              shares_dispatches(device, settings)};
   Selection selection{legalize(merge_equal_nodes(graph), limits)};
   selection.fusion = fuse(selection.graph, limits, allows_halves);
+  if (device.tensor_tiles) {
+    const auto least =
+        settings.debug.any_schedule ? graph::LargeWork{0, 0, 0, 0} : graph::LargeWork();
+    if (auto prepared = prepare_for_tiles(selection.graph, selection.fusion, least)) {
+      selection.graph = std::move(*prepared);
+      selection.fusion = fuse(selection.graph, limits, allows_halves);
+    }
+  }
 
   std::vector<kernels::Task> tasks;
   tasks.reserve(selection.fusion.groups.size());

@@ -52,7 +52,7 @@ std::unique_ptr<SmallLoop> SmallLoop::make(const graph::Loop& loop, const Capabi
     Capabilities part = device;
     part.compute_units = groups;
     part.dispatch_cycles = 0;
-    part.async_copy = false;
+    part.async_copy = part.tensor_tiles = false;
     auto small = std::make_unique<SmallLoop>(select_kernels(*loop.body, part, settings, pool, log),
                                              loop.is_conditional, groups, device);
     // Apart, a step has a copy and a turn of the loop too, and each kernel waits for memory.

@@ -11,6 +11,8 @@ namespace {
 constexpr int64_t kMoreThanAnyCache = int64_t{1} << 27;
 constexpr int64_t kFewestRepeats = 32;
 constexpr int64_t kMostRepeats = 256;
+/// Beside this much work, a launch and a wait hardly count.
+constexpr double kEnoughCycles = 4e6;
 constexpr int kRuns = 4;
 
 double best_microseconds(Recording& recording) {
@@ -62,7 +64,8 @@ double DispatchTimer::time(Dispatch dispatch, std::span<const size_t> weights,
   dispatch.program = 0;
   // More repeats are only of use where they can outgrow a cache.
   const int64_t most = walked_bytes_ == kMoreThanAnyCache ? kMostRepeats : kFewestRepeats;
-  const int64_t repeats = is_cpu ? 1 : std::clamp(copies, kFewestRepeats, most);
+  const auto enough = static_cast<int64_t>(kEnoughCycles / (dispatch.estimated_cycles + 1)) + 1;
+  const int64_t repeats = is_cpu ? 1 : std::min(enough, std::clamp(copies, kFewestRepeats, most));
   for (int64_t repeat = 0; repeat < repeats; ++repeat) {
     int64_t offset = weights.empty() ? 0 : repeat % copies * stride;
     for (const size_t i : weights) {

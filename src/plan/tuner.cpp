@@ -30,7 +30,9 @@ constexpr double kUntimed = HUGE_VAL;
 
 double time_kernel(DispatchTimer& timer, const ChosenKernel& kernel,
                    const std::shared_ptr<Program>& program) {
-  Dispatch dispatch{.groups = kernel.groups, .written = kernel.written};
+  Dispatch dispatch{.groups = kernel.groups,
+                    .written = kernel.written,
+                    .estimated_cycles = kernel.estimated_cycles};
   std::vector<size_t> weights;
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
     dispatch.arguments.push_back({.bytes = kernel.argument_bytes[i]});
@@ -62,7 +64,9 @@ class Tuner {
         candidates_(candidates),
         leaders_(candidates.size()) {
     std::vector<Hash> sources(candidates.size());
-    parallel_for(sources.size(), [&](size_t i) { sources[i].add(kernel(i, 0).source.code); });
+    parallel_for(sources.size(), [&](size_t i) {
+      if (!candidates[i].schedules.empty()) sources[i].add(kernel(i, 0).source.code);
+    });
     std::map<Hash, size_t> first;
     for (size_t i = 0; i < sources.size(); ++i) {
       for (const kernels::Schedule& schedule : candidates[i].schedules)

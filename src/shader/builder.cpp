@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "base/error.h"
 #include "base/integers.h"
@@ -67,6 +68,11 @@ Value Builder::emit(Opcode opcode, ScalarType type, const Values& operands, int6
 BufferId Builder::add_buffer(BufferKind kind, int64_t bytes) {
   kernel_.buffers.push_back({kind, round_up(bytes, kWidestAccess)});
   return static_cast<BufferId>(kernel_.buffers.size()) - 1;
+}
+
+int64_t Builder::add_view(const TensorView& view) {
+  kernel_.views.push_back(view);
+  return std::ssize(kernel_.views) - 1;
 }
 
 void Builder::block(const std::function<void()>& body) {
@@ -159,9 +165,12 @@ size_t Builder::first_dependent(const std::vector<size_t>& order) const {
     if (depth == 0) outermost = id;
     depth += step.opcode == Opcode::If || step.opcode == Opcode::Loop ? 1 : 0;
     depth -= step.opcode == Opcode::End ? 1 : 0;
-    const bool copies = step.opcode == Opcode::CopyAsync;
-    if (!copies && !step.touches_buffer()) continue;
-    const BufferKind kind = kernel_.buffers[static_cast<size_t>(copies ? step.b : step.a)].kind;
+    std::optional<int64_t> buffer;
+    if (step.touches_buffer()) buffer = step.a;
+    if (step.opcode == Opcode::CopyAsync) buffer = step.b;
+    if (step.opcode == Opcode::CopyTile) buffer = kernel_.views[static_cast<size_t>(step.b)].buffer;
+    if (!buffer) continue;
+    const BufferKind kind = kernel_.buffers[static_cast<size_t>(*buffer)].kind;
     if (kind == BufferKind::Input || kind == BufferKind::Output) break;
   }
   return outermost;

@@ -43,6 +43,10 @@ class Builder {
   BufferId add_buffer(BufferKind kind, int64_t bytes);
   Buffer& buffer(BufferId id) { return kernel_.buffers.at(static_cast<size_t>(id)); }
 
+  /// Gives its position among the kernel's.
+  int64_t add_view(const TensorView& view);
+  void leave_registers_for(int residents) { kernel_.residents = residents; }
+
   void when(Value condition, const std::function<void()>& body);
   /// The top of `count`'s range counts against the device's limit on iterations. A constant 1 gets
   /// no loop. If the body has a barrier, the whole work group must have the same count. PoCL also

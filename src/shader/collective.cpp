@@ -87,6 +87,11 @@ Value shuffle(Value value, int64_t mask) {
   return from_words(words, value.type());
 }
 
+Value over_neighbours(ScalarOp op, Value value, int64_t count) {
+  for (int64_t mask = 1; mask < count; mask *= 2) value = binary(op, value, shuffle(value, mask));
+  return value;
+}
+
 Values reduce_over_team(ScalarOp op, Values values, Team team) {
   Builder& builder = values.front().builder();
   const int64_t threads = team.lanes * team.members;

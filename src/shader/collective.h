@@ -16,6 +16,9 @@ struct Team {
 /// subgroups.
 Value shuffle(Value value, int64_t mask);
 
+/// Combines a value over each `count` neighbouring threads of a subgroup, a power of two.
+Value over_neighbours(ScalarOp op, Value value, int64_t count);
+
 /// Combines each of `values` over the members of a lane. Every member gets the results.
 Values reduce_over_team(ScalarOp op, Values values, Team team);
 

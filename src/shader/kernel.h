@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/scalar.h"
+#include "shader/target.h"
 
 namespace litejet::shader {
 
@@ -16,6 +17,7 @@ enum class Opcode : uint8_t {
   Constant,  ///< The bits a
   Thread,    ///< Position in the work group
   Group,
+  Squad,     ///< Which of the work group's squads the thread is in
   Apply,     ///< The ScalarOp a. If b is set, its integer result is known not to wrap
   Convert,   ///< By value. A float must be within the integer's range
   Bitcast,   ///< Between Int and Float
@@ -26,9 +28,10 @@ enum class Opcode : uint8_t {
   PickBytes,   ///< Of the eight in two words, those that the nibbles of a name
   UnpackHalf,  ///< Half number a of a word
   PackHalves,
-  HalfFma,   ///< On both halves of three words
-  ByteDot,   ///< Four bytes (signed if a) times four signed bytes, plus an Int
-  JoinLong,  ///< Low word, high word
+  RoughExp2,  ///< Within a few steps, and zero in place of a subnormal
+  HalfFma,    ///< On both halves of three words
+  ByteDot,    ///< Four bytes (signed if a) times four signed bytes, plus an Int
+  JoinLong,   ///< Low word, high word
   HighWord,
   Load,       ///< b bytes of buffer a, at an index in units of b bytes
   Component,  ///< Word a of a wide Load
@@ -46,10 +49,20 @@ enum class Opcode : uint8_t {
   Broadcast,  ///< A Store to the shared memory of every work group of a cluster
   CopyAsync,  ///< 16 bytes from buffer b to shared buffer a: to, from, and whether to copy or zero
   CommitCopies,
-  AwaitCopies,   ///< Until at most a committed batches are pending
-  MatrixFma,     ///< Four variables, four words of A and two of B, of MatrixType a
-  Barrier,       ///< Of the Reach a
-  AwaitKernels,  ///< Comes before the first use of memory that another kernel reads or writes
+  AwaitCopies,  ///< Until at most a committed batches are pending
+  MatrixFma,    ///< Four variables, four words of A and two of B, of MatrixType a
+  // Of tiles.h. Places in shared buffers count units of 16 bytes.
+  StartSignal,  ///< In buffer a, at a place. Each phase takes as many arrivals as the last operand
+  Signal,       ///< Arrives at one, whose phase then waits for b bytes of tile copies too
+  AwaitSignal,  ///< Until its phase of the given parity has ended
+  CopyTile,     ///< From view b to buffer a: the place, that of the signal, and the coordinates
+  TileFma,      ///< The TileProduct b: left, right, whether to keep the sums, and their variables
+  BeginTileFmas,  ///< On these variables
+  CommitTileFmas,
+  AwaitTileFmas,  ///< Until at most a committed batches are pending. These variables are then free
+  SetRegisters,   ///< A squad's threads get a each, which is more than before if b is set
+  Barrier,        ///< Of the Reach a
+  AwaitKernels,   ///< Comes before the first use of memory that another kernel reads or writes
   If,
   Loop,  ///< a iterations, or fewer if it has an operand, which may be a Variable. Gives the
          ///< counter
@@ -58,6 +71,19 @@ enum class Opcode : uint8_t {
 
 /// A subgroup of 32 multiplies 16 rows by 8 columns, over 32 bytes of each.
 enum class MatrixType : uint8_t { Half, SignedBytes, UnsignedBytes };
+
+/// A squad multiplies 64 rows by up to 256 columns, over 32 bytes of each. It fits an immediate.
+struct TileProduct {
+  MatrixType type = MatrixType::Half;
+  uint8_t left_buffer = 0;
+  uint8_t left_line_bytes = 0;  ///< Zero where the left operand is four variables
+  uint8_t right_buffer = 0;
+  uint8_t right_line_bytes = 0;
+  bool is_transposed = false;  ///< The right operand's lines run along the columns
+  uint16_t panel_lines = 0;    ///< Of a transposed one
+
+  size_t left_operands() const { return left_line_bytes == 0 ? 4 : 1; }
+};
 
 /// What a barrier orders: a work group's shared memory, its outputs too, or all of a cluster.
 enum class Reach : uint8_t { Shared, Outputs, Cluster };
@@ -99,6 +125,8 @@ struct Kernel {
   int64_t groups = 1;
   bool is_cluster = false;      ///< All its work groups are one
   std::vector<Buffer> buffers;  ///< All but the shared ones are its arguments, in this order
+  std::vector<TensorView> views;
+  int residents = 0;  ///< Unless zero, registers must leave room for this many groups on a unit
   std::vector<Instruction> instructions;
 
   int64_t shared_bytes() const {

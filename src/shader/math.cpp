@@ -1,6 +1,7 @@
 #include "shader/math.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "shader/float_bits.h"
 
@@ -64,6 +65,20 @@ std::optional<Value> emulate(ScalarOp op, const Values& operands) {
   }
   if (op == ScalarOp::Div && has_exact_reciprocal(b)) return a * (1 / b.number());
   return a.builder().capabilities().ieee_floats ? std::nullopt : emulate_ieee(op, a, b);
+}
+
+Value rough_exp2(Value x) {
+  if (!x.builder().capabilities().rough_exp2) return apply(ScalarOp::Exp, {x * std::numbers::ln2});
+  return x.builder().emit(Opcode::RoughExp2, ScalarType::Float, {x});
+}
+
+Value rough_complementary_error(Value x) {
+  // A fit to the logarithm on [0, 4.2], which goes on falling beyond.
+  const Value size = abs(x);
+  const Value tail =
+      rough_exp2(size * polynomial(size, {-1.62804163, -0.9172236095, -0.1521315763, 0.0336323118,
+                                          -0.0050965485, 0.0004582783, -1.79953e-05}));
+  return select(less(x, 0), 2 - tail, tail);
 }
 
 Value polynomial(Value x, std::initializer_list<double> coefficients) {

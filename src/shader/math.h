@@ -29,6 +29,11 @@ Value complementary_error(Value x);
 Value sine(Value x, int quarters);
 Value arc_tangent(Value y, Value x);
 
+// For results that are rounded to 16 bits anyway.
+Value rough_exp2(Value x);
+/// Within 1e-4 of the result, wherever a half can hold that.
+Value rough_complementary_error(Value x);
+
 /// By Horner's rule. The constant term comes first.
 Value polynomial(Value x, std::initializer_list<double> coefficients);
 

@@ -5,8 +5,8 @@
 
 namespace litejet::shader {
 
-/// A CUDA kernel's last parameters each name memory to bring into the cache: the address of its
-/// first page, plus the number of pages.
+/// A CUDA kernel's parameters are its arguments, these, and its views. Each of these names memory
+/// to bring into the cache: the address of its first page, plus the number of pages.
 inline constexpr size_t kPrefetches = 3;
 inline constexpr int64_t kPrefetchedPage = 4096;
 

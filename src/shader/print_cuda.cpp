@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "shader/print.h"
 #include "shader/ptx.h"
+#include "shader/ptx_tiles.h"
+#include "shader/tiles.h"
 
 namespace litejet::shader {
 namespace {
@@ -27,7 +29,7 @@ class CudaPrinter final : public Printer {
 
   std::string program() override {
     std::vector<std::string> parameters;
-    std::string shared = "  extern __shared__ int4 shared[];\n";
+    std::string shared = text("  extern __shared__ __align__({}) int4 shared[];\n", kTileAlignment);
     int64_t shared_blocks = 0;
     for (int64_t id = 0; id < std::ssize(kernel().buffers); ++id) {
       switch (buffer(id).kind) {
@@ -44,10 +46,14 @@ class CudaPrinter final : public Printer {
       }
     }
     for (size_t i = 0; i < kPrefetches; ++i) parameters.push_back(text("unsigned long p{}", i));
+    const TileDeclarations tiles = declare_views(kernel().views);
+    std::ranges::copy(tiles.parameters, std::back_inserter(parameters));
     return with_helpers(
-        text("extern \"C\" __global__ void {}__launch_bounds__({}) {}({}) {{\n{}{}}}\n",
+        text("{}extern \"C\" __global__ void {}__launch_bounds__({}{}) {}({}) {{\n{}{}}}\n",
+             tiles.preamble,
              kernel().is_cluster ? text("__cluster_dims__({}, 1, 1) ", kernel().groups) : "",
-             kernel().threads, kernel().name, join(parameters), shared + prefetching(), body()),
+             kernel().threads, kernel().residents > 0 ? text(", {}", kernel().residents) : "",
+             kernel().name, join(parameters), shared + tiles.opening + prefetching(), body()),
         ptx_helpers());
   }
 
@@ -101,6 +107,7 @@ class CudaPrinter final : public Printer {
         return R"(asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"))";
       default: break;
     }
+    if (auto of_tiles = tile_pattern(instruction, kernel())) return *of_tiles;
     if (auto intrinsic = ptx_pattern(instruction)) return *intrinsic;
     return Printer::pattern(instruction);
   }

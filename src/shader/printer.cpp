@@ -1,5 +1,7 @@
 #include "shader/printer.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
@@ -147,8 +149,10 @@ std::string Printer::expand(std::string_view pattern, const Instruction& instruc
   std::string expanded;
   for (size_t mark = pattern.find('$'); mark != std::string_view::npos; mark = pattern.find('$')) {
     expanded += pattern.substr(0, mark);
-    expanded += name_of(instruction.operands.at(static_cast<size_t>(pattern[mark + 1] - '0')));
-    pattern.remove_prefix(mark + 2);
+    size_t operand = 0;
+    const char* const end = pattern.data() + pattern.size();
+    pattern = {std::from_chars(&pattern[mark + 1], end, operand).ptr, end};
+    expanded += name_of(instruction.operands.at(operand));
   }
   return expanded += pattern;
 }
@@ -158,9 +162,11 @@ std::string Printer::statement(int id) {
   switch (instruction.opcode) {
     case Opcode::If: return expand("if ($0) {", instruction);
     case Opcode::Loop:
-      return text("for (int v{0} = 0; v{0} < {1}; ++v{0}) {{", id,
+      // Unrolling around tiles only lengthens the compiler's work.
+      return text("{2}for (int v{0} = 0; v{0} < {1}; ++v{0}) {{", id,
                   instruction.operands.empty() ? text("{}", instruction.a)
-                                               : name_of(instruction.operands[0]));
+                                               : name_of(instruction.operands[0]),
+                  kernel_.views.empty() ? "" : "#pragma unroll 1\n");
     case Opcode::End: return "}";
     default: break;
   }
@@ -194,7 +200,12 @@ std::string Printer::with_helpers(std::string code, std::span<const Helper> help
 Source print(const Kernel& kernel, const Capabilities& device) {
   Source source{.name = kernel.name,
                 .threads = kernel.threads,
-                .shared_bytes = static_cast<int>(kernel.shared_bytes())};
+                .shared_bytes = static_cast<int>(kernel.shared_bytes()),
+                .views = kernel.views};
+  for (TensorView& view : source.views) {
+    view.buffer -= std::ranges::count(kernel.buffers.begin(), kernel.buffers.begin() + view.buffer,
+                                      BufferKind::Shared, &Buffer::kind);
+  }
   switch (device.dialect) {
     case Dialect::SpirV: source.code = spirv::print(kernel, device); break;
     case Dialect::Glsl: source.code = print_glsl(kernel); break;

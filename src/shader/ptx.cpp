@@ -24,6 +24,11 @@ constexpr auto kHelpers = std::to_array<Helper>({
   asm("min.NaN.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b));
   return r;
 })"},
+    {"lj_rough_exp2", R"(static inline float lj_rough_exp2(float a) {
+  float r;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a));
+  return r;
+})"},
     {"lj_in_group", R"(static inline void* lj_in_group(void* shared, int group) {
   asm("mapa.u64 %0, %0, %1;" : "+l"(shared) : "r"(group));
   return shared;
@@ -104,6 +109,7 @@ std::optional<std::string> ptx_pattern(const Instruction& instruction) {
       return float_pattern(static_cast<ScalarOp>(instruction.a));
     case Opcode::ByteDot:
       return text("lj_dot_{}($0, $1, $2)", instruction.a != 0 ? "signed" : "unsigned");
+    case Opcode::RoughExp2: return "lj_rough_exp2($0)";
     case Opcode::PickBytes: return text("lj_pick_bytes($0, $1, {})", instruction.a);
     case Opcode::Shuffle: return text("lj_shuffle($0, {})", instruction.a);
     case Opcode::MatrixFma: return matrix_pattern(static_cast<MatrixType>(instruction.a));

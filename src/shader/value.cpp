@@ -161,6 +161,10 @@ Value bitcast(Value value, ScalarType type) {
   if (value.type() == type) return value;
   if (value.is_constant()) return value.builder().constant({type, value.definition().a});
   if (value.definition().opcode == Opcode::Bitcast) return value.operand(0);
+  // A word that was loaded or else zero stays that, so that it can be copied asynchronously.
+  if (value.applies(ScalarOp::Select) && value.operand(1).definition().opcode == Opcode::Bitcast &&
+      value.operand(2).is_constant())
+    return select(value.operand(0), value.operand(1).operand(0), bitcast(value.operand(2), type));
   return value.builder().emit(Opcode::Bitcast, type, {value});
 }
 

@@ -10,7 +10,8 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 add_executable(unit_tests base_test.cpp capabilities_test.cpp import_test.cpp interpreted_graph.cpp
                           kernel_interpreter.cpp matrix_units_test.cpp ordering_test.cpp
-                          planning_test.cpp rules_test.cpp shader_test.cpp tuner_test.cpp)
+                          planning_test.cpp rules_test.cpp shader_test.cpp tile_interpreter.cpp
+                          tuner_test.cpp)
 target_link_libraries(unit_tests PRIVATE litejet_core GTest::gtest_main)
 litejet_compile_in_batches(unit_tests)
 gtest_discover_tests(unit_tests)
@@ -45,7 +46,7 @@ litejet_add_variant(fault_layer SOURCES device_profile.cpp fault_layer.cpp WRAPS
 set(load_cuda _ZN7litejet9load_cudaEv)
 set(print _ZN7litejet6shader5printERKNS0_6KernelERKNS_12CapabilitiesE)
 litejet_add_variant(interpreted SOURCES interpreted_device.cpp kernel_interpreter.cpp
-                    WRAPS ${load_cuda} ${print})
+                    tile_interpreter.cpp WRAPS ${load_cuda} ${print})
 target_compile_definitions(litejet_interpreted PRIVATE LOAD_CUDA="${load_cuda}" PRINT="${print}")
 # The linker wraps only calls between files.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/device/cuda/driver.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <numeric>
@@ -10,11 +11,14 @@
 #include "base/half.h"
 #include "device/quirks.h"
 #include "graph/types.h"
+#include "shader/tiles.h"
+#include "tile_interpreter.h"
 
 namespace litejet::shader {
 namespace {
 
 constexpr size_t kSubgroup = 32;
+constexpr size_t kSquad = kSquadThreads;
 
 /// A scalar's bits, or the words of a wide load.
 using Register = std::array<int64_t, 4>;
@@ -22,6 +26,13 @@ using Register = std::array<int64_t, 4>;
 struct PendingCopy {
   std::byte* to;
   std::array<std::byte, kWidestAccess> bytes{};
+};
+
+struct PendingProduct {
+  const Instruction* step;
+  int64_t left;
+  int64_t right;
+  bool keeps_sums;
 };
 
 int64_t field_of(int64_t word, int64_t first_bit, int64_t bits, bool is_signed) {
@@ -77,7 +88,14 @@ class Team {
     copies_ = {{}};
     std::vector<size_t> all(threads_);
     std::iota(all.begin(), all.end(), 0);
-    run_block(0, all);
+    if (kernel_.views.empty()) return void(run_block(0, all));
+    const size_t squads = (threads_ + kSquad - 1) / kSquad;
+    batches_.assign(squads, {{}});
+    squads_.run(squads, [&](size_t squad) {
+      const auto own =
+          std::span(all).subspan(squad * kSquad, std::min(kSquad, threads_ - squad * kSquad));
+      run_block(0, {own.begin(), own.end()});
+    });
   }
 
  private:
@@ -115,6 +133,8 @@ class Team {
         id = run_loop(id, active);
       } else if (step.opcode == Opcode::CommitCopies || step.opcode == Opcode::AwaitCopies) {
         if (!active.empty()) advance_copies(step);
+      } else if (is_of_squads(step)) {
+        if (!active.empty()) execute_as_squad(step, active);
       } else {
         require_company(step, active.size());
         for (const size_t thread : active) execute(step, thread, at(id, thread));
@@ -134,6 +154,93 @@ class Team {
       for (const size_t thread : active) at(id, thread)[0] = i;
       run_block(id + 1, active);
     }
+  }
+
+  bool is_of_squads(const Instruction& step) const {
+    if (step.opcode == Opcode::Barrier) return !kernel_.views.empty();
+    return step.opcode >= Opcode::TileFma && step.opcode <= Opcode::SetRegisters;
+  }
+
+  void execute_as_squad(const Instruction& step, const std::vector<size_t>& active) {
+    if (step.opcode == Opcode::Barrier) return squads_.barrier();
+    require(active.size() == kSquad, "{} has only {} threads of a squad", kernel_.name,
+            active.size());
+    auto& batches = batches_[active[0] / kSquad];
+    if (step.opcode == Opcode::CommitTileFmas) batches.emplace_back();
+    if (step.opcode == Opcode::TileFma) {
+      const size_t left = std::bit_cast<TileProduct>(step.b).left_operands();
+      batches.back().push_back({&step, operand(step, 0, active[0]), operand(step, left, active[0]),
+                                operand(step, left + 1, active[0]) != 0});
+    }
+    for (; step.opcode == Opcode::AwaitTileFmas && std::ssize(batches) - 1 > step.a;
+         batches.pop_front()) {
+      for (const PendingProduct& product : batches.front()) multiply_tiles(product, active[0]);
+    }
+  }
+
+  std::span<std::byte> from_place(int64_t buffer, int64_t place) {
+    return buffers_[0]
+        .at(static_cast<size_t>(buffer))
+        .subspan(static_cast<size_t>(place * kWidestAccess));
+  }
+
+  /// The halves that a squad holds, as `read_slice` would give them.
+  std::vector<double> slice_in_registers(const Instruction& step, size_t first_thread) {
+    std::vector<double> slice;
+    for (size_t row = 0; row < kSquadRows; ++row) {
+      for (size_t depth = 0; depth < 16; ++depth) {
+        const size_t holder = first_thread + row / 16 * kSubgroup + row % 8 * 4 + depth % 8 / 2;
+        slice.push_back(
+            half_of(operand(step, depth / 8 * 2 + row % 16 / 8, holder), depth % 2 == 0 ? 0 : 1));
+      }
+    }
+    return slice;
+  }
+
+  void multiply_tiles(const PendingProduct& pending, size_t first_thread) {
+    const Instruction& step = *pending.step;
+    const auto form = std::bit_cast<TileProduct>(step.b);
+    const size_t first_sum = form.left_operands() + 2;
+    const size_t sums = step.operands.size() - first_sum;
+    const std::vector<double> left =
+        form.left_line_bytes == 0 ? slice_in_registers(step, first_thread)
+                                  : read_slice(from_place(form.left_buffer, pending.left),
+                                               form.type, kSquadRows, form.left_line_bytes, 0);
+    const std::vector<double> right =
+        read_slice(from_place(form.right_buffer, pending.right),
+                   form.type == MatrixType::Half ? form.type : MatrixType::SignedBytes,
+                   2 * static_cast<int64_t>(sums), form.right_line_bytes,
+                   form.is_transposed ? form.panel_lines : 0);
+    const size_t depth = left.size() / kSquadRows;
+    for (size_t thread = 0; thread < kSquad; ++thread) {
+      for (size_t i = 0; i < sums; ++i) {
+        const double* const row =
+            &left[(thread / kSubgroup * 16 + i % 4 / 2 * 8 + thread / 4 % 8) * depth];
+        const double* const column = &right[(i / 4 * 8 + thread % 4 * 2 + i % 2) * depth];
+        const Scalar before = scalar(step, first_sum + i, first_thread + thread);
+        at(static_cast<size_t>(step.operands[first_sum + i]), first_thread + thread)[0] =
+            Scalar::of(before.type, std::inner_product(row, row + depth, column,
+                                                       pending.keeps_sums ? before.number() : 0))
+                .bits;
+      }
+    }
+  }
+
+  void start_tile_copy(const Instruction& step, size_t thread) {
+    const TensorView& view = kernel_.views.at(static_cast<size_t>(step.b));
+    std::vector<int64_t> coordinates;
+    for (size_t i = 2; i < step.operands.size(); ++i)
+      coordinates.push_back(operand(step, i, thread));
+    Bytes tile = read_tile(view, from_place(view.buffer, 0), coordinates);
+    const int64_t place = operand(step, 0, thread);
+    require(place * kWidestAccess % (8 * view.line_bytes) == 0, "{} has a misaligned tile",
+            kernel_.name);
+    const std::span target = from_place(step.a, place).first(tile.size());
+    squads_.start_copy(signal(step, 1, thread), target, std::move(tile));
+  }
+
+  const std::byte* signal(const Instruction& step, size_t position, size_t thread) {
+    return memory(thread, step.a, operand(step, position, thread), kWidestAccess);
   }
 
   void combine(const Instruction& step, size_t thread) {
@@ -213,6 +320,14 @@ class Team {
       case Opcode::Assign:
         at(static_cast<size_t>(step.operands[0]), thread)[0] = operand(step, 1, thread);
         break;
+      case Opcode::StartSignal:
+        squads_.start_signal(signal(step, 0, thread), operand(step, 1, thread));
+        break;
+      case Opcode::Signal: squads_.arrive(signal(step, 0, thread), step.b); break;
+      case Opcode::AwaitSignal:
+        squads_.await(signal(step, 0, thread), operand(step, 1, thread));
+        break;
+      case Opcode::CopyTile: start_tile_copy(step, thread); break;
       case Opcode::MatrixFma: multiply_matrices(step, thread); break;
       default:
         if (!step.has_effect()) result[0] = value_of(step, thread);
@@ -225,6 +340,8 @@ class Team {
       case Opcode::Constant: return step.a;
       case Opcode::Thread: return static_cast<int64_t>(thread % group_threads_);
       case Opcode::Group: return first_group_ + static_cast<int64_t>(thread / group_threads_);
+      case Opcode::Squad: return static_cast<int64_t>(thread / kSquad);
+      case Opcode::RoughExp2: return Scalar::of_float(std::exp2(as_float(x(0)))).bits;
       case Opcode::Apply: {
         std::array<Scalar, 3> operands;
         for (size_t i = 0; i < step.operands.size(); ++i) operands.at(i) = scalar(step, i, thread);
@@ -278,6 +395,8 @@ class Team {
   std::deque<Bytes> shared_;
   std::vector<std::vector<std::span<std::byte>>> buffers_;  ///< Of each work group
   std::deque<std::vector<PendingCopy>> copies_;  ///< In batches, of which the last is still open
+  std::vector<std::deque<std::vector<PendingProduct>>> batches_;  ///< The same, of each squad
+  Squads squads_;
 };
 
 }  // namespace

@@ -13,8 +13,8 @@ Capabilities hopper();
 
 namespace shader {
 
-/// The threads of a work group or a cluster move in step, and a copy arrives only when it is
-/// awaited. Throws on an access outside a buffer.
+/// The threads of a work group, a cluster or a squad move in step. A copy arrives, and tiles are
+/// multiplied, only when that is awaited. Throws on an access outside a buffer.
 void interpret(const Kernel& kernel, int64_t groups,
                std::span<const std::span<std::byte>> arguments);
 

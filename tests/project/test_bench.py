@@ -83,6 +83,7 @@ SMALL_FORMS = [
     partial(large.dense_layers, 1, size=256),
     partial(large.convolutions, 1, size=32),
     partial(large.long_attention, 1, size=32),
+    partial(large.vector_layers, 1, bits=4, size=64, count=4),
 ]
 
 

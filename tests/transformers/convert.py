@@ -1,4 +1,4 @@
-"""Converts a public transformer with litert-torch. Runs in the venv of requirements.txt.
+"""Converts a public transformer with litert-torch. Runs in the converter's venv.
 
 Beside OUTPUT.tflite it writes OUTPUT.npz: inputs for two calls, and PyTorch's answers to them.
 """

@@ -1,4 +1,4 @@
-"""Exports SmolLM2 with litert-torch. Runs in the venv of requirements.txt.
+"""Exports SmolLM2 with litert-torch. Runs in the converter's venv.
 
 Beside OUTPUT.tflite it writes OUTPUT.litertlm, and OUTPUT.json with the tokens of three prompts.
 """

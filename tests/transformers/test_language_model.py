@@ -2,17 +2,18 @@
 
 import functools
 import json
+from pathlib import Path
 
 import litejet
 import numpy as np
 import pytest
 
+from bench.converted.converter import converted
 from bench.language.decoder import Decoder
 from bench.networks import decoder_path
 from tests.support.decoders import continuation, float_reference, ops_with_shapes
 from tests.support.litert_lm import HOST, needs_litert_lm, run_with
 from tests.support.process import assert_succeeded
-from tests.transformers.converter import converted
 
 TOKENS = 32
 MOST_DIVERGENCE = 0.01
@@ -22,7 +23,7 @@ each_export = pytest.mark.parametrize("export", ["plain", "composites"])
 
 
 def exported(export):
-    return converted("export_decoder.py", f"smollm2_{export}")
+    return converted(Path(__file__).with_name("export_decoder.py"), f"smollm2_{export}")
 
 
 @functools.cache

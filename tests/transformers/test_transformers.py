@@ -4,14 +4,16 @@ The first run installs the converter in a venv of its own and downloads the weig
 are kept in build/transformers; a machine with no network needs only the .tflite and .npz files.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from bench.converted.converter import converted
 from modelkit import open_model, run
 from modelkit.cutting import layers_of
 from tests.support.compare import assert_calls_agree
 from tests.support.gpu import assert_whole
-from tests.transformers.converter import converted
 
 LIMITS = {"f32": 1e-4, "mixed": 2e-2, "f16": 2e-2}
 
@@ -20,7 +22,7 @@ LIMITS = {"f32": 1e-4, "mixed": 2e-2, "f16": 2e-2}
 @pytest.mark.parametrize("precision", LIMITS)
 @pytest.mark.parametrize("name", ["minilm", "dinov2"])
 def test_transformer_runs_in_one_partition(gpu, name, precision):
-    path = converted("convert.py", name)
+    path = converted(Path(__file__).with_name("convert.py"), name)
     model, recorded = path.read_bytes(), np.load(path.with_suffix(".npz"))
     cpu = open_model(model)
     inputs = [

@@ -49,6 +49,10 @@ struct KernelNodeParams {
 };
 static_assert(sizeof(KernelNodeParams) == 56);
 
+struct alignas(64) TensorMap {
+  std::array<uint64_t, 16> opaque{};
+};
+
 /// An edge along which the later kernel may start before the earlier one ends.
 struct ProgrammaticEdge {
   uint8_t from_port = 1;
@@ -70,42 +74,46 @@ struct WhileNodeParams {
 };
 static_assert(sizeof(WhileNodeParams) == 256);
 
-#define LITEJET_CUDA_FUNCTIONS(X)                                                               \
-  X(cuInit, unsigned)                                                                           \
-  X(cuDriverGetVersion, int*)                                                                   \
-  X(cuGetErrorString, Result, const char**)                                                     \
-  X(cuDeviceGetCount, int*)                                                                     \
-  X(cuDeviceGet, int*, int)                                                                     \
-  X(cuDeviceGetName, char*, int, int)                                                           \
-  X(cuDeviceGetAttribute, int*, int, int)                                                       \
-  X(cuDevicePrimaryCtxRetain, Context*, int)                                                    \
-  X(cuCtxPushCurrent_v2, Context)                                                               \
-  X(cuCtxPopCurrent_v2, Context*)                                                               \
-  X(cuModuleLoadData, Module*, const void*)                                                     \
-  X(cuModuleUnload, Module)                                                                     \
-  X(cuModuleGetFunction, Function*, Module, const char*)                                        \
-  X(cuFuncSetAttribute, Function, int, int)                                                     \
-  X(cuMemAlloc_v2, Pointer*, size_t)                                                            \
-  X(cuMemFree_v2, Pointer)                                                                      \
-  X(cuMemHostAlloc, void**, size_t, unsigned)                                                   \
-  X(cuMemFreeHost, void*)                                                                       \
-  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned)                                    \
-  X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Stream)                                 \
-  X(cuMemcpyDtoHAsync_v2, void*, Pointer, size_t, Stream)                                       \
-  X(cuMemcpyDtoDAsync_v2, Pointer, Pointer, size_t, Stream)                                     \
-  X(cuPointerGetAttributes, unsigned, int*, void**, Pointer)                                    \
-  X(cuStreamCreate, Stream*, unsigned)                                                          \
-  X(cuStreamDestroy_v2, Stream)                                                                 \
-  X(cuStreamQuery, Stream)                                                                      \
-  X(cuStreamSynchronize, Stream)                                                                \
-  X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
-    unsigned, Stream, void**, void**)                                                           \
-  X(cuGraphCreate, Graph*, unsigned)                                                            \
-  X(cuGraphDestroy, Graph)                                                                      \
-  X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*) \
-  X(cuGraphInstantiateWithFlags, GraphExec*, Graph, uint64_t)                                   \
-  X(cuGraphExecKernelNodeSetParams, GraphExec, GraphNode, const KernelNodeParams*)              \
-  X(cuGraphExecDestroy, GraphExec)                                                              \
+#define LITEJET_CUDA_FUNCTIONS(X)                                                                  \
+  X(cuInit, unsigned)                                                                              \
+  X(cuDriverGetVersion, int*)                                                                      \
+  X(cuGetErrorString, Result, const char**)                                                        \
+  X(cuDeviceGetCount, int*)                                                                        \
+  X(cuDeviceGet, int*, int)                                                                        \
+  X(cuDeviceGetName, char*, int, int)                                                              \
+  X(cuDeviceGetAttribute, int*, int, int)                                                          \
+  X(cuDevicePrimaryCtxRetain, Context*, int)                                                       \
+  X(cuCtxPushCurrent_v2, Context)                                                                  \
+  X(cuCtxPopCurrent_v2, Context*)                                                                  \
+  X(cuModuleLoadData, Module*, const void*)                                                        \
+  X(cuModuleUnload, Module)                                                                        \
+  X(cuModuleGetFunction, Function*, Module, const char*)                                           \
+  X(cuFuncSetAttribute, Function, int, int)                                                        \
+  X(cuMemAlloc_v2, Pointer*, size_t)                                                               \
+  X(cuMemFree_v2, Pointer)                                                                         \
+  X(cuMemHostAlloc, void**, size_t, unsigned)                                                      \
+  X(cuMemFreeHost, void*)                                                                          \
+  X(cuMemHostGetDevicePointer_v2, Pointer*, void*, unsigned)                                       \
+  X(cuMemcpyHtoDAsync_v2, Pointer, const void*, size_t, Stream)                                    \
+  X(cuMemcpyDtoHAsync_v2, void*, Pointer, size_t, Stream)                                          \
+  X(cuMemcpyDtoDAsync_v2, Pointer, Pointer, size_t, Stream)                                        \
+  X(cuPointerGetAttributes, unsigned, int*, void**, Pointer)                                       \
+  X(cuTensorMapEncodeTiled, TensorMap*, int, uint32_t, Pointer, const uint64_t*, const uint64_t*,  \
+    const uint32_t*, const uint32_t*, int, int, int, int)                                          \
+  X(cuTensorMapEncodeIm2col, TensorMap*, int, uint32_t, Pointer, const uint64_t*, const uint64_t*, \
+    const int*, const int*, uint32_t, uint32_t, const uint32_t*, int, int, int, int)               \
+  X(cuStreamCreate, Stream*, unsigned)                                                             \
+  X(cuStreamDestroy_v2, Stream)                                                                    \
+  X(cuStreamQuery, Stream)                                                                         \
+  X(cuStreamSynchronize, Stream)                                                                   \
+  X(cuLaunchKernel, Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,          \
+    unsigned, Stream, void**, void**)                                                              \
+  X(cuGraphCreate, Graph*, unsigned)                                                               \
+  X(cuGraphDestroy, Graph)                                                                         \
+  X(cuGraphAddKernelNode, GraphNode*, Graph, const GraphNode*, size_t, const KernelNodeParams*)    \
+  X(cuGraphInstantiateWithFlags, GraphExec*, Graph, uint64_t)                                      \
+  X(cuGraphExecKernelNodeSetParams, GraphExec, GraphNode, const KernelNodeParams*)                 \
+  X(cuGraphExecDestroy, GraphExec)                                                                 \
   X(cuGraphLaunch, GraphExec, Stream)
 
 struct Api {

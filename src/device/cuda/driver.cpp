@@ -29,7 +29,7 @@ static_assert(kMaxHostWriteBytes <= kLeastPieceBytes);
 class CudaDevice final : public Device {
  public:
   CudaDevice(const Api& api, DeviceInfo info, int driver_version)
-      : info_(std::move(info)), session_{api}, driver_major_(driver_version / 1000) {
+      : info_(std::move(info)), session_{.api = api, .driver_version = driver_version} {
     int handle = 0;
     api.check(api.cuDeviceGet(&handle, info_.index), "find the device");
     const auto attribute = [&](int which) {
@@ -109,13 +109,12 @@ class CudaDevice final : public Device {
   /// Loaded on first use: it is large, and a start from the cache does not need it.
   const Nvrtc& nvrtc() {
     const std::lock_guard lock(mutex_);
-    if (!nvrtc_) nvrtc_.emplace(driver_major_, architecture_);
+    if (!nvrtc_) nvrtc_.emplace(session_.driver_version / 1000, architecture_);
     return *nvrtc_;
   }
 
   DeviceInfo info_;
   Session session_;
-  int driver_major_;
   int architecture_ = 0;
   std::mutex mutex_;
   std::optional<Nvrtc> nvrtc_;

@@ -67,8 +67,11 @@ std::vector<uint64_t> pointers_of(const Dispatch& dispatch, std::span<const Poin
 }  // namespace
 
 Launch::Launch(const Program& program, std::vector<uint64_t> given)
-    : parameters(static_cast<const CudaProgram&>(program).launch()), values(std::move(given)) {
+    : parameters(static_cast<const CudaProgram&>(program).launch()),
+      values(std::move(given)),
+      maps(static_cast<const CudaProgram&>(program).tensor_maps(values)) {
   for (uint64_t& value : values) arguments.push_back(&value);
+  for (TensorMap& map : maps) arguments.push_back(&map);
   parameters.arguments = arguments.data();
 }
 

@@ -14,6 +14,7 @@ struct Launch {
 
   KernelNodeParams parameters;
   std::vector<uint64_t> values;
+  std::vector<TensorMap> maps;
   std::vector<void*> arguments;
 };
 

@@ -104,7 +104,9 @@ Bytes Nvrtc::compile(const Source& source) const {
     return bytes;
   };
 
-  const std::string target = text("-arch={}_{}", knows_gpu_ ? "sm" : "compute", target_);
+  // Tiles need the instructions that only this one architecture has.
+  const std::string target = text("-arch={}_{}{}", knows_gpu_ ? "sm" : "compute", target_,
+                                  source.views.empty() ? "" : "a");
   const std::array options{target.c_str(), "-default-device", "-w"};
   const auto compile = library_.get<int(Unit, int, const char* const*)>("nvrtcCompileProgram");
   if (const int result = compile(unit, options.size(), options.data()); result != 0) {

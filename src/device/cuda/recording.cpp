@@ -204,27 +204,6 @@ class CudaRecording final : public Replayer {
 
 }  // namespace
 
-CudaProgram::CudaProgram(const Session& session, const Source& source, Bytes binary)
-    : session_(session), binary_(std::move(binary)) {
-  const Api& api = session.api;
-  const CurrentContext current(api, session.context);
-  api.check(api.cuModuleLoadData(&module_, binary_.data()), "load a kernel");
-  Result result = api.cuModuleGetFunction(&launch_.function, module_, source.name.c_str());
-  if (result == 0) {
-    result = api.cuFuncSetAttribute(launch_.function, kFunctionMaxDynamicSharedBytes,
-                                    source.shared_bytes);
-  }
-  if (result != 0) api.cuModuleUnload(module_);
-  api.check(result, "prepare a kernel");
-  launch_.block[0] = static_cast<unsigned>(source.threads);
-  launch_.shared_bytes = static_cast<unsigned>(source.shared_bytes);
-}
-
-CudaProgram::~CudaProgram() {
-  const CurrentContext current(session_.api, session_.context, std::nothrow);
-  session_.api.cuModuleUnload(module_);
-}
-
 std::unique_ptr<Recording> record(const Session& session, const Commands& commands,
                                   Programs programs) {
   const CurrentContext current(session.api, session.context);

@@ -11,6 +11,7 @@ namespace litejet::cuda {
 struct Session {
   const Api& api;
   Context context = nullptr;
+  int driver_version = 0;
   bool overlaps_kernels = false;
   int64_t cache_bytes = 0;  ///< Of L2
   bool has_loops_in_graphs = false;
@@ -24,10 +25,13 @@ class CudaProgram final : public Program {
 
   const Bytes& binary() const { return binary_; }
   KernelNodeParams launch() const { return launch_; }
+  /// For a launch with these arguments.
+  std::vector<TensorMap> tensor_maps(std::span<const Pointer> arguments) const;
 
  private:
   const Session& session_;
   Bytes binary_;
+  std::vector<TensorView> views_;
   Module module_ = nullptr;
   KernelNodeParams launch_;
 };

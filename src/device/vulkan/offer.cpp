@@ -223,6 +223,7 @@ Capabilities Offer::capabilities(uint32_t enabled) const {
                half_storage_.storageBuffer16BitAccess & byte_storage_.storageBuffer8BitAccess),
       .half_arithmetic = has_halves,
       .byte_dot = uses(LITEJET_VULKAN_DOT_PRODUCT, dots_.shaderIntegerDotProduct),
+      .rough_exp2 = is_exact && has_matrix_tiles(),
       .matrix_tiles = (enabled & LITEJET_VULKAN_COOPERATIVE_MATRIX) != 0 && has_matrix_tiles(),
       .runs_on_cpu = properties_.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
       .max_host_write_bytes = is_integrated() ? INT32_MAX : kMaxHostWriteBytes};

@@ -215,6 +215,7 @@ Id Arithmetic::compute(const Instruction& step, ScalarType from, const Words& op
           type, module_.extended(GLSLstd450UnpackHalf2x16, module_.vector_type(type, 2), operands),
           a);
     case Opcode::PackHalves: return pack_halves(operands);
+    case Opcode::RoughExp2: return module_.extended(GLSLstd450Exp2, type, operands);
     case Opcode::HalfFma: return half_fma(operands);
     case Opcode::ByteDot: return byte_dot(a != 0, operands);
     case Opcode::Component: return module_.part(type, operands[0], a);

@@ -1,0 +1,1 @@
+"""Models as litert-torch converts them."""

@@ -1,0 +1,158 @@
+"""The schedules for large work, each made to take layers that are small enough to check quickly."""
+
+import re
+
+import numpy as np
+import pytest
+
+from modelkit import Graph, constant, op, run
+from modelkit.layers import attention, conv, softmax
+from tests.support.compare import LIMITS, assert_calls_agree
+from tests.support.gpu import assert_delegated, open_reference
+from tests.support.graphs import convolved, dense
+from tests.support.kinds import cases
+
+
+def has_tiles(gpu):
+    device = gpu.delegate().report()["device"]
+    return gpu.backend == "cuda" and re.search("H[128]00|Interpreter", device)
+
+
+@pytest.fixture
+def on_schedule(gpu, draw, monkeypatch, capfd):
+    def check(word, y, feed=None, count=1):
+        if "tiles" in word and not has_tiles(gpu):
+            pytest.skip("only Hopper has tiles")
+        if word == "staged" and gpu.software and gpu.backend != "cuda":
+            pytest.skip("a CPU stages nothing")
+        graph, precision = Graph([y]), draw.kind.precision
+        feed = feed or draw.feed(graph)
+        flags = f"any_schedule;rank={draw.integer(1, 60)};schedule={word};poison"
+        monkeypatch.setenv("LITEJET_DEBUG", flags)
+        interpreter, delegate = gpu.open(graph, precision=precision, log="debug")
+        got = [run(interpreter, feed) for _ in range(2)]
+        report = delegate.report()
+        kernels = re.findall(r"dispatch \d+: (.*)", capfd.readouterr().err)
+        print(graph, *kernels, sep="\n")
+        assert sum(word in kernel for kernel in kernels) >= count
+        assert_delegated(report, graph)
+        assert report["precision"] == precision
+        want = run(open_reference(graph), feed)
+        assert_calls_agree(got, [want] * 2, LIMITS[precision], [0] * bool(y.quantization))
+
+    return check
+
+
+def product_schedule(draw):
+    return "staged" if draw.kind.precision == "f32" and not draw.kind.quantized else "tiles"
+
+
+@cases(f16=12, int8=8, float32=6)
+def test_dense_layer(on_schedule, draw):
+    x = draw.input([draw.integer(65, 400), 16 * draw.integer(4, 20)])
+    units = draw.pick(32 * draw.integer(2, 12), draw.integer(33, 300))
+    on_schedule(product_schedule(draw), dense(draw, x, units, activation=draw.activation()))
+
+
+@cases(f16=6, int8=2)
+def test_more_tiles_than_work_groups(on_schedule, draw):
+    on_schedule("tiles", dense(draw, draw.input([draw.integer(20_000, 40_000), 64]), 64))
+
+
+@cases(f16=6, float32=2)
+def test_residual_block(on_schedule, draw):
+    x = draw.input([draw.integer(100, 300), 128])
+    hidden = op("GELU", dense(draw, x, 192), approximate=False)
+    on_schedule(product_schedule(draw), op("ADD", dense(draw, hidden, 128), x), count=2)
+
+
+@cases(f16=10, float32=4)
+def test_product_of_activations(on_schedule, draw):
+    rows, depth, columns = draw.integer(65, 200), 8 * draw.integer(8, 20), 8 * draw.integer(5, 30)
+    adj_y, heads = draw.flag(), draw.pick(1, 3)
+    right = draw.input([2, heads, *((columns, depth) if adj_y else (depth, columns))])
+    y = op("BATCH_MATMUL", draw.input([2, 3, rows, depth]), right, adj_y=adj_y)
+    on_schedule(product_schedule(draw), y)
+
+
+@cases(f16=16, int8=8, float32=6)
+def test_convolution(on_schedule, draw):
+    line = 64 if draw.kind.quantized else 32
+    x = draw.input([draw.integer(1, 3), *draw.pair(17, 24), line * draw.integer(1, 3)])
+    window = {draw.pick("stride", "dilation"): draw.pair(1, 2), "padding": draw.padding()}
+    weights = draw.weights([draw.pick(40, 64, 96), *draw.pair(2, 3), x.shape[3]])
+    if not draw.kind.quantized and draw.flag():
+        x = op("PAD", x, [[0, 0], draw.pair(0, 2), draw.pair(0, 2), [0, 0]])
+    on_schedule(product_schedule(draw), conv(x, weights, draw.bias(x, weights), **window))
+
+
+@cases(f16=8, int8=4)
+def test_stem(on_schedule, draw):
+    size, stride = draw.pick((3, 1), (3, 2), (5, 2), (7, 2), (4, 4), (16, 16))
+    x = draw.input([2, *draw.pair(33, 50), 3])
+    on_schedule("tiles", convolved(draw, x, 32, size, stride=stride, padding=draw.padding()))
+
+
+def attention_schedule(draw):
+    return "in registers" if draw.kind.precision == "f32" else "in tiles"
+
+
+@pytest.mark.parametrize("depth", [32, 64, 80, 128, 256])
+@cases(f16=3)
+def test_attention_across_sequences(on_schedule, draw, depth):
+    queries, keys = draw.integer(40, 300), draw.integer(20, 700)
+    operands = (draw.input([1, 2, count, depth]) for count in (queries, keys, keys))
+    on_schedule("in tiles", attention(*operands))
+
+
+@cases(float32=4)
+def test_attention_in_float32(on_schedule, draw):
+    queries, keys, depth = draw.integer(5, 150), draw.integer(20, 200), draw.pick(20, 32, 64)
+    operands = (draw.input([1, 2, count, depth]) for count in (queries, keys, keys))
+    on_schedule("in registers", attention(*operands))
+
+
+@cases(f16=4)
+def test_attention_with_more_heads_than_work_groups(on_schedule, draw):
+    shape = [draw.integer(400, 500), draw.integer(20, 70), 32]
+    on_schedule("in tiles", attention(*(draw.input(shape) for _ in range(3))))
+
+
+@cases(f16=4)
+def test_attention_on_transposed_keys_and_values(on_schedule, draw):
+    keys = 8 * draw.integer(10, 50)
+    scores = op("BATCH_MATMUL", draw.input([3, 100, 64]), draw.input([3, 64, keys]))
+    values = draw.input([3, 48, keys])
+    on_schedule("in tiles", op("BATCH_MATMUL", softmax(op("MUL", scores, 0.1)), values, adj_y=True))
+
+
+@cases(f16=4)
+def test_attention_between_projections(on_schedule, draw):
+    batch, tokens = draw.integer(1, 2), draw.integer(65, 200)
+    x = draw.input([batch, tokens, 128])
+
+    def heads():
+        split = op("RESHAPE", dense(draw, x, 128), [batch, tokens, 2, 64])
+        return op("TRANSPOSE", split, [0, 2, 1, 3])
+
+    attended = op("TRANSPOSE", attention(heads(), heads(), heads()), [0, 2, 1, 3])
+    on_schedule("tiles", dense(draw, op("RESHAPE", attended, x.shape), 128), count=5)
+
+
+@pytest.mark.parametrize("form", ["constant", "input", "select", "blind row"])
+@cases(f16=3, float32=1)
+def test_causal_attention(on_schedule, draw, form):
+    queries = draw.integer(130, 400)
+    keys = queries + draw.pick(0, 37, 200)
+    is_seen = np.tri(queries, keys, keys - queries, bool)
+    is_seen[70] &= form != "blind row"
+    hidden = np.finfo(np.float32).min if form == "blind row" else -np.inf
+    bias = np.where(is_seen, 0, hidden).astype(np.float32)
+    query, key, value = (draw.input([1, 2, count, 32]) for count in (queries, keys, keys))
+    scores = op("MUL", op("BATCH_MATMUL", query, key, adj_y=True), 0.2)
+    if form == "select":
+        logits = op("SELECT_V2", constant(is_seen), scores, hidden, dtype=np.float32)
+    else:
+        mask = draw.sampled(bias.shape, lambda _: bias) if form == "input" else constant(bias)
+        logits = op("ADD", scores, mask)
+    on_schedule(attention_schedule(draw), op("BATCH_MATMUL", softmax(logits), value))
