@@ -4,47 +4,59 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
-#include <mutex>
 #include <thread>
+#include <utility>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace litejet {
 namespace {
 
-constexpr size_t kLeastSharedBytes = size_t{1} << 20;
-constexpr size_t kPieceBytes = size_t{1} << 16;
+constexpr size_t kFewestSharedPieces = 8;
 constexpr unsigned kMaxHelpers = 5;
 /// Copies come in bursts, and waking takes longer than the gaps in one.
 constexpr std::chrono::microseconds kLingering(30);
 
 /// The caller takes pieces too, so a copy never waits for a helper that has not started.
-class Copier {
+class Helpers {
  public:
-  Copier() {
-    const unsigned helpers = std::min(kMaxHelpers, std::thread::hardware_concurrency() / 3);
-    for (unsigned i = 0; i < helpers; ++i) std::thread([this] { help(); }).detach();
+  /// Never destroyed: its threads outlive every caller.
+  static Helpers& all() {
+    static auto* const helpers = new Helpers;
+    return *helpers;
   }
 
-  /// False if another caller has the helpers.
-  bool try_copy(void* to, const void* from, size_t bytes) {
-    const std::unique_lock lock(caller_, std::try_to_lock);
-    if (!lock) return false;
-    to_ = static_cast<std::byte*>(to);
-    from_ = static_cast<const std::byte*>(from);
-    bytes_ = bytes;
-    unfinished_ = static_cast<int>((bytes + kPieceBytes - 1) / kPieceBytes);
-    unclaimed_ = unfinished_.load();
-    unclaimed_.notify_all();
+  /// Owns nothing if there are none, or another caller has them.
+  std::unique_lock<std::mutex> try_start(size_t pieces, const std::function<void(size_t)>& copy) {
+    std::unique_lock lock(caller_, std::defer_lock);
+    if (count_ == 0 || !lock.try_lock()) return {};
+    copy_ = &copy;
+    unclaimed_ = unfinished_ = pieces_ = static_cast<int>(pieces);
+    // Each helper costs a core's time, so it must have enough to do.
+    if (const size_t wanted = pieces / kFewestSharedPieces; wanted < count_) {
+      for (size_t i = 0; i < wanted; ++i) unclaimed_.notify_one();
+    } else {
+      unclaimed_.notify_all();
+    }
+    return lock;
+  }
+
+  void finish() {
     copy_pieces();
     while (unfinished_ > 0) std::this_thread::yield();
-    return true;
   }
 
  private:
+  Helpers() {
+    for (unsigned i = 0; i < count_; ++i) std::thread([this] { help(); }).detach();
+  }
+
   void copy_pieces() {
     for (int left = unclaimed_; left > 0;) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      const size_t offset = static_cast<size_t>(left - 1) * kPieceBytes;
-      std::memcpy(to_ + offset, from_ + offset, std::min(kPieceBytes, bytes_ - offset));
+      (*copy_)(static_cast<size_t>(pieces_ - left));
       --unfinished_;
       left = unclaimed_;
     }
@@ -59,23 +71,63 @@ class Copier {
     }
   }
 
+  unsigned count_ = std::min(kMaxHelpers, std::thread::hardware_concurrency() / 3);
   std::mutex caller_;
-  std::byte* to_ = nullptr;
-  const std::byte* from_ = nullptr;
-  size_t bytes_ = 0;
+  const std::function<void(size_t)>* copy_ = nullptr;
+  int pieces_ = 0;
   std::atomic<int> unclaimed_ = 0;
   std::atomic<int> unfinished_ = 0;
 };
 
+void copy_past_cache(std::byte* to, const std::byte* from, size_t bytes) {
+  size_t done = 0;
+#ifdef __SSE2__
+  if (reinterpret_cast<uintptr_t>(to) % sizeof(__m128i) == 0) {
+    for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+    }
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+template <auto kCopy>
+void copy_in_pieces(void* to, const void* from, size_t bytes) {
+  const auto copy = [=](size_t first, size_t most) {
+    kCopy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first,
+          std::min(most, bytes - first));
+  };
+  if (bytes < kFewestSharedPieces * kCopyPieceBytes) return copy(0, bytes);
+  SharedCopy((bytes - 1) / kCopyPieceBytes + 1, [&](size_t piece) {
+    copy(piece * kCopyPieceBytes, kCopyPieceBytes);
+  }).finish();
+}
+
 }  // namespace
 
-void bulk_copy(void* to, const void* from, size_t bytes) {
-  if (bytes >= kLeastSharedBytes) {
-    // Never destroyed: its threads outlive every caller.
-    static auto* const copier = new Copier;
-    if (copier->try_copy(to, from, bytes)) return;
+SharedCopy::SharedCopy(size_t pieces, std::function<void(size_t)> copy_piece)
+    : pieces_(pieces), copy_piece_(std::move(copy_piece)) {
+  if (pieces >= kFewestSharedPieces) helpers_ = Helpers::all().try_start(pieces, copy_piece_);
+}
+
+void SharedCopy::finish() {
+  const size_t pieces = std::exchange(pieces_, 0);
+  if (has_helpers()) {
+    Helpers::all().finish();
+    helpers_.unlock();
+  } else {
+    for (size_t piece = 0; piece < pieces; ++piece) copy_piece_(piece);
   }
-  std::memcpy(to, from, bytes);
+}
+
+void bulk_copy(void* to, const void* from, size_t bytes) {
+  copy_in_pieces<std::memcpy>(to, from, bytes);
+}
+
+void bulk_copy_past_cache(void* to, const void* from, size_t bytes) {
+  copy_in_pieces<copy_past_cache>(to, from, bytes);
 }
 
 }  // namespace litejet

@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 
+#include "base/android.h"
 #include "base/error.h"
 #include "base/keys.h"
 #include "device/diagnosis.h"
@@ -23,6 +24,13 @@ constexpr std::array kBackends{BackendEntry{Backend::Cuda, "cuda", load_cuda},
                                BackendEntry{Backend::OpenCl, "opencl", load_opencl},
                                BackendEntry{Backend::Vulkan, "vulkan", load_vulkan},
                                BackendEntry{Backend::OpenGl, "opengl", load_opengl}};
+
+/// Vulkan was faster than OpenCL wherever both were timed. On phones, which never were, the stock
+/// delegate's choice stands.
+std::array<Backend, kBackends.size()> order_for_gpus() {
+  if (android_build()) return {Backend::Cuda, Backend::OpenCl, Backend::Vulkan, Backend::OpenGl};
+  return {Backend::Cuda, Backend::Vulkan, Backend::OpenCl, Backend::OpenGl};
+}
 
 struct LoadedDrivers {
   std::mutex mutex;
@@ -130,13 +138,14 @@ Device& open_device(const DeviceChoice& choice, const Probe& probe, const Screen
     examine(finding, choice, probe, screen);
     return finding.device != nullptr;
   };
-  for (const BackendEntry& entry : kBackends) {
-    if (choice.backend.value_or(entry.backend) != entry.backend) continue;
-    for (Finding& finding : list_devices(entry.backend)) {
+  for (const Backend backend : order_for_gpus()) {
+    if (choice.backend.value_or(backend) != backend) continue;
+    for (Finding& finding : list_devices(backend)) {
       if (is_hardware(finding) && works(finding)) return *finding.device;
       findings.push_back(std::move(finding));
     }
   }
+  std::ranges::stable_sort(findings, {}, &Finding::backend);
   for (Finding& finding : findings) {
     if (!is_hardware(finding) && works(finding)) return *finding.device;
   }

@@ -8,12 +8,13 @@
 
 namespace litejet {
 
-std::vector<Region> in_pieces(const std::vector<Region>& transfers, int64_t least_bytes) {
+std::vector<Region> in_pieces(const std::vector<Region>& transfers) {
+  constexpr int64_t kLeastBytes = 1 << 20;
   constexpr int64_t kMaxPieces = 4;
   constexpr int64_t kPage = 4096;
   std::vector<Region> pieces;
   for (const Region& whole : transfers) {
-    const int64_t count = std::clamp<int64_t>(whole.bytes / least_bytes, 1, kMaxPieces);
+    const int64_t count = std::clamp<int64_t>(whole.bytes / kLeastBytes, 1, kMaxPieces);
     const int64_t step = round_up(ceil_div(whole.bytes, count), kPage);
     for (int64_t offset = 0; offset < whole.bytes; offset += step)
       pieces.push_back({whole.block, whole.offset + offset, std::min(step, whole.bytes - offset)});
@@ -40,8 +41,8 @@ Staging::Staging(const std::vector<Region>& tensors, std::vector<Region> transfe
 
 void Staging::copy_from(std::span<const void* const> tensors, size_t transfer) const {
   for (const auto& [tensor, tensor_offset, transfer_offset, bytes] : overlaps_[transfer]) {
-    bulk_copy(memory_[transfer] + transfer_offset,
-              static_cast<const std::byte*>(tensors[tensor]) + tensor_offset, bytes);
+    bulk_copy_past_cache(memory_[transfer] + transfer_offset,
+                         static_cast<const std::byte*>(tensors[tensor]) + tensor_offset, bytes);
   }
 }
 

@@ -6,9 +6,7 @@
 namespace litejet {
 
 /// Cuts long transfers up, so that one piece crosses the bus while the CPU copies the next.
-std::vector<Region> in_pieces(const std::vector<Region>& transfers, int64_t least_bytes);
-
-inline constexpr int64_t kLeastPieceBytes = int64_t{1024} * 1024;
+std::vector<Region> in_pieces(const std::vector<Region>& transfers);
 
 class Staging {
  public:
@@ -44,6 +42,7 @@ class Staging {
     return true;
   }
 
+  void copy_from(std::span<const void* const> tensors, size_t transfer) const;
   void copy_to(std::span<void* const> tensors, size_t transfer) const;
 
  private:
@@ -54,8 +53,6 @@ class Staging {
     int64_t transfer_offset;
     size_t bytes;
   };
-
-  void copy_from(std::span<const void* const> tensors, size_t transfer) const;
 
   std::vector<Region> transfers_;
   std::vector<std::vector<Overlap>> overlaps_;  ///< Of each transfer

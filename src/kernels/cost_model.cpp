@@ -5,11 +5,6 @@
 #include "base/integers.h"
 
 namespace litejet::kernels {
-namespace {
-
-constexpr int64_t kTypicalSubgroup = 32;
-
-}  // namespace
 
 bool fits(const Work& work, const Capabilities& device) {
   const ComputeUnit& unit = device.unit;

@@ -4,6 +4,8 @@
 
 namespace litejet::kernels {
 
+inline constexpr int64_t kTypicalSubgroup = 32;
+
 /// What a kernel asks of a device, counted roughly. It only has to rank schedules.
 struct Work {
   int64_t groups = 1;

@@ -62,9 +62,8 @@ class MatrixKernel {
   }
 
   Values left_vector(const Product::Row& row, const Index& chunk, const Index& part) const {
-    return vector_at(
-        sizes_.of_bytes, chunk, part, [&](const Index& depth) { return product_.left(row, depth); },
-        tiling_.spread);
+    return vector_at(sizes_.of_bytes, chunk, part,
+                     [&](const Index& depth) { return product_.left(row, depth); });
   }
 
   /// `tile` counts within the work group.
@@ -74,9 +73,8 @@ class MatrixKernel {
     const Index column = group_[2] * tiling_.columns() +
                          subgroup * (tiling_.column_tiles * kTileColumns) +
                          column_of(own_tile, tiling_.column_tiles, quad);
-    return vector_at(
-        sizes_.of_bytes, chunk, part,
-        [&](const Index& depth) { return product_.weight(column, depth); }, tiling_.spread);
+    return vector_at(sizes_.of_bytes, chunk, part,
+                     [&](const Index& depth) { return product_.weight(column, depth); });
   }
 
   void multiply(const Vectors& left, Vectors weights) {
@@ -179,10 +177,9 @@ class MatrixKernel {
 }  // namespace
 
 Values vector_at(bool of_bytes, const Index& chunk, const Index& part,
-                 const std::function<Value(const Index&)>& element, int64_t spread) {
+                 const std::function<Value(const Index&)>& element) {
   const int64_t per_word = of_bytes ? 4 : 2;
-  const auto [load, within_load] = divmod(chunk, spread);
-  const Index first = ((load * kQuad + part) * spread + within_load) * (kVectorWords * per_word);
+  const Index first = (chunk * kQuad + part) * (kVectorWords * per_word);
   Values elements;
   while (std::ssize(elements) < kVectorWords * per_word)
     elements.push_back(element(first + std::ssize(elements)));

@@ -44,44 +44,16 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
   return work;
 }
 
-/// All rows of a tile but a few repeat the last, and a load holds several chunks of weights.
-Work count_work_of_narrow_vector(const Task& task, const ProductSizes& sizes,
-                                 const Tiling& tiling) {
-  const int64_t chunks = tiling.iterations * tiling.unroll;
-  const int64_t weight_bytes = chunks * tiling.column_tiles * shader::kWidestAccess / tiling.spread;
-  const int64_t outputs = tiling.column_tiles * 4;
-  // Three instructions widen a word, and a fourth applies the scale of a block.
-  const int64_t widening = kVectorWords * (sizes.weight_bits == 4 ? 4 : 3);
-  Work work = count_work(sizes, tiling);
-  work.registers = 40 + outputs + weight_bytes / (4 * tiling.iterations);
-  const int64_t summing = tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0;
-  work.instructions = static_cast<double>(50 + chunks * (2 + tiling.column_tiles * (widening + 4)) +
-                                          outputs * 4 + summing);
-  // Outside a chain the rows come from memory, and about eight loads are on their way at once.
-  if (!task.patch) work.round_trips += static_cast<double>(chunks * sizes.left_bits) / (16 * 8);
-  const int64_t own_row_bytes = chunks * shader::kWidestAccess / 2;
-  const int64_t row_bytes = sizes.covered_rows * sizes.depth * sizes.left_bits / 8;
-  work.thread_bytes = static_cast<double>(2 * weight_bytes + own_row_bytes);
-  work.group_bytes = static_cast<double>(work.threads * weight_bytes + row_bytes);
-  return work;
-}
-
 /// Completes a tiling with each way of walking the depth.
 void add_walks(const Task& task, const ProductSizes& sizes, Tiling tiling, Schedules& schedules) {
-  // Where weights are all the work, they come in whole loads, and stages would serve nothing.
-  tiling.spread = sizes.is_vector ? 16 / sizes.weight_bits : 1;
-  const int64_t loads =
-      ceil_div(ceil_div(sizes.depth, vector_depth(sizes) * kQuad * tiling.spread), tiling.split);
+  const int64_t loads = ceil_div(sizes.depth, vector_depth(sizes) * kQuad * tiling.split);
   for (const auto& [stages, most] :
        {std::pair{0, 2}, {0, 4}, {0, 8}, {2, 2}, {3, 1}, {3, 2}, {4, 1}, {4, 2}}) {
-    if ((stages == 0 && most > 2 && most / 2 >= loads) ||
-        (stages > 0 && (task.patch || tiling.spread > 1)))
-      continue;
+    if ((stages == 0 && most > 2 && most / 2 >= loads) || (stages > 0 && task.patch)) continue;
     tiling.stages = stages;
     tiling.iterations = ceil_div(loads, most);
-    tiling.unroll = ceil_div(loads, tiling.iterations) * tiling.spread;
-    const Work work = tiling.spread > 1 ? count_work_of_narrow_vector(task, sizes, tiling)
-                                        : count_work(sizes, tiling);
+    tiling.unroll = ceil_div(loads, tiling.iterations);
+    const Work work = count_work(sizes, tiling);
     const int64_t smaller_side = std::min(tiling.rows(), tiling.columns());
     const bool copies_evenly =
         tiling.unroll * tiling.split * smaller_side * kQuad % work.threads == 0;
@@ -126,8 +98,7 @@ void add_patch_tilings(const Task& task, const ProductSizes& sizes, Schedules& s
 void add_matrix_product_schedules(const Task& task, Schedules& schedules) {
   const ProductSizes sizes(task);
   if (!task.device.matrix_tiles || !(sizes.of_bytes || task.allows_half_operands())) return;
-  // Rounding the weights to halves would be most of the work.
-  if (sizes.is_vector && sizes.weight_bits > 16) return;
+  if (sizes.is_vector) return;
   if (task.patch) {
     add_patch_tilings(task, sizes, schedules);
     return;

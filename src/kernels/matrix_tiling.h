@@ -24,7 +24,6 @@ struct Tiling {
   int64_t stages = 0;  ///< Of shared memory. With none, operands go straight to registers
   int64_t unroll = 1;  ///< Chunks that a subgroup takes in one iteration
   int64_t iterations = 1;
-  int64_t spread = 1;  ///< Chunks whose narrow weights a thread takes in one load
 
   int64_t rows() const { return row_subgroups * row_tiles * kTileRows; }
   int64_t columns() const { return column_subgroups * column_tiles * kTileColumns; }
@@ -44,7 +43,7 @@ using Vectors = std::vector<Values>;
 
 /// The words of one thread's part of a chunk.
 Values vector_at(bool of_bytes, const Index& chunk, const Index& part,
-                 const std::function<Value(const Index&)>& element, int64_t spread = 1);
+                 const std::function<Value(const Index&)>& element);
 /// The column whose weights a quad loads for one of a subgroup's tiles.
 inline Index column_of(const Index& tile, int64_t tiles, const Index& quad) {
   return (quad / 2 * tiles + tile) * 2 + quad % 2;

@@ -140,6 +140,11 @@ Work count_work(const Task& task, const ReductionLayout& layout) {
   const double waste = std::max(1.0, 8.0 / static_cast<double>(neighbours));
   work.thread_bytes = static_cast<double>(layout.steps() * width * 4) * waste;
   work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);
+  // Each line that a subgroup reads at once is a transaction of its own, in every walk.
+  if (layout.lines.inner == 1 && !is_unrolled && !task.device.runs_on_cpu) {
+    work.thread_bytes *= static_cast<double>(
+        (walks + 1) * std::max<int64_t>(1, std::min(lanes, kTypicalSubgroup) / width));
+  }
   return work;
 }
 

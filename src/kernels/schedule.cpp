@@ -27,6 +27,7 @@ Schedules list_schedules(const Task& task) {
     add_window_schedules(task, schedules);
   } else {
     add_register_product_schedules(task, schedules);
+    add_vector_product_schedules(task, schedules);
     add_staged_product_schedules(task, schedules);
     add_matrix_product_schedules(task, schedules);
     add_tile_product_schedules(task, schedules);

@@ -103,6 +103,7 @@ void add_scatter_schedules(const Task& task, Schedules& schedules);
 void add_suppression_schedules(const Task& task, Schedules& schedules);
 void add_window_schedules(const Task& task, Schedules& schedules);
 void add_register_product_schedules(const Task& task, Schedules& schedules);
+void add_vector_product_schedules(const Task& task, Schedules& schedules);
 void add_staged_product_schedules(const Task& task, Schedules& schedules);
 void add_matrix_product_schedules(const Task& task, Schedules& schedules);
 void add_tile_product_schedules(const Task& task, Schedules& schedules);

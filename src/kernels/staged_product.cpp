@@ -12,6 +12,8 @@ constexpr int64_t kVectorFloats = 4;
 /// A subgroup's threads lie in this many rows and columns, so that few vectors feed them all.
 constexpr int64_t kRowLanes = 4;
 constexpr int64_t kColumnLanes = 8;
+/// What a read of shared memory takes from the multiplications.
+constexpr int64_t kReadIssues = 6;
 
 struct StagedTiling {
   int64_t own_rows = 8;  ///< Of one thread
@@ -146,8 +148,9 @@ Work count_work(const ProductSizes& sizes, const StagedTiling& tiling) {
             .threads = tiling.threads(),
             .shared_bytes = tiling.stages().shared_bytes(),
             .registers = 32 + outputs + tiling.own_rows * kVectorFloats};
-  work.instructions = static_cast<double>(60 + steps * (outputs * kVectorFloats + read) + fetching +
-                                          tiling.iterations(sizes) * 16 + outputs * 4);
+  work.instructions =
+      static_cast<double>(60 + steps * (outputs * kVectorFloats + read * kReadIssues) + fetching +
+                          tiling.iterations(sizes) * 16 + outputs * 4);
   work.round_trips = 1 + static_cast<double>(tiling.iterations(sizes)) /
                              static_cast<double>(tiling.stage_count - 1);
   // A subgroup's threads share each vector, which halves its cost.
@@ -166,6 +169,9 @@ void add_staged_product_schedules(const Task& task, Schedules& schedules) {
   if (task.patch || sizes.of_bytes || device.runs_on_cpu ||
       (device.matrix_tiles && task.allows_half_operands()))
     return;
+  // No multiplication waits for the one before.
+  Capabilities unstalled = device;
+  unstalled.unit.lone_instruction_cycles = 1;
   for (const auto& [rows, columns] : {std::pair{4, 4}, {4, 8}, {8, 4}, {8, 8}, {8, 16}}) {
     for (const auto& [row_threads, column_threads] :
          {std::pair{16, 8}, {8, 16}, {16, 16}, {32, 8}}) {
@@ -180,9 +186,11 @@ void add_staged_product_schedules(const Task& task, Schedules& schedules) {
           continue;
         schedules.push_back({text("staged {}x{} threads {}x{} depth {}", rows, columns, row_threads,
                                   column_threads, vectors * kVectorFloats),
-                             work, [=](FusedKernel& kernel, const Worker& worker) {
+                             work,
+                             [=](FusedKernel& kernel, const Worker& worker) {
                                StagedKernel(kernel, worker, tiling).emit();
-                             }});
+                             },
+                             estimate_cycles(work, unstalled)});
       }
     }
   }

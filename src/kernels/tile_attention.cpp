@@ -266,7 +266,7 @@ class BlockKernel {
 double estimate(const BlockTiling& tiling) {
   constexpr double kStartCycles = 2500;
   constexpr double kJobCycles = 1500;
-  constexpr double kLoneBlockCycles = 300;
+  constexpr double kShareInTurns = 0.9;  // of the work that does not overlap
   const Capabilities& device = tiling.scores.device;
   const auto number = [](int64_t value) { return static_cast<double>(value); };
   const Jobs jobs = tiling.jobs();
@@ -277,8 +277,8 @@ double estimate(const BlockTiling& tiling) {
           (10 + (tiling.attention.gain ? 0 : 2 * tail_instructions(tiling.scores))) +
       number(tiling.width());
   const double squads = number(tiling.crew.squads * ceil_div(jobs.groups, device.compute_units));
-  const double block =
-      std::max(multiplying + weighing + kLoneBlockCycles, squads * std::max(multiplying, weighing));
+  const double block = squads * std::max(multiplying, weighing) +
+                       std::min(multiplying, weighing) * (tiling.takes_turns ? kShareInTurns : 1);
   return kStartCycles +
          number(jobs.most_of_a_group()) *
              (kJobCycles + number(tiling.blocks()) * (tiling.attention.ends ? 0.5 : 1) * block);

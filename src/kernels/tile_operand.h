@@ -27,6 +27,11 @@ struct TileOperand {
   int64_t bytes(int64_t rows, int64_t depth) const {
     return panels(rows, depth) * lines(rows, depth) * line_bytes;
   }
+  /// Short lines are copied more slowly.
+  double cost_in_bytes(int64_t rows, int64_t depth) const {
+    return static_cast<double>(bytes(rows, depth)) *
+           (line_bytes > graph::kLeastLineBytes ? 1 : 1.2);
+  }
 };
 
 /// Copies tiles of one size to one place in the stages of a ring.

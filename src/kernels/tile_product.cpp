@@ -33,6 +33,9 @@ struct TileTiling {
   int64_t rows() const { return team_squads() * row_tiles * kSquadRows; }
   int64_t depth() const { return left.line(); }
   int64_t sums() const { return row_tiles * columns / 2; }
+  int64_t spare_registers(const Capabilities& device) const {
+    return crew.registers(device) - sums() - kWorkingRegisters;
+  }
   int64_t left_bytes() const { return left.bytes(rows(), depth()); }
   int64_t stage_bytes() const { return left_bytes() + right.bytes(columns, depth()); }
   int64_t steps(const ProductSizes& sizes) const { return ceil_div(sizes.depth, depth()); }
@@ -175,8 +178,7 @@ class TileKernel {
   void prefetch(const Product& product, const std::vector<Chunk>& chunks, size_t begun,
                 size_t& prefetched) const {
     const int64_t own = tiling_.right.consecutive_columns;
-    const int64_t spare =
-        tiling_.crew.registers(builder_.capabilities()) - tiling_.sums() - kWorkingRegisters;
+    const int64_t spare = tiling_.spare_registers(builder_.capabilities());
     const auto ahead =
         static_cast<size_t>((spare + static_cast<int64_t>(begun) * 2 * own) / (4 * own));
     for (; prefetched < std::min(chunks.size(), begun + ahead); ++prefetched)
@@ -207,9 +209,10 @@ double estimate(const Task& task, const TileTiling& tiling) {
 
   const double multiplying = number(tiling.rows() * tiling.columns * tiling.left.line_bytes) / 2 /
                              unit.tile_products_per_cycle;
+  const double copied = tiling.left.cost_in_bytes(tiling.rows(), tiling.depth()) +
+                        tiling.right.cost_in_bytes(tiling.columns, tiling.depth());
   const double busy =
-      number(tiling.steps(sizes)) *
-      std::max(multiplying, number(tiling.stage_bytes()) / unit.tile_bytes_per_cycle);
+      number(tiling.steps(sizes)) * std::max(multiplying, copied / unit.tile_bytes_per_cycle);
   const double waiting = number(tiling.steps(sizes)) *
                          std::max(kLeastStepCycles, kCopyCycles / number(tiling.stages - 1));
   const double narrowness = tiling.right.consecutive_columns > 2 ? 0 : 4;
@@ -217,7 +220,13 @@ double estimate(const Task& task, const TileTiling& tiling) {
       number(tiling.sums() * tiling.team_squads()) * (tail_instructions(task) + narrowness);
   const double tail_bytes =
       number(tiling.rows() * tiling.columns * tail_bytes_of(task)) / unit.far_bytes_per_cycle;
-  const double tail = unit.round_trip_cycles + std::max(tail_issues * 1.5, tail_bytes);
+  const bool tail_loads = tail_bytes_of(task) > byte_count(task.fusion.storage[task.group.root], 1);
+  const double trips =
+      tail_loads
+          ? number(tiling.sums()) / number(tiling.spare_registers(task.device) + kWorkingRegisters)
+          : 0;
+  const double tail =
+      (1 + trips) * unit.round_trip_cycles + std::max(tail_issues * 1.5, tail_bytes);
 
   const double alone = std::max(busy, waiting) + tail;
   const double lanes = number(ceil_div(jobs.groups, task.device.compute_units) * tiling.teams);
@@ -238,8 +247,7 @@ void add_if_it_fits(const Task& task, TileTiling tiling, Schedules& schedules) {
   tiling.stages = std::clamp<int64_t>(all_steps, 2, kMaxStages);
   while (shared_bytes() > tiling.crew.max_shared_bytes(task.device)) --tiling.stages;
   if (tiling.stages < std::clamp<int64_t>(all_steps, 2, 3) ||
-      jobs.most_of_a_group() < tiling.teams ||
-      tiling.sums() + kWorkingRegisters > tiling.crew.registers(task.device) ||
+      jobs.most_of_a_group() < tiling.teams || tiling.spare_registers(task.device) < 0 ||
       tiling.rows() > std::min(shader::kMaxTileLines, round_up(sizes.rows, 2 * kSquadRows)) ||
       tiling.crew.threads() > task.device.max_threads)
     return;

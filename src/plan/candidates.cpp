@@ -57,7 +57,7 @@ bool keep_only(std::string_view word, kernels::Schedules& schedules) {
 }
 
 bool is_long_attention(const Candidate& candidate, const std::vector<kernels::Task>& tasks) {
-  if (candidate.tasks.size() != 3 || candidate.schedules.empty()) return false;
+  if (candidate.tasks.size() != 3) return false;
   const auto link = [&](size_t i) -> const kernels::Task& { return tasks[candidate.tasks[i]]; };
   return link(0).root().size() > kMaxStoredScores &&
          find_attention(link(0).graph, link(0).group, link(1).group, link(2).group);
@@ -68,7 +68,7 @@ void rule_out_stored_scores(const std::vector<kernels::Task>& tasks,
                             std::vector<Candidate>& candidates) {
   std::vector<const Candidate*> owners(tasks.size());
   for (const Candidate& candidate : candidates) {
-    if (!is_long_attention(candidate, tasks)) continue;
+    if (candidate.schedules.empty() || !is_long_attention(candidate, tasks)) continue;
     for (const size_t task : candidate.tasks) owners[task] = &candidate;
   }
   for (Candidate& candidate : candidates) {
@@ -88,7 +88,12 @@ std::vector<Candidate> list_candidates(const std::vector<kernels::Task>& tasks,
   if (tasks.empty()) return candidates;
   const Capabilities& device = tasks[0].device;
   const Feeds feeds = find_feeds(tasks[0].graph, tasks[0].fusion);
-  if (shares_dispatches(device, settings)) add_chains(feeds, candidates);
+  add_chains(feeds, candidates);
+  if (!shares_dispatches(device, settings)) {
+    std::erase_if(candidates, [&](const Candidate& one) {
+      return one.tasks.size() > 1 && !is_long_attention(one, tasks);
+    });
+  }
 
   parallel_for(candidates.size(), [&](size_t i) {
     Candidate& candidate = candidates[i];

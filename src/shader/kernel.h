@@ -25,6 +25,7 @@ enum class Opcode : uint8_t {
   Field,     ///< b bits from bit a, zero-extended
   SignedField,
   Pack,        ///< The low bits of two or four Ints, in one word
+  MaskedXor,   ///< The bits that a names, with those of b turned. It needs `picks_bytes`
   PickBytes,   ///< Of the eight in two words, those that the nibbles of a name
   UnpackHalf,  ///< Half number a of a word
   PackHalves,

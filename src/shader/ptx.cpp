@@ -69,6 +69,11 @@ constexpr auto kHelpers = std::to_array<Helper>({
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(which));
   return r;
 })"},
+    {"lj_masked_xor", R"(static inline int lj_masked_xor(int a, int mask, int turned) {
+  int r;
+  asm("lop3.b32 %0, %1, %2, %3, 0x6A;" : "=r"(r) : "r"(a), "r"(mask), "r"(turned));
+  return r;
+})"},
     {"lj_shuffle", R"(static inline int lj_shuffle(int a, int mask) {
   int r;
   asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(r) : "r"(a), "r"(mask));
@@ -110,6 +115,7 @@ std::optional<std::string> ptx_pattern(const Instruction& instruction) {
     case Opcode::ByteDot:
       return text("lj_dot_{}($0, $1, $2)", instruction.a != 0 ? "signed" : "unsigned");
     case Opcode::RoughExp2: return "lj_rough_exp2($0)";
+    case Opcode::MaskedXor: return text("lj_masked_xor($0, {}, {})", instruction.a, instruction.b);
     case Opcode::PickBytes: return text("lj_pick_bytes($0, $1, {})", instruction.a);
     case Opcode::Shuffle: return text("lj_shuffle($0, {})", instruction.a);
     case Opcode::MatrixFma: return matrix_pattern(static_cast<MatrixType>(instruction.a));

@@ -29,7 +29,7 @@ struct ComputeUnit {
   double far_bytes_per_cycle = 32;
   double group_start_cycles = 40;
   double tile_products_per_cycle = 2048;  ///< Of halves. Bytes go twice as fast
-  double tile_bytes_per_cycle = 56;       ///< Copied from the device's cache
+  double tile_bytes_per_cycle = 48;       ///< Copied from the device's cache
 
   bool operator==(const ComputeUnit&) const = default;
 };

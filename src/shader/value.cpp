@@ -218,6 +218,7 @@ Value pack_halves(Value low, Value high) {
     return pack(Values{builder.integer(float_to_half(scalar_of(low).as_float())),
                        builder.integer(float_to_half(scalar_of(high).as_float()))});
   }
+  if (const auto regrouped = halves_regrouped(low, high)) return *regrouped;
   if (const auto widened = fields_as_halves(low, high)) return *widened;
   if (low.applies(ScalarOp::Select) && high.applies(ScalarOp::Select) &&
       low.operand(0) == high.operand(0) && low.operand(2).is_constant() &&

@@ -29,6 +29,14 @@ Value pick_bytes(Value low, Value high, int64_t selector) {
   return low.builder().emit(Opcode::PickBytes, ScalarType::Int, {low, high}, selector);
 }
 
+/// With two constants, compilers make two instructions of what can be one.
+Value masked_xor(Value word, int64_t mask, int64_t turned) {
+  Builder& builder = word.builder();
+  if (builder.capabilities().picks_bytes)
+    return builder.emit(Opcode::MaskedXor, ScalarType::Int, {word}, mask, turned);
+  return apply(ScalarOp::Xor, {word & builder.integer(mask), builder.integer(turned)});
+}
+
 std::optional<Value> widened_byte(Value value) {
   const auto& widened = value.builder().widened();
   const auto found = widened.find(value.id());
@@ -47,9 +55,7 @@ std::optional<Value> scaled_fields_as_halves(Value low, Value high) {
     return std::nullopt;
   const std::optional<Value> steps = fields_as_halves(low.operand(0), high.operand(0));
   if (!steps) return std::nullopt;
-  const int64_t twice = scale.definition().a == 0 ? 0x1010 : 0x3232;
-  return half_fma(*steps, pick_bytes(scale.operand(0), scale.operand(0), twice),
-                  pair(low.builder(), kHalfSign, kHalfSign));
+  return half_fma(*steps, pack_halves(scale, scale), pair(low.builder(), kHalfSign, kHalfSign));
 }
 
 }  // namespace
@@ -61,17 +67,24 @@ Value field_as_float(Value part) {
   const Lift lift = lift_of(made, made.a - (is_high ? 16 : 0), 23, 127);
   Builder& builder = part.builder();
   const Value offset = builder.integer(lift.offset);
-  const Value result = bitcast(apply(ScalarOp::Xor, {word & builder.integer(lift.mask), offset}),
-                               ScalarType::Float) -
+  const Value result = bitcast(masked_xor(word, lift.mask, lift.offset), ScalarType::Float) -
                        bitcast(offset, ScalarType::Float);
   builder.widened().emplace(result.id(), part);
   return result;
 }
 
+std::optional<Value> halves_regrouped(Value low, Value high) {
+  const Instruction& first = low.definition();
+  const Instruction& second = high.definition();
+  if (first.opcode != Opcode::UnpackHalf || second.opcode != Opcode::UnpackHalf ||
+      !low.builder().capabilities().picks_bytes)
+    return std::nullopt;
+  return pick_bytes(low.operand(0), high.operand(0), 0x5410 + first.a * 0x22 + second.a * 0x2200);
+}
+
 std::optional<Value> fields_as_halves(Value low, Value high) {
   Builder& builder = low.builder();
-  if (!builder.capabilities().picks_bytes || !builder.capabilities().half_arithmetic)
-    return std::nullopt;
+  if (!builder.capabilities().half_arithmetic) return std::nullopt;
   const std::optional<Value> a = widened_byte(low);
   const std::optional<Value> b = widened_byte(high);
   if (!a || !b) return scaled_fields_as_halves(low, high);
@@ -81,13 +94,23 @@ std::optional<Value> fields_as_halves(Value low, Value high) {
     return std::nullopt;
   const Lift low_lift = lift_of(first, first.a % 8, 10, 15);
   const Lift high_lift = lift_of(second, second.a % 8, 10, 15);
-  // One XOR turns the signs of all the word's fields, and the exponents come in as whole bytes.
   Value word = a->operand(0);
-  if (first.opcode == Opcode::SignedField)
-    word = apply(ScalarOp::Xor, {word, builder.integer(first.b == 8 ? 0x80808080 : 0x88888888)});
-  Value lifted = pick_bytes(word, pair(builder, low_lift.offset, high_lift.offset),
-                            0x7050 | first.a / 8 | second.a / 8 << 8);
-  if (first.b < 8) lifted = lifted & pair(builder, low_lift.mask | 0xFF00, high_lift.mask | 0xFF00);
+  Value lifted;
+  if (second.a == first.a + 16) {
+    if (first.a >= 8) word = word >> 8;
+    lifted = masked_xor(word, low_lift.mask | high_lift.mask << 16,
+                        low_lift.offset | high_lift.offset << 16);
+  } else if (builder.capabilities().picks_bytes) {
+    // One XOR turns the signs of all the word's fields, and the exponents come in as whole bytes.
+    if (first.opcode == Opcode::SignedField)
+      word = apply(ScalarOp::Xor, {word, builder.integer(first.b == 8 ? 0x80808080 : 0x88888888)});
+    lifted = pick_bytes(word, pair(builder, low_lift.offset, high_lift.offset),
+                        0x7050 | first.a / 8 | second.a / 8 << 8);
+    if (first.b < 8)
+      lifted = lifted & pair(builder, low_lift.mask | 0xFF00, high_lift.mask | 0xFF00);
+  } else {
+    return std::nullopt;
+  }
   return half_fma(lifted, pair(builder, kHalfOne, kHalfOne),
                   pair(builder, low_lift.offset | kHalfSign, high_lift.offset | kHalfSign));
 }

@@ -15,4 +15,7 @@ Value field_as_float(Value part);
 /// halves. Nothing if they are other values, or the device has no quicker way than through floats.
 std::optional<Value> fields_as_halves(Value low, Value high);
 
+/// The same for two halves of any words.
+std::optional<Value> halves_regrouped(Value low, Value high);
+
 }  // namespace litejet::shader

@@ -31,7 +31,7 @@ void fuzz(ByteView bytes) {
     find_dependencies(commands.dispatches);
     for (const Region& tensor : commands.inputs)
       expect(tensor.end() <= commands.blocks.at(tensor.block).bytes);
-    const Staging inputs(commands.inputs, in_pieces(commands.uploads, kLeastPieceBytes));
+    const Staging inputs(commands.inputs, in_pieces(commands.uploads));
     const Staging outputs(commands.outputs, commands.downloads);
   }
   const Bytes again = serialize(stored);

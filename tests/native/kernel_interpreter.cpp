@@ -363,6 +363,7 @@ class Team {
       }
       case Opcode::UnpackHalf: return Scalar::of_float(half_of(x(0), step.a)).bits;
       case Opcode::PackHalves: return halves(as_float(x(0)), as_float(x(1)));
+      case Opcode::MaskedXor: return (x(0) & step.a) ^ step.b;
       case Opcode::PickBytes: {
         uint32_t word = 0;
         for (int byte = 0; byte < 4; ++byte) {

@@ -11,8 +11,9 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <thread>
 
-#include "device/cuda/api.h"
+#include "device/cuda/ferry.h"
 
 using namespace litejet::cuda;
 
@@ -20,6 +21,8 @@ struct litejet::cuda::OpaqueGraphNode {
   size_t index = 0;
   Pointer input = 0;
   Pointer output = 0;
+  Pointer ferried_end = 0;  ///< Of the output, if the kernel is a ferry
+  Pointer flags = 0;
 };
 
 /// An executable graph is a copy of the graph.
@@ -80,6 +83,27 @@ Result copy(Pointer to, Pointer from, size_t bytes, Pointer on_device) {
   if (bytes_from(on_device) < bytes) return kInvalidValue;
   if (computes()) std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
   return 0;
+}
+
+const auto kFerry = reinterpret_cast<Function>(&allocating);
+
+OpaqueGraphNode node_of(size_t index, const KernelNodeParams& launch) {
+  const auto argument = [&](int i) { return *static_cast<Pointer*>(launch.arguments[i]); };
+  if (launch.function != kFerry) return {index, argument(0), argument(1)};
+  return {index, argument(0), argument(1), argument(2), argument(3)};
+}
+
+void ferry(const OpaqueGraphNode& node) {
+  const bool is_upload = holder_of(node.output).is_on_device;
+  for (size_t piece = 0; node.output + piece * kFerryPieceBytes < node.ferried_end; ++piece) {
+    auto& flag = *reinterpret_cast<std::atomic<uint32_t>*>(node.flags + piece * kFerryFlagBytes);
+    while (is_upload && flag == 0) std::this_thread::yield();
+    const size_t first = piece * kFerryPieceBytes;
+    std::memcpy(reinterpret_cast<void*>(node.output + first),
+                reinterpret_cast<void*>(node.input + first),
+                std::min<size_t>(kFerryPieceBytes, node.ferried_end - node.output - first));
+    flag = 1;
+  }
 }
 
 }  // namespace
@@ -161,6 +185,11 @@ Result cuMemcpyDtoDAsync_v2(Pointer to, Pointer from, size_t bytes) {
   return bytes_from(from) < bytes ? kInvalidValue : copy(to, from, bytes, to);
 }
 
+Result cuModuleGetFunction(Function* function, Module /*module*/, const char* name) {
+  *function = std::string(name) == "ferry" ? kFerry : nullptr;
+  return 0;
+}
+
 Result cuGraphCreate(Graph* graph) {
   ++graphs_made;
   *graph = new OpaqueGraph;
@@ -175,10 +204,7 @@ Result cuGraphDestroy(Graph graph) {
 Result cuGraphExecDestroy(Graph executable) { return cuGraphDestroy(executable); }
 
 Result cuGraphExecKernelNodeSetParams(Graph graph, GraphNode node, const KernelNodeParams* launch) {
-  if (computes()) {
-    graph->nodes.at(node->index) = {node->index, *static_cast<Pointer*>(launch->arguments[0]),
-                                    *static_cast<Pointer*>(launch->arguments[1])};
-  }
+  if (computes()) graph->nodes.at(node->index) = node_of(node->index, *launch);
   return 0;
 }
 
@@ -204,8 +230,13 @@ Result cuGraphInstantiateWithFlags(Graph* executable, Graph graph) {
 
 Result cuGraphLaunch(Graph graph) {
   if (contexts_pushed == 0) return kInvalidContext;
-  for (const auto& [index, input, output] : graph->nodes) {
+  for (const auto& [index, input, output, ferried_end, flags] : graph->nodes) {
     if ((input | output) % 16 != 0) return kMisalignedAddress;
+    if (ferried_end != 0) {
+      if (bytes_from(output) < ferried_end - output) return kInvalidValue;
+      ferry(graph->nodes[index]);
+      continue;
+    }
     const auto* x = reinterpret_cast<const float*>(input);
     const size_t count = std::min(bytes_from(input), bytes_from(output)) / sizeof(float);
     std::transform(x, x + count, reinterpret_cast<float*>(output),
@@ -223,7 +254,6 @@ SUCCEEDS(cuDeviceGet)
 SUCCEEDS(cuDevicePrimaryCtxRetain)
 SUCCEEDS(cuModuleLoadData)
 SUCCEEDS(cuModuleUnload)
-SUCCEEDS(cuModuleGetFunction)
 SUCCEEDS(cuFuncSetAttribute)
 SUCCEEDS(cuTensorMapEncodeTiled)
 SUCCEEDS(cuTensorMapEncodeIm2col)

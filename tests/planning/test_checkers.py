@@ -15,6 +15,8 @@ from tests.support.process import assert_succeeded, run_python
 PYTEST = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
 OPS = "tests/ops"
 CHAINS = "tests/planning/test_chains.py"
+LARGE_WORK = "tests/planning/test_large_work.py"
+DECODING = "tests/language/test_decoding_kernels.py"
 COOPERATIVE_OPS = [
     CHAINS,
     *(f"{OPS}/test_{name}.py" for name in ("matmul", "convolution", "normalization")),
@@ -88,6 +90,11 @@ def test_oclgrind_reports_a_faulty_kernel(tmp_path, index, report):
         ("memcheck", OPS, 100),
         ("memcheck", CHAINS, None),
         *(("racecheck", path, 25) for path in COOPERATIVE_OPS),
+        *(
+            (tool, path, 25)
+            for tool in ("memcheck", "racecheck")
+            for path in (LARGE_WORK, DECODING)
+        ),
         long("memcheck", OPS, None),
         *(long("racecheck", path, None) for path in COOPERATIVE_OPS),
     ],
@@ -143,26 +150,34 @@ def test_vulkan_validation_reports_a_faulty_kernel(gpus):
         (CHAINS, 20, "poison"),
         (f"{OPS}/test_lstm.py", 10, "poison"),
         (f"{OPS}/test_orderings.py", 20, "poison"),
-        ("tests/language/test_decoding_kernels.py", 30, "poison"),
-        *(long(path, None, "poison") for path in (OPS, CHAINS, "tests/edges", "tests/language")),
+        (DECODING, 30, "poison"),
+        (LARGE_WORK, 36, "poison"),
+        *(
+            long(path, None, "poison")
+            for path in (OPS, CHAINS, LARGE_WORK, "tests/edges", "tests/language")
+        ),
         long(OPS, None, "any_schedule"),
     ],
 )
 def test_schedules_of_a_hopper_agree_in_the_interpreter(path, count, debug):
     """No software device has matrix units, asynchronous copies or clusters."""
     environment = {"LITEJET_OPTIONS": "device=Interpreter", "LITEJET_DEBUG": debug}
-    assert_ops_pass("cuda", count, path, flags=with_library("interpreted"), **environment)
+    slow = "more_ or in_proportion" if count else "in_proportion"
+    assert_ops_pass("cuda", count, path, (), slow, with_library("interpreted"), **environment)
 
 
-@pytest.mark.parametrize("count", [40, long(None)])
+@pytest.mark.parametrize(
+    ("path", "count"),
+    [(OPS, 40), (DECODING, 6), *(long(path, None) for path in (OPS, CHAINS, DECODING, LARGE_WORK))],
+)
 @pytest.mark.parametrize("architecture", [75, 80, 87, 120])
-def test_nvrtc_compiles_for_other_cards(architecture, count):
+def test_nvrtc_compiles_for_other_cards(architecture, path, count):
     """scripts/test compiles every kernel for sm_90."""
     stub = {
         "LD_LIBRARY_PATH": str(NATIVE / "stub_cuda"),
         "STUB_CUDA_ARCHITECTURE": f"{architecture}",
     }
-    assert_ops_pass("cuda", count, flags=["--compile-only"], **stub)
+    assert_ops_pass("cuda", count, path, flags=["--compile-only"], **stub)
 
 
 @pytest.mark.parametrize("flags", DEBUG_FLAGS)

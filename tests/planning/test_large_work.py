@@ -1,46 +1,41 @@
 """The schedules for large work, each made to take layers that are small enough to check quickly."""
 
+import os
 import re
 
 import numpy as np
 import pytest
 
-from modelkit import Graph, constant, op, run
+from modelkit import Graph, constant, op, placeholder, run, serialize
 from modelkit.layers import attention, conv, softmax
 from tests.support.compare import LIMITS, assert_calls_agree
-from tests.support.gpu import assert_delegated, open_reference
+from tests.support.gpu import assert_delegated
 from tests.support.graphs import convolved, dense
 from tests.support.kinds import cases
 
 
 def has_tiles(gpu):
-    device = gpu.delegate().report()["device"]
-    return gpu.backend == "cuda" and re.search("H[128]00|Interpreter", device)
+    is_hopper = re.search("H[128]00|Interpreter|Stub", gpu.delegate().report()["device"])
+    return gpu.backend == "cuda" and is_hopper and "STUB_CUDA_ARCHITECTURE" not in os.environ
 
 
 @pytest.fixture
-def on_schedule(gpu, draw, monkeypatch, capfd):
-    def check(word, y, feed=None, count=1):
+def on_schedule(gpu, check, draw, monkeypatch, capfd):
+    """Checks a graph, of which `count` kernels must have the word in their schedules."""
+
+    def check_on(word, y, count=1):
         if "tiles" in word and not has_tiles(gpu):
-            pytest.skip("only Hopper has tiles")
+            pytest.skip("there is no H100 or H200")
         if word == "staged" and gpu.software and gpu.backend != "cuda":
             pytest.skip("a CPU stages nothing")
-        graph, precision = Graph([y]), draw.kind.precision
-        feed = feed or draw.feed(graph)
         flags = f"any_schedule;rank={draw.integer(1, 60)};schedule={word};poison"
         monkeypatch.setenv("LITEJET_DEBUG", flags)
-        interpreter, delegate = gpu.open(graph, precision=precision, log="debug")
-        got = [run(interpreter, feed) for _ in range(2)]
-        report = delegate.report()
-        kernels = re.findall(r"dispatch \d+: (.*)", capfd.readouterr().err)
-        print(graph, *kernels, sep="\n")
-        assert sum(word in kernel for kernel in kernels) >= count
-        assert_delegated(report, graph)
-        assert report["precision"] == precision
-        want = run(open_reference(graph), feed)
-        assert_calls_agree(got, [want] * 2, LIMITS[precision], [0] * bool(y.quantization))
+        check(y, log="debug")
+        log = capfd.readouterr().err
+        assert len(re.findall(rf"dispatch \d+: .*{word}", log)) >= count, log
+        assert log.count("built a plan") == 1, "it fell back on float32"
 
-    return check
+    return check_on
 
 
 def product_schedule(draw):
@@ -156,3 +151,24 @@ def test_causal_attention(on_schedule, draw, form):
         mask = draw.sampled(bias.shape, lambda _: bias) if form == "input" else constant(bias)
         logits = op("ADD", scores, mask)
     on_schedule(attention_schedule(draw), op("BATCH_MATMUL", softmax(logits), value))
+
+
+@pytest.mark.parametrize("precision", ["f32", "f16"])
+def test_long_attention_takes_memory_in_proportion_to_its_length(gpu, precision):
+    tokens, depth = 4500 if gpu.software else 16384, 32
+    rng = np.random.default_rng(0)
+    feed = query, key, value = rng.standard_normal((3, 1, 1, tokens, depth), np.float32)
+    examples = (placeholder(x[:, :, :8]) for x in feed)
+    graph = Graph([attention(*examples)])
+    interpreter, delegate = gpu.open(serialize(graph), precision=precision)
+    for detail in interpreter.get_input_details():
+        interpreter.resize_tensor_input(detail["index"], query.shape)
+    interpreter.allocate_tensors()
+    [got] = run(interpreter, feed)
+
+    rows = slice(None, None, 97)
+    weights = np.exp(query[0, 0, rows] @ key[0, 0].T / depth**0.5)
+    want = weights / weights.sum(1, keepdims=True) @ value[0, 0]
+    assert_calls_agree([[got[0, 0, rows]]], [[want]], LIMITS[precision], [])
+    assert_delegated(delegate.report(), graph)
+    assert delegate.report()["device_bytes"] < 10 * query.nbytes

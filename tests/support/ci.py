@@ -12,6 +12,7 @@ EXCUSES = (
     "cuda is not under test",
     "there is no CUDA device",
     "there is no H100 or H200",
+    "a CPU stages nothing",
     "only on CUDA do the calls of several threads overlap",
     "a software device's buffers are smaller",
     # or have one,

@@ -8,7 +8,6 @@
 #include "device/cuda/recording.h"
 #include "device/quirks.h"
 #include "device/signal_handlers.h"
-#include "device/staging.h"
 
 namespace litejet {
 namespace cuda {
@@ -24,7 +23,6 @@ void Api::check(Result result, const char* action) const {
 namespace {
 
 constexpr int64_t kMaxHostWriteBytes = int64_t{256} * 1024;
-static_assert(kMaxHostWriteBytes <= kLeastPieceBytes);
 
 class CudaDevice final : public Device {
  public:

@@ -82,19 +82,18 @@ Launch::Launch(const Dispatch& dispatch, const Programs& programs,
 }
 
 std::shared_ptr<Program> load_steering(const Session& session) {
-  const ByteView text = std::as_bytes(std::span(kSteering));
-  Bytes terminated(text.begin(), text.end());
-  terminated.emplace_back();
-  return std::make_shared<CudaProgram>(session, Source{.name = "steer"}, std::move(terminated));
+  return session.ptx_program({.name = "steer", .code = std::string(kSteering)});
 }
 
-KernelGraph::KernelGraph(const Session& session, const std::vector<Dispatch>& dispatches,
-                         const Programs& programs, std::vector<Pointer> addresses)
+KernelGraph::KernelGraph(const Session& session, const Journey& journey, const Programs& programs,
+                         std::vector<Pointer> addresses)
     : session_(session), api_(session.api), programs_(programs), addresses_(std::move(addresses)) {
   Graph graph = nullptr;
   api_.check(api_.cuGraphCreate(&graph, 0), "create a graph");
   cleanups_.add([this, graph] { api_.cuGraphDestroy(graph); });
-  add_all(graph, dispatches);
+  const auto& [uploads, dispatches, downloads] = journey;
+  const Nodes arrived = add_all(graph, uploads, {}, false);
+  add_all(graph, downloads, add_all(graph, dispatches, arrived, true), false);
   api_.check(api_.cuGraphInstantiateWithFlags(&executable_, graph, 0), "instantiate the graph");
   cleanups_.add([this] { api_.cuGraphExecDestroy(executable_); });
 }
@@ -119,23 +118,30 @@ void KernelGraph::launch(Stream stream) const {
   api_.check(api_.cuGraphLaunch(executable_, stream), "launch the graph");
 }
 
-KernelGraph::Nodes KernelGraph::add_all(Graph graph, const std::vector<Dispatch>& dispatches) {
+KernelGraph::Nodes KernelGraph::add_all(Graph graph, const std::vector<Dispatch>& dispatches,
+                                        const Nodes& opening, bool may_prefetch) {
   const auto dependencies = find_dependencies(dispatches);
-  const auto prefetches = plan_prefetches(dispatches, session_.cache_bytes);
+  const auto prefetches =
+      plan_prefetches(dispatches, may_prefetch ? session_.cache_bytes : INT64_MAX);
   Nodes nodes;
   Nodes last;
   for (size_t i = 0; i < dispatches.size(); ++i) {
     const Dispatch& dispatch = dispatches[i];
+    Nodes awaited = dependencies[i].empty() ? opening : Nodes();
+    for (const size_t earlier : dependencies[i]) {
+      awaited.push_back(nodes[earlier]);
+      std::erase(last, nodes[earlier]);
+    }
     Nodes before;
     Nodes overlapped;
-    for (const size_t earlier : dependencies[i]) {
+    for (GraphNode earlier : awaited) {
       const bool overlaps =
-          session_.overlaps_kernels && !dispatch.is_loop() && !dispatches[earlier].is_loop();
-      (overlaps ? overlapped : before).push_back(nodes[earlier]);
-      std::erase(last, nodes[earlier]);
+          session_.overlaps_kernels && !dispatch.is_loop() && !loops_.contains(earlier);
+      (overlaps ? overlapped : before).push_back(earlier);
     }
     if (dispatch.is_loop()) {
       nodes.push_back(add_loop(graph, dispatch, before));
+      loops_.insert(nodes.back());
     } else {
       nodes.push_back(add_kernel(graph, {dispatch, programs_, addresses_, prefetches[i]}, before));
       kernels_.emplace_back(nodes.back(), &dispatch, prefetches[i]);
@@ -170,7 +176,7 @@ GraphNode KernelGraph::add_loop(Graph graph, const Dispatch& loop, const Nodes& 
   GraphNode start = add_kernel(graph, steering(loop.steps), before);
   GraphNode node = nullptr;
   api_.check(api_.add_node(&node, graph, &start, 1, &parameters), "record a loop");
-  add_kernel(*parameters.body, steering(0), add_all(*parameters.body, loop.body));
+  add_kernel(*parameters.body, steering(0), add_all(*parameters.body, loop.body, {}, true));
   return node;
 }
 

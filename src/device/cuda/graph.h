@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "device/cleanups.h"
 #include "device/cuda/recording.h"
 
@@ -21,12 +23,19 @@ struct Launch {
 /// The kernel that tells a graph's loop whether to take another step.
 std::shared_ptr<Program> load_steering(const Session& session);
 
+/// Each list waits for all of the one before.
+struct Journey {
+  const std::vector<Dispatch>& uploads;
+  const std::vector<Dispatch>& dispatches;
+  const std::vector<Dispatch>& downloads;
+};
+
 /// Dispatches as a CUDA graph, ready to launch. Its context must be current while it is used.
 class KernelGraph {
  public:
   /// If there are loops, the last program is their steering. The lists must outlive the graph.
-  KernelGraph(const Session& session, const std::vector<Dispatch>& dispatches,
-              const Programs& programs, std::vector<Pointer> addresses);
+  KernelGraph(const Session& session, const Journey& journey, const Programs& programs,
+              std::vector<Pointer> addresses);
 
   const std::vector<Pointer>& addresses() const { return addresses_; }
   /// Not for a graph with loops.
@@ -37,7 +46,8 @@ class KernelGraph {
   using Nodes = std::vector<GraphNode>;
 
   /// Gives the nodes that no other waits for.
-  Nodes add_all(Graph graph, const std::vector<Dispatch>& dispatches);
+  Nodes add_all(Graph graph, const std::vector<Dispatch>& dispatches, const Nodes& opening,
+                bool may_prefetch);
   GraphNode add_kernel(Graph graph, const Launch& launch, const Nodes& before) const;
   GraphNode add_loop(Graph graph, const Dispatch& loop, const Nodes& before);
 
@@ -46,6 +56,7 @@ class KernelGraph {
   const Programs& programs_;
   std::vector<Pointer> addresses_;  ///< Zeros where its kernels' parameters are not known
   std::vector<std::tuple<GraphNode, const Dispatch*, std::vector<Region>>> kernels_;
+  std::set<GraphNode> loops_;
   GraphExec executable_ = nullptr;
   Cleanups cleanups_;
 };

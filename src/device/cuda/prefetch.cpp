@@ -16,6 +16,8 @@ constexpr int64_t kDispatchesAhead = 4;
 /// A dispatch with fewer work groups than its result has of these only updates it.
 constexpr int64_t kMostWrittenByOneGroup = 32 << 10;
 
+constexpr int64_t kOwnShareOfCache = 3;
+
 struct Read {
   size_t dispatch = 0;
   Region region;
@@ -42,6 +44,13 @@ std::vector<Read> large_reads(const std::vector<Dispatch>& dispatches) {
     }
   }
   return reads;
+}
+
+int64_t own_bytes(std::span<const Read> coming, size_t dispatch) {
+  int64_t bytes = 0;
+  for (; !coming.empty() && coming.front().dispatch == dispatch; coming = coming.subspan(1))
+    bytes += coming.front().region.bytes - coming.front().fetched;
+  return bytes;
 }
 
 std::vector<Region> take(std::span<Read> coming, int64_t most, int64_t most_ahead) {
@@ -73,8 +82,14 @@ std::vector<std::vector<Region>> plan_prefetches(const std::vector<Dispatch>& di
   std::span<Read> coming = reads;
   for (size_t i = 0; i < dispatches.size(); ++i) {
     while (!coming.empty() && coming.front().dispatch < i) coming = coming.subspan(1);
-    prefetches[i] = take(coming, std::min(share, dispatches[i].groups * kMostBytesOfOneGroup),
-                         kDispatchesAhead * share);
+    // A kernel starts while the one before it runs, which is the time to fetch what it reads
+    // itself.
+    const int64_t own = own_bytes(coming, i);
+    const int64_t most = own <= cache_bytes / kOwnShareOfCache ? std::max(share, own) : share;
+    prefetches[i] =
+        take(coming,
+             std::min(most, dispatches[i].groups * kMostBytesOfOneGroup * (most > share ? 2 : 1)),
+             std::max(most, kDispatchesAhead * share));
   }
   return prefetches;
 }

@@ -4,19 +4,25 @@
 #include <list>
 #include <utility>
 
-#include "device/cleanups.h"
+#include "base/bulk_copy.h"
+#include "device/cuda/ferry.h"
 #include "device/cuda/graph.h"
 #include "device/replay.h"
-#include "device/staging.h"
 #include "device/waiting.h"
 
 namespace litejet::cuda {
 namespace {
 
-/// An upload starts cheaply and is not waited for, so its pieces can be small.
-constexpr int64_t kLeastUploadPiece = int64_t{256} * 1024;
 /// Sets of bound buffers that can take turns with no kernel's parameters being set.
 constexpr size_t kGraphsKept = 4;
+/// While it watches a flag, a thread asks the driver this often whether the run has failed.
+constexpr std::chrono::microseconds kQueryInterval(200);
+
+std::vector<Pointer> handles_of(const std::vector<Buffer>& blocks) {
+  std::vector<Pointer> handles(blocks.size());
+  std::ranges::transform(blocks, handles.begin(), &Buffer::handle);
+  return handles;
+}
 
 class CudaRecording final : public Replayer {
  public:
@@ -26,8 +32,9 @@ class CudaRecording final : public Replayer {
         programs_(std::move(programs)),
         dispatches_(commands.dispatches),
         has_loops_(std::ranges::any_of(dispatches_, &Dispatch::is_loop)),
-        inputs_(commands.inputs, in_pieces(commands.uploads, kLeastUploadPiece)),
-        outputs_(commands.outputs, in_pieces(commands.downloads, kLeastPieceBytes)),
+        addresses_(handles_of(commands.blocks)),
+        uploads_(session, Heading::ToDevice, commands, programs_, addresses_),
+        downloads_(session, Heading::ToHost, commands, programs_, addresses_),
         copies_in_(commands.copies_in),
         copies_out_(commands.copies_out) {
     // A default stream waits for the caller's work on the legacy one, which may fill its buffers.
@@ -35,11 +42,14 @@ class CudaRecording final : public Replayer {
                                    commands.bound_blocks > 0 ? kStreamDefault : kStreamNonBlocking),
                "create a stream");
     cleanups_.add([this] { api_.cuStreamDestroy_v2(stream_); });
-    for (const Buffer& block : commands.blocks) addresses_.push_back(block.handle);
-    stage_transfers(commands);
+    if (commands.alarm) {
+      const HostBlock block(api_, kAlarmBytes, cleanups_);
+      alarm_ = new (block.memory) int32_t(0);
+      addresses_[*commands.alarm] = block.address;
+    }
     if (has_loops_ && !session.has_loops_in_graphs) {
       kernels_ = kernels_of(dispatches_);
-      first_byte_ = static_cast<uint8_t*>(pinned_memory(1));
+      first_byte_ = HostBlock(api_, 1, cleanups_).memory;
       return;
     }
     if (has_loops_) programs_.push_back(load_steering(session));
@@ -49,6 +59,8 @@ class CudaRecording final : public Replayer {
   ~CudaRecording() override {
     const CurrentContext current(api_, session_.context, std::nothrow);
     graphs_.clear();
+    uploads_.release();
+    downloads_.release();
     cleanups_.run();
   }
 
@@ -57,12 +69,7 @@ class CudaRecording final : public Replayer {
     try {
       std::ranges::transform(call.bound, addresses_.begin(), &Buffer::handle);
       submit(call);
-      return outputs_.download(
-          call.outputs, [&](size_t i) { start_download(i); },
-          [&] {
-            finish(call.wait);
-            return alarm_ == nullptr || std::exchange(*alarm_, 0) == 0;
-          });
+      return collect(call);
     } catch (...) {
       api_.cuStreamSynchronize(stream_);
       throw;
@@ -77,15 +84,19 @@ class CudaRecording final : public Replayer {
       graphs_.splice(graphs_.begin(), graphs_, chosen);
     } else if (graphs_.size() < kGraphsKept || has_loops_) {
       if (graphs_.size() == kGraphsKept) graphs_.pop_back();
-      graphs_.emplace_front(session_, dispatches_, programs_, addresses_);
+      graphs_.emplace_front(session_,
+                            Journey{uploads_.dispatches(), dispatches_, downloads_.dispatches()},
+                            programs_, addresses_);
     } else {
       graphs_.back().move_to(addresses_);
       graphs_.splice(graphs_.begin(), graphs_, std::prev(graphs_.end()));
     }
   }
 
-  void launch(size_t kernel) override {
-    const Launch one(*kernels_[kernel], programs_, addresses_);
+  void launch(size_t kernel) override { launch(*kernels_[kernel]); }
+
+  void launch(const Dispatch& kernel) {
+    const Launch one(kernel, programs_, addresses_);
     const KernelNodeParams& given = one.parameters;
     api_.check(api_.cuLaunchKernel(given.function, given.grid[0], 1, 1, given.block[0], 1, 1,
                                    given.shared_bytes, stream_, given.arguments, nullptr),
@@ -99,24 +110,63 @@ class CudaRecording final : public Replayer {
     api_.check(api_.cuMemcpyDtoHAsync_v2(first_byte_, address_of(region), 1, stream_),
                "follow a loop");
     finish(wait);
-    return *first_byte_;
+    return std::to_integer<uint8_t>(*first_byte_);
   }
 
   void submit(const Call& call) {
     if (kernels_.empty()) choose_graph();
-    inputs_.upload(call.inputs, [&](size_t i) {
-      const Region& region = inputs_.transfers()[i];
-      api_.check(api_.cuMemcpyHtoDAsync_v2(address_of(region), inputs_.memory(i),
-                                           static_cast<size_t>(region.bytes), stream_),
-                 "copy an input");
+    uploads_.reset();
+    downloads_.reset();
+    SharedCopy filling(uploads_.pieces(), [&](size_t piece) {
+      uploads_.staging().copy_from(call.inputs, piece);
+      uploads_.mark_filled(piece);
     });
+    // Under a profiler, a launch returns only when its kernels have ended.
+    if (!filling.has_helpers()) filling.finish();
     start_copies(copies_in_);
     if (kernels_.empty()) {
       graphs_.front().launch(stream_);
     } else {
+      for (const Dispatch& upload : uploads_.dispatches()) launch(upload);
       replay(dispatches_, call);
+      for (const Dispatch& download : downloads_.dispatches()) launch(download);
     }
     start_copies(copies_out_);
+  }
+
+  /// Waits for the run, and copies its results out unless it raised the alarm.
+  bool collect(const Call& call) {
+    const bool is_ferried = !downloads_.dispatches().empty();
+    std::atomic<Result> status = kNotReady;
+    if (is_ferried) {
+      await_piece(0, call.wait, status);
+      if (status != kNotReady) api_.check(status, "run the graph");
+    } else {
+      finish(call.wait);
+    }
+    const bool is_sound = alarm_ == nullptr || std::exchange(*alarm_, 0) == 0;
+    SharedCopy(is_sound ? downloads_.pieces() : 0, [&](size_t piece) {
+      await_piece(piece, Wait::Auto, status);
+      downloads_.staging().copy_to(call.outputs, piece);
+    }).finish();
+    if (status != kNotReady) api_.check(status, "run the graph");
+    if (is_ferried) finish(call.wait);
+    return is_sound;
+  }
+
+  /// Also returns once the run has ended, which it then notes in `status`. Any thread may call it.
+  void await_piece(size_t piece, Wait wait, std::atomic<Result>& status) const {
+    using std::chrono::steady_clock;
+    steady_clock::time_point next_query = steady_clock::now() + kQueryInterval;
+    wait_until(wait, [&] {
+      if (downloads_.is_filled(piece) || status != kNotReady) return true;
+      if (steady_clock::now() < next_query) return false;
+      next_query = steady_clock::now() + kQueryInterval;
+      const CurrentContext current(api_, session_.context, std::nothrow);
+      Result expected = kNotReady;
+      status.compare_exchange_strong(expected, api_.cuStreamQuery(stream_));
+      return status != kNotReady;
+    });
   }
 
   void start_copies(const std::vector<Copy>& copies) const {
@@ -129,14 +179,6 @@ class CudaRecording final : public Replayer {
 
   Pointer address_of(const Region& region) const {
     return addresses_[region.block] + static_cast<Pointer>(region.offset);
-  }
-
-  void start_download(size_t transfer) const {
-    if (is_direct_[transfer]) return;
-    const Region& region = outputs_.transfers()[transfer];
-    api_.check(api_.cuMemcpyDtoHAsync_v2(outputs_.memory(transfer), address_of(region),
-                                         static_cast<size_t>(region.bytes), stream_),
-               "copy an output");
   }
 
   void finish(Wait wait) {
@@ -152,53 +194,22 @@ class CudaRecording final : public Replayer {
     api_.check(status, "run the graph");
   }
 
-  void* pinned_memory(int64_t bytes) {
-    void* host = nullptr;
-    api_.check(api_.cuMemHostAlloc(&host, static_cast<size_t>(bytes), kHostAllocDeviceMap),
-               "allocate pinned memory");
-    cleanups_.add([this, host] { api_.cuMemFreeHost(host); });
-    return host;
-  }
-
-  void pin_memory_for(Staging& staging) {
-    for (size_t i = 0; i < staging.transfers().size(); ++i)
-      staging.set_memory(i, pinned_memory(staging.transfers()[i].bytes));
-  }
-
-  void put_in_host_memory(size_t block, void* host) {
-    api_.check(api_.cuMemHostGetDevicePointer_v2(&addresses_[block], host, 0), "map pinned memory");
-  }
-
-  void stage_transfers(const Commands& commands) {
-    pin_memory_for(inputs_);
-    pin_memory_for(outputs_);
-    for (size_t i = 0; i < outputs_.transfers().size(); ++i) {
-      const size_t block = outputs_.transfers()[i].block;
-      is_direct_.push_back(commands.blocks[block].handle == 0);
-      if (is_direct_.back()) put_in_host_memory(block, outputs_.memory(i));
-    }
-    if (!commands.alarm) return;
-    alarm_ = new (pinned_memory(kAlarmBytes)) int32_t(0);
-    put_in_host_memory(*commands.alarm, alarm_);
-  }
-
   const Session& session_;
   const Api& api_;
   Programs programs_;
   std::vector<Dispatch> dispatches_;
   bool has_loops_;
-  Staging inputs_;
-  Staging outputs_;
+  std::vector<Pointer> addresses_;
+  Ferry uploads_;
+  Ferry downloads_;
   std::vector<Copy> copies_in_;
   std::vector<Copy> copies_out_;
   Stream stream_ = nullptr;
   std::list<KernelGraph> graphs_;         ///< The most recently used first
   std::vector<const Dispatch*> kernels_;  ///< Only where the host runs the loops
-  uint8_t* first_byte_ = nullptr;
-  std::vector<Pointer> addresses_;
+  std::byte* first_byte_ = nullptr;
   LastWait last_wait_;
   int32_t* alarm_ = nullptr;
-  std::vector<bool> is_direct_;  ///< Of each download
   Cleanups cleanups_;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "device/cuda/api.h"
 #include "device/device.h"
@@ -16,6 +18,11 @@ struct Session {
   int64_t cache_bytes = 0;  ///< Of L2
   bool has_loops_in_graphs = false;
   mutable std::atomic<int> waiting_threads = 0;
+  mutable std::mutex assembling;
+  mutable std::map<std::string, std::shared_ptr<Program>> assembled;
+
+  /// The driver assembles each text once.
+  std::shared_ptr<Program> ptx_program(const Source& source) const;
 };
 
 class CudaProgram final : public Program {

@@ -24,12 +24,24 @@ struct MemoryType {
   VkMemoryPropertyFlags flags;
 };
 
+/// A card may let the host write all its memory over the bus, and not just a small window.
+bool shows_all_memory(const Session& session) {
+  const std::span types(session.memory.memoryTypes, session.memory.memoryTypeCount);
+  const auto first_with = [&](VkMemoryPropertyFlags wanted) {
+    return std::ranges::find_if(
+        types, [&](const VkMemoryType& type) { return (type.propertyFlags & wanted) == wanted; });
+  };
+  const auto unified = first_with(kUnified);
+  return session.is_integrated ||
+         (unified != types.end() && unified->heapIndex == first_with(kLocal)->heapIndex);
+}
+
 /// Drivers list the quickest first.
 MemoryType choose_type(const Session& session, Side side, uint32_t allowed) {
   using Wishes = std::array<VkMemoryPropertyFlags, 3>;
   const Wishes wishes = side == Side::Host
                             ? Wishes{kVisible | kCached | kCoherent, kVisible | kCached, kVisible}
-                            : Wishes{session.is_integrated ? kUnified : kLocal, kLocal, 0};
+                            : Wishes{shows_all_memory(session) ? kUnified : kLocal, kLocal, 0};
   for (const VkMemoryPropertyFlags wanted : wishes) {
     for (uint32_t i = 0; i < session.memory.memoryTypeCount; ++i) {
       const VkMemoryPropertyFlags flags = session.memory.memoryTypes[i].propertyFlags;
@@ -108,7 +120,8 @@ VulkanMemory::VulkanMemory(const Session& session, int64_t bytes, Side side)
                                 .memoryTypeIndex = type.index},
                                action);
   check(api.vkBindBufferMemory(session.device, buffer, whole_.memory, 0), action);
-  if (side == Side::Device && (!session.is_integrated || (flags_ & kUnified) != kUnified)) return;
+  if (side == Side::Device && (!shows_all_memory(session) || (flags_ & kUnified) != kUnified))
+    return;
   void* mapped = nullptr;
   check(api.vkMapMemory(session.device, whole_.memory, 0, VK_WHOLE_SIZE, 0, &mapped), "map memory");
   set_mapped(mapped);
@@ -138,8 +151,8 @@ void VulkanMemory::write(ByteView bytes) {
 }
 
 void VulkanMemory::read(std::span<std::byte> bytes) {
-  const bool is_slow =
-      side_ == Side::Device && (flags_ & kCached) == 0 && bytes.size() > kMaxUncachedBytes;
+  const bool is_slow = side_ == Side::Device && (flags_ & kCached) == 0 &&
+                       (bytes.size() > kMaxUncachedBytes || !session_.is_integrated);
   if (buffer().mapped == nullptr || is_slow) return courier().read(buffer(), bytes);
   refresh();
   bulk_copy(bytes.data(), buffer().mapped, bytes.size());

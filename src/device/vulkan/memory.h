@@ -4,7 +4,7 @@
 
 namespace litejet::vulkan {
 
-/// Where memory is quickest. The host's is always mapped, and the device's if it is unified.
+/// Where memory is quickest. The host's is always mapped, and the device's if all of it can be.
 enum class Side : uint8_t { Host, Device };
 
 class VulkanMemory final : public Memory {
