@@ -15,7 +15,7 @@ namespace litejet {
 namespace {
 
 constexpr size_t kFewestSharedPieces = 8;
-constexpr unsigned kMaxHelpers = 5;
+constexpr unsigned kMaxHelpers = 8;
 /// Copies come in bursts, and waking takes longer than the gaps in one.
 constexpr std::chrono::microseconds kLingering(30);
 
@@ -71,7 +71,7 @@ class Helpers {
     }
   }
 
-  unsigned count_ = std::min(kMaxHelpers, std::thread::hardware_concurrency() / 3);
+  unsigned count_ = std::min(kMaxHelpers, std::thread::hardware_concurrency() / 2);
   std::mutex caller_;
   const std::function<void(size_t)>* copy_ = nullptr;
   int pieces_ = 0;

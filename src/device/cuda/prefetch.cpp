@@ -10,13 +10,15 @@ namespace {
 constexpr int64_t kLeastBytes = 64 << 10;
 /// More would outlast a short kernel, and delay the loads of the next.
 constexpr int64_t kMostBytes = 4 << 20;
-constexpr int64_t kMostBytesOfOneGroup = 64 << 10;
+constexpr int64_t kMostBytesOfOneGroup = 128 << 10;
 /// What is fetched earlier than this tends to be evicted before its use.
 constexpr int64_t kDispatchesAhead = 4;
 /// A dispatch with fewer work groups than its result has of these only updates it.
 constexpr int64_t kMostWrittenByOneGroup = 32 << 10;
 
 constexpr int64_t kOwnShareOfCache = 3;
+/// A kernel finds the count of pages in the low bits of their address.
+constexpr int64_t kMostBytesOfOneRegion = (shader::kPrefetchedPage - 1) * shader::kPrefetchedPage;
 
 struct Read {
   size_t dispatch = 0;
@@ -59,7 +61,7 @@ std::vector<Region> take(std::span<Read> coming, int64_t most, int64_t most_ahea
     most_ahead -= read.fetched;
     const int64_t room = std::min(most, most_ahead);
     if (room < kLeastBytes || taken.size() == shader::kPrefetches) break;
-    const int64_t bytes = std::min(room, read.region.bytes - read.fetched);
+    const int64_t bytes = std::min({room, read.region.bytes - read.fetched, kMostBytesOfOneRegion});
     if (bytes < kLeastBytes / 2) continue;
     taken.push_back({read.region.block, read.region.offset + read.fetched, bytes});
     read.fetched += bytes;
@@ -86,10 +88,8 @@ std::vector<std::vector<Region>> plan_prefetches(const std::vector<Dispatch>& di
     // itself.
     const int64_t own = own_bytes(coming, i);
     const int64_t most = own <= cache_bytes / kOwnShareOfCache ? std::max(share, own) : share;
-    prefetches[i] =
-        take(coming,
-             std::min(most, dispatches[i].groups * kMostBytesOfOneGroup * (most > share ? 2 : 1)),
-             std::max(most, kDispatchesAhead * share));
+    prefetches[i] = take(coming, std::min(most, dispatches[i].groups * kMostBytesOfOneGroup),
+                         std::max(most, kDispatchesAhead * share));
   }
   return prefetches;
 }
