@@ -12,6 +12,7 @@ class SharedLibrary {
   explicit SharedLibrary(const std::vector<std::string>& paths);
 
   const std::string& path() const { return path_; }
+  void* handle() const { return handle_; }
 
   /// Null if the library lacks the symbol.
   void* find(const char* name) const;

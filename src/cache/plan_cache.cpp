@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <array>
+#include <future>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -71,7 +72,11 @@ std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device,
       };
     }
     use_weights(stored.plan);
-    Programs programs = device.load(stored.plan.sources, stored.binaries);
+    auto loading = std::async(std::launch::async,
+                              [&] { return device.load(stored.plan.sources, stored.binaries); });
+    // While these are held, the executable finds its weights on the device.
+    const std::vector<Share> weights = share_weights(stored.plan, device);
+    Programs programs = loading.get();
     auto executable =
         std::make_unique<Executable>(std::move(stored.plan), device, std::move(programs));
     start(*executable);

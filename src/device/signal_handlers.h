@@ -2,11 +2,9 @@
 
 namespace litejet {
 
-/// Puts back the host's signal handlers when the last of these in the process ends.
-/// - A driver may take those of faults as it starts. Under PoCL's, a division by zero in Java gives
-///   a number instead of an exception.
-/// - NVRTC takes those of interruptions for each kernel. It drops their flags as it gives them
-///   back, and with several threads it keeps them.
+/// Puts back the host's signal handlers when the last of these in the process ends. A driver may
+/// take them as it starts. Under PoCL's, a division by zero in Java gives a number instead of an
+/// exception.
 class SignalHandlersKept {
  public:
   SignalHandlersKept();

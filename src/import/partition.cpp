@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
+
 namespace litejet::import {
 
 Partition::Partition(Ops ops, std::vector<int> outputs)
@@ -30,9 +32,9 @@ bool Partition::has_live_outputs() const {
 }
 
 Hash Partition::fingerprint() const {
-  Hash hash;
-  for (const auto& op : ops_) op->add_to(hash);
-  return hash.add_all(outputs_);
+  std::vector<Hash> hashes(ops_.size());
+  parallel_for(ops_.size(), [&](size_t i) { ops_[i]->add_to(hashes[i]); });
+  return Hash().add_all(hashes).add_all(outputs_);
 }
 
 }  // namespace litejet::import

@@ -21,10 +21,14 @@ struct Bundle {
   int64_t shared_bytes = 0;
 };
 
-/// Idle threads would miss a barrier. Many of them would also crowd a kernel of many work groups.
+/// Idle threads would miss a barrier, and matrix units need whole subgroups. Many of them would
+/// also crowd a kernel of many work groups.
 int most_threads_for(const shader::Kernel& kernel) {
   constexpr int64_t kFewGroups = 8;
-  return kernel.has_barrier() || kernel.groups > kFewGroups ? kernel.threads : INT32_MAX;
+  const bool has_matrices = std::ranges::count(kernel.instructions, shader::Opcode::MatrixFma,
+                                               &shader::Instruction::opcode) > 0;
+  return kernel.has_barrier() || has_matrices || kernel.groups > kFewGroups ? kernel.threads
+                                                                            : INT32_MAX;
 }
 
 bool has_room(const Bundle& bundle, const kernels::BuiltKernel& built, const Capabilities& device) {

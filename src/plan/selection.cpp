@@ -69,7 +69,7 @@ Selection select_kernels(const graph::Graph& graph, const Capabilities& device,
   selection.fusion = fuse(selection.graph, limits, allows_halves);
   if (device.tensor_tiles) {
     const auto least =
-        settings.debug.any_schedule ? graph::LargeWork{0, 0, 0, 0} : graph::LargeWork();
+        settings.debug.schedule[0] != 0 ? graph::LargeWork{0, 0, 0, 0} : graph::LargeWork();
     if (auto prepared = prepare_for_tiles(selection.graph, selection.fusion, least)) {
       selection.graph = std::move(*prepared);
       selection.fusion = fuse(selection.graph, limits, allows_halves);

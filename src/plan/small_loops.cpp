@@ -78,6 +78,8 @@ SmallLoop::SmallLoop(Selection body, bool is_conditional, int groups, const Capa
     repetition_.step.push_back(stage_for(part.built));
     step_cycles_ += part.estimated_cycles;
   }
+  if (device.matrix_tiles)
+    repetition_.threads = static_cast<int>(round_up(repetition_.threads, device.subgroup_size));
   add_carrying(device);
   most_steps_ = std::min({device.max_loop_iterations / loop_iterations(repeat(repetition_, 1)),
                           static_cast<int64_t>(kMaxKernelCycles / (step_cycles_ + 1)),

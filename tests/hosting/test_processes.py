@@ -7,13 +7,14 @@ import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import litejet
 import pytest
 
 from modelkit import open_model
 from tests.hosting import affine
-from tests.hosting.isolation import isolated
+from tests.hosting.isolation import STUB_CUDA, isolated
 from tests.support.c_api import CDelegate
 
 SA_RESTORER = 0x04000000  # glibc adds it to every action that it sets
@@ -54,6 +55,19 @@ def compile_with_handlers(gpu):
 
 def test_signal_handlers_stay_the_hosts(driver):
     isolated(compile_with_handlers, driver)
+
+
+def watch_handlers_while_compiling(gpu):
+    before = handlers()
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(affine.opened, gpu)
+        while not opening.done():
+            assert handlers() == before
+        opening.result()
+
+
+def test_nvrtc_never_has_the_signal_handlers():
+    isolated(watch_handlers_while_compiling, STUB_CUDA)
 
 
 def keep_invoking(interpreter, stop):

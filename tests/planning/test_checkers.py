@@ -124,7 +124,9 @@ def test_vulkan_validation_reports_nothing(gpus, path, count, profile):
         environment["TEST_DEVICE_PROFILE"] = json.dumps(profile)
         flags += with_library("fault_layer")
     output = assert_ops_pass("vulkan", count, path, flags=flags, **environment)
-    assert "Validation" not in output, re.findall("Validation.*", output)[:3]
+    # Newer layers warn of how they were switched on, and of the loader's own calls.
+    reports = re.findall("Validation (?!.*(?:VALIDATION-SETTINGS|vkGetDeviceProcAddr)).*", output)
+    assert reports == []
 
 
 def test_vulkan_validation_reports_a_faulty_kernel(gpus):
@@ -139,7 +141,7 @@ def test_vulkan_validation_reports_a_faulty_kernel(gpus):
         PYTHONUNBUFFERED="1",
         **UNDER_VALIDATION,
     )
-    assert re.search("Validation Error.*(SPIR-V|spirv-val)", child.stdout), child.stdout
+    assert re.search(r"Validation Error.*\n?.*(SPIR-V|spirv-val)", child.stdout), child.stdout
 
 
 @pytest.mark.parametrize(

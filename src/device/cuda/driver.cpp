@@ -7,7 +7,6 @@
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/recording.h"
 #include "device/quirks.h"
-#include "device/signal_handlers.h"
 
 namespace litejet {
 namespace cuda {
@@ -50,7 +49,6 @@ class CudaDevice final : public Device {
 
   Programs compile(std::span<const Source> sources) override {
     const Nvrtc& compiler = nvrtc();
-    const SignalHandlersKept handlers;
     Programs programs(sources.size());
     parallel_for(sources.size(), [&](size_t i) {
       programs[i] =

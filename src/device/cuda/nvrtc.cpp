@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "device/cleanups.h"
+#include "device/cuda/signal_calls.h"
 
 namespace litejet::cuda {
 namespace {
@@ -71,6 +72,7 @@ SharedLibrary find_nvrtc(int driver_major, int architecture) {
 
 Nvrtc::Nvrtc(int driver_major, int architecture)
     : library_(find_nvrtc(driver_major, architecture)) {
+  mute_signal_calls(library_);
   const std::vector<int> architectures = architectures_of(library_);
   target_ = *(std::ranges::upper_bound(architectures, architecture) - 1);
   knows_gpu_ = target_ == architecture;

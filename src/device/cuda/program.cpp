@@ -64,11 +64,11 @@ TensorMap encode(const Session& session, const TensorView& view, Pointer buffer)
 
 std::shared_ptr<Program> Session::ptx_program(const Source& source) const {
   const std::lock_guard lock(assembling);
-  std::shared_ptr<Program>& program = assembled[source.code];
+  std::shared_ptr<Program> program = assembled[source.code].lock();
   if (!program) {
     const ByteView terminated =
         std::as_bytes(std::span(source.code.c_str(), source.code.size() + 1));
-    program =
+    assembled[source.code] = program =
         std::make_shared<CudaProgram>(*this, source, Bytes(terminated.begin(), terminated.end()));
   }
   return program;

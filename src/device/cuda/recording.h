@@ -19,9 +19,9 @@ struct Session {
   bool has_loops_in_graphs = false;
   mutable std::atomic<int> waiting_threads = 0;
   mutable std::mutex assembling;
-  mutable std::map<std::string, std::shared_ptr<Program>> assembled;
+  mutable std::map<std::string, std::weak_ptr<Program>> assembled;
 
-  /// The driver assembles each text once.
+  /// Recordings that are alive together share one.
   std::shared_ptr<Program> ptx_program(const Source& source) const;
 };
 

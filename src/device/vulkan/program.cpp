@@ -6,12 +6,6 @@
 #include "shader/spirv/module.h"
 
 namespace litejet::vulkan {
-namespace {
-
-constexpr int kMatrixSubgroup = 32;
-
-}  // namespace
-
 VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteView code,
                              ByteView cached)
     : session_(session), code_(code.size() / sizeof(uint32_t)) {
@@ -39,7 +33,7 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
                                  "load a kernel"),
                 .pName = "main"},
       .layout = layout_};
-  if (signature.has_matrices && source.threads % kMatrixSubgroup == 0)
+  if (signature.has_matrices)
     wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkResult result =
       api.vkCreateComputePipelines(session.device, cache_, 1, &wanted, nullptr, &pipeline_);

@@ -112,7 +112,8 @@ Id Arithmetic::as_written(spv::Op op, const Words& operands) {
   return result;
 }
 
-/// A choice between floats may flush a subnormal.
+/// Of a choice between two floats that it has compared, NVIDIA's driver makes a minimum that
+/// flushes subnormals.
 Id Arithmetic::select_bits(const Words& operands) {
   const Id word = module_.word_type();
   const auto bits = [&](size_t i) { return module_.op(spv::OpBitcast, word, {operands[i]}); };
@@ -124,7 +125,7 @@ Id Arithmetic::on_floats(ScalarOp op, const Words& operands) {
   const Id type = float_type();
   const auto bounded = [&](spv::Op passes) {
     const Id is_past = module_.op(passes, module_.scalar_type(ScalarType::Bool), operands);
-    return module_.op(spv::OpSelect, type, {is_past, operands[1], operands[0]});
+    return select_bits({is_past, operands[1], operands[0]});
   };
   switch (op) {
     case ScalarOp::Add: return as_written(spv::OpFAdd, operands);
@@ -193,9 +194,7 @@ Id Arithmetic::compute(const Instruction& step, ScalarType from, const Words& op
   switch (step.opcode) {
     case Opcode::Apply: {
       const auto op = static_cast<ScalarOp>(a);
-      if (op == ScalarOp::Select)
-        return type == float_type() ? select_bits(operands)
-                                    : module_.op(spv::OpSelect, type, operands);
+      if (op == ScalarOp::Select) return module_.op(spv::OpSelect, type, operands);
       if (from == ScalarType::Bool) return on_booleans(op, operands);
       return from == ScalarType::Float ? on_floats(op, operands) : on_integers(op, operands);
     }
