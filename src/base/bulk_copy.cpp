@@ -15,7 +15,10 @@ namespace litejet {
 namespace {
 
 constexpr size_t kFewestSharedPieces = 8;
+/// Waking more helpers than these delays the caller, so the rest join only long copies.
+constexpr unsigned kFirstHelpers = 5;
 constexpr unsigned kMaxHelpers = 8;
+constexpr int kPiecesOfLongCopy = 128;
 /// Copies come in bursts, and waking takes longer than the gaps in one.
 constexpr std::chrono::microseconds kLingering(30);
 
@@ -34,11 +37,10 @@ class Helpers {
     if (count_ == 0 || !lock.try_lock()) return {};
     copy_ = &copy;
     unclaimed_ = unfinished_ = pieces_ = static_cast<int>(pieces);
-    // Each helper costs a core's time, so it must have enough to do.
-    if (const size_t wanted = pieces / kFewestSharedPieces; wanted < count_) {
-      for (size_t i = 0; i < wanted; ++i) unclaimed_.notify_one();
-    } else {
-      unclaimed_.notify_all();
+    unclaimed_.notify_all();
+    if (pieces_ >= kPiecesOfLongCopy) {
+      ++long_copies_;
+      long_copies_.notify_all();
     }
     return lock;
   }
@@ -50,7 +52,8 @@ class Helpers {
 
  private:
   Helpers() {
-    for (unsigned i = 0; i < count_; ++i) std::thread([this] { help(); }).detach();
+    for (unsigned i = 0; i < count_; ++i)
+      std::thread([this, i] { help(i < kFirstHelpers); }).detach();
   }
 
   void copy_pieces() {
@@ -62,8 +65,13 @@ class Helpers {
     }
   }
 
-  [[noreturn]] void help() {
+  [[noreturn]] void help(bool is_first) {
     while (true) {
+      if (!is_first) {
+        long_copies_.wait(long_copies_);
+        copy_pieces();
+        continue;
+      }
       unclaimed_.wait(0);
       copy_pieces();
       const auto until = std::chrono::steady_clock::now() + kLingering;
@@ -77,6 +85,7 @@ class Helpers {
   int pieces_ = 0;
   std::atomic<int> unclaimed_ = 0;
   std::atomic<int> unfinished_ = 0;
+  std::atomic<unsigned> long_copies_ = 0;
 };
 
 void copy_past_cache(std::byte* to, const std::byte* from, size_t bytes) {

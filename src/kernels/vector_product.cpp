@@ -182,7 +182,7 @@ Work count_work(const Task& task, const ProductSizes& sizes, const VectorTiling&
   work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess) +
                       staged * shader::kWidestAccess;
   // Two or three instructions widen a word, with the scale of its block.
-  const int64_t widening = 2 * kVectorWords * (tiling.spread == 1 ? 0 : 3);
+  const int64_t widening = 2 * kVectorWords * (tiling.spread == 1 ? 0 : tiling.spread / 4 + 2);
   const int64_t rounding = sizes.left_bits > 16 ? 6 : 1;
   const int64_t summing = tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0;
   work.instructions = static_cast<double>(

@@ -50,8 +50,9 @@ std::optional<Value> emulate(ScalarOp op, const Values& operands) {
   const Value a = operands.front();
   const Value b = operands.back();
   const bool is_bound = op == ScalarOp::AtLeast || op == ScalarOp::AtMost;
-  // The instruction would put -0 below 0, and the CPU takes them for equal.
-  if (is_bound && b.is_constant() && std::abs(b.number()) > 0 &&
+  // The instruction would put -0 below 0, and the CPU takes them for equal. Near zero, it may flush
+  // what it compares.
+  if (is_bound && b.is_constant() && std::abs(b.number()) > 0x1p-100 &&
       a.builder().capabilities().bounds_keep_nan)
     return std::nullopt;
   switch (op) {

@@ -186,7 +186,7 @@ Result cuMemcpyDtoDAsync_v2(Pointer to, Pointer from, size_t bytes) {
 }
 
 Result cuModuleGetFunction(Function* function, Module /*module*/, const char* name) {
-  *function = std::string(name) == "ferry" ? kFerry : nullptr;
+  *function = std::string(name).starts_with("ferry") ? kFerry : nullptr;
   return 0;
 }
 

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "device/cuda/ferry.h"
 #include "device/cuda/nvrtc.h"
 #include "device/cuda/recording.h"
+#include "device/joined_binaries.h"
 #include "device/quirks.h"
 
 namespace litejet {
@@ -50,25 +52,33 @@ class CudaDevice final : public Device {
   Programs compile(std::span<const Source> sources) override {
     const Nvrtc& compiler = nvrtc();
     Programs programs(sources.size());
-    parallel_for(sources.size(), [&](size_t i) {
+    const size_t ferries = session_.ferries.get().empty() ? 1 : 0;
+    parallel_for(sources.size() + ferries, [&](size_t i) {
+      if (i == sources.size()) return session_.ferries.set(compiler.compile(ferry_source()));
       programs[i] =
           std::make_shared<CudaProgram>(session_, sources[i], compiler.compile(sources[i]));
     });
     return programs;
   }
 
+  /// The first is joined to the ferries' binary.
   std::vector<Bytes> save(const Programs& programs) override {
     std::vector<Bytes> binaries;
-    for (const auto& program : programs)
-      binaries.push_back(static_cast<const CudaProgram&>(*program).binary());
+    for (const auto& program : programs) {
+      const Bytes& own = static_cast<const CudaProgram&>(*program).binary();
+      binaries.push_back(binaries.empty() ? joined(session_.ferries.get(), own) : own);
+    }
     return binaries;
   }
 
   Programs load(std::span<const Source> sources, std::span<const ByteView> binaries) override {
     Programs programs;
     for (size_t i = 0; i < sources.size(); ++i) {
-      programs.push_back(std::make_shared<CudaProgram>(
-          session_, sources[i], Bytes(binaries[i].begin(), binaries[i].end())));
+      const auto [ferries, own] =
+          i == 0 ? split_joined(binaries[i]) : std::pair(ByteView(), binaries[i]);
+      programs.push_back(
+          std::make_shared<CudaProgram>(session_, sources[i], Bytes(own.begin(), own.end())));
+      if (i == 0) session_.ferries.set(ferries);
     }
     return programs;
   }

@@ -14,68 +14,49 @@ static_assert(kFerryPieceBytes == 2 * shader::kWidestAccess * kFerryThreads);
 /// Enough to fill the bus. With more, the first pieces only arrive later.
 constexpr int64_t kMostFerryGroups = 12;
 
-/// It is PTX, so that a start from the cache needs no NVRTC. Its loads pass every cache.
-/// 0: the target. 1: the wait for other kernels. 2 to 4: the bytes of a piece, of half of one, and
-/// of a flag. 5, 6: what comes before and after a piece.
-constexpr std::string_view kFerry = R"({0}
-.address_size 64
-.visible .entry ferry(.param .u64 from, .param .u64 to, .param .u64 end, .param .u64 flags) {{
-  .reg .u64 %from, %to, %end, %flag, %at;
-  .reg .u32 %piece, %thread, %value, %word<8>;
-  .reg .pred %p, %q, %leads;
-  {1}
-  mov.u32 %piece, %ctaid.x;
-  mov.u32 %thread, %tid.x;
-  setp.eq.u32 %leads, %thread, 0;
-  ld.param.u64 %end, [end];
-next:
-  ld.param.u64 %from, [from];
-  ld.param.u64 %to, [to];
-  ld.param.u64 %flag, [flags];
-  mad.wide.u32 %from, %piece, {2}, %from;
-  mad.wide.u32 %to, %piece, {2}, %to;
-  mad.wide.u32 %flag, %piece, {4}, %flag;
-  setp.ge.u64 %p, %to, %end;
-  @%p ret;
-  {5}
-  mad.wide.u32 %from, %thread, 16, %from;
-  mad.wide.u32 %to, %thread, 16, %to;
-  add.u64 %at, %to, {3};
-  setp.lt.u64 %p, %to, %end;
-  setp.lt.u64 %q, %at, %end;
-  @%p ld.volatile.global.v4.u32 {{%word0, %word1, %word2, %word3}}, [%from];
-  @%q ld.volatile.global.v4.u32 {{%word4, %word5, %word6, %word7}}, [%from + {3}];
-  @%p st.global.v4.u32 [%to], {{%word0, %word1, %word2, %word3}};
-  @%q st.global.v4.u32 [%at], {{%word4, %word5, %word6, %word7}};
-  {6}
-  mov.u32 %value, %nctaid.x;
-  add.u32 %piece, %piece, %value;
-  bra next;
-}}
-)";
-
-constexpr std::string_view kAwaitFlag = R"(@!%leads bra filled;
-poll:
-  ld.volatile.global.u32 %value, [%flag];
-  setp.eq.u32 %p, %value, 0;
-  @%p bra poll;
-filled:
-  bar.sync 0;)";
-
-constexpr std::string_view kRaiseFlag = R"(bar.sync 0;
-  @%leads membar.sys;
-  @%leads st.volatile.global.u32 [%flag], 1;)";
-
-std::shared_ptr<Program> ferry_program(const Session& session, Heading heading) {
-  const bool overlaps = session.overlaps_kernels;
-  const bool is_upload = heading == Heading::ToDevice;
-  const std::string code =
-      text(kFerry, overlaps ? ".version 7.8\n.target sm_90" : ".version 6.0\n.target sm_50",
-           overlaps ? "griddepcontrol.wait; griddepcontrol.launch_dependents;" : "",
-           kFerryPieceBytes, kFerryPieceBytes / 2, kFerryFlagBytes, is_upload ? kAwaitFlag : "",
-           is_upload ? "" : kRaiseFlag);
-  return session.ptx_program({.name = "ferry", .code = code, .threads = kFerryThreads});
+/// Their loads pass every cache. A work group takes a piece at a time.
+constexpr std::string_view kFerries = R"(
+static inline int4 load(const int4* from) {
+  int4 v;
+  asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(from) : "memory");
+  return v;
 }
+template <bool kToDevice>
+void carry(const int4* from, int4* to, long vectors, volatile int* flags) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+  for (long piece = blockIdx.x; piece * 2 * kThreads < vectors; piece += gridDim.x) {
+    volatile int& flag = flags[piece * kFlagWords];
+    if (kToDevice) {
+      while (threadIdx.x == 0 && flag == 0) {}
+      __syncthreads();
+    }
+    const long first = piece * 2 * kThreads + threadIdx.x;
+    int4 held[2];
+    for (int i = 0; i < 2; ++i) {
+      if (first + i * kThreads < vectors) held[i] = load(from + first + i * kThreads);
+    }
+    for (int i = 0; i < 2; ++i) {
+      if (first + i * kThreads < vectors) to[first + i * kThreads] = held[i];
+    }
+    if (!kToDevice) {
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        __threadfence_system();
+        flag = 1;
+      }
+    }
+  }
+}
+extern "C" __global__ void ferry_in(const int4* from, int4* to, char* end, int* flags) {
+  carry<true>(from, to, (end - (char*)to + 15) / 16, flags);
+}
+extern "C" __global__ void ferry_out(const int4* from, int4* to, char* end, int* flags) {
+  carry<false>(from, to, (end - (char*)to + 15) / 16, flags);
+}
+)";
 
 /// Those that kernels write in place come last.
 std::vector<Region> transfers_of(const Commands& commands, Heading heading) {
@@ -96,6 +77,12 @@ std::vector<Region> pieces_of(const std::vector<Region>& transfers) {
 }
 
 }  // namespace
+
+Source ferry_source() {
+  return {.name = "ferries",
+          .code = text("constexpr int kThreads = {}, kFlagWords = {};{}", kFerryThreads,
+                       kFerryFlagBytes / 4, kFerries)};
+}
 
 HostBlock::HostBlock(const Api& api, int64_t bytes, Cleanups& cleanups) {
   void* host = nullptr;
@@ -124,7 +111,11 @@ Ferry::Ferry(const Session& session, Heading heading, const Commands& commands, 
     }
     for (int64_t i = 0; i < count; ++i)
       flags_.push_back(new (block.memory + bytes + i * kFerryFlagBytes) std::atomic<uint32_t>);
-    if (dispatches_.empty()) programs.push_back(ferry_program(session, heading));
+    if (dispatches_.empty()) {
+      const Source entry{.name = heading == Heading::ToDevice ? "ferry_in" : "ferry_out",
+                         .threads = kFerryThreads};
+      programs.push_back(std::make_shared<CudaProgram>(session, entry, session.ferries.get()));
+    }
     Region from{addresses.size(), 0, on_device.bytes};
     Region to = on_device;
     if (heading == Heading::ToHost) std::swap(from, to);

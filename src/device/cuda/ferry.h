@@ -14,6 +14,8 @@ namespace litejet::cuda {
 inline constexpr int64_t kFerryPieceBytes = kCopyPieceBytes;
 inline constexpr int64_t kFerryFlagBytes = 64;  ///< A cache line
 
+Source ferry_source();
+
 /// Pinned memory that lives as long as `cleanups`. `address` is the device's for it.
 struct HostBlock {
   HostBlock(const Api& api, int64_t bytes, Cleanups& cleanups);

@@ -82,7 +82,10 @@ Launch::Launch(const Dispatch& dispatch, const Programs& programs,
 }
 
 std::shared_ptr<Program> load_steering(const Session& session) {
-  return session.ptx_program({.name = "steer", .code = std::string(kSteering)});
+  const ByteView text = std::as_bytes(std::span(kSteering));
+  Bytes terminated(text.begin(), text.end());
+  terminated.emplace_back();
+  return std::make_shared<CudaProgram>(session, Source{.name = "steer"}, std::move(terminated));
 }
 
 KernelGraph::KernelGraph(const Session& session, const Journey& journey, const Programs& programs,

@@ -10,15 +10,11 @@ namespace {
 constexpr int64_t kLeastBytes = 64 << 10;
 /// More would outlast a short kernel, and delay the loads of the next.
 constexpr int64_t kMostBytes = 4 << 20;
-constexpr int64_t kMostBytesOfOneGroup = 128 << 10;
+constexpr int64_t kMostBytesOfOneGroup = 64 << 10;
 /// What is fetched earlier than this tends to be evicted before its use.
 constexpr int64_t kDispatchesAhead = 4;
 /// A dispatch with fewer work groups than its result has of these only updates it.
 constexpr int64_t kMostWrittenByOneGroup = 32 << 10;
-
-constexpr int64_t kOwnShareOfCache = 3;
-/// A kernel finds the count of pages in the low bits of their address.
-constexpr int64_t kMostBytesOfOneRegion = (shader::kPrefetchedPage - 1) * shader::kPrefetchedPage;
 
 struct Read {
   size_t dispatch = 0;
@@ -48,20 +44,13 @@ std::vector<Read> large_reads(const std::vector<Dispatch>& dispatches) {
   return reads;
 }
 
-int64_t own_bytes(std::span<const Read> coming, size_t dispatch) {
-  int64_t bytes = 0;
-  for (; !coming.empty() && coming.front().dispatch == dispatch; coming = coming.subspan(1))
-    bytes += coming.front().region.bytes - coming.front().fetched;
-  return bytes;
-}
-
 std::vector<Region> take(std::span<Read> coming, int64_t most, int64_t most_ahead) {
   std::vector<Region> taken;
   for (Read& read : coming) {
     most_ahead -= read.fetched;
     const int64_t room = std::min(most, most_ahead);
     if (room < kLeastBytes || taken.size() == shader::kPrefetches) break;
-    const int64_t bytes = std::min({room, read.region.bytes - read.fetched, kMostBytesOfOneRegion});
+    const int64_t bytes = std::min(room, read.region.bytes - read.fetched);
     if (bytes < kLeastBytes / 2) continue;
     taken.push_back({read.region.block, read.region.offset + read.fetched, bytes});
     read.fetched += bytes;
@@ -84,12 +73,8 @@ std::vector<std::vector<Region>> plan_prefetches(const std::vector<Dispatch>& di
   std::span<Read> coming = reads;
   for (size_t i = 0; i < dispatches.size(); ++i) {
     while (!coming.empty() && coming.front().dispatch < i) coming = coming.subspan(1);
-    // A kernel starts while the one before it runs, which is the time to fetch what it reads
-    // itself.
-    const int64_t own = own_bytes(coming, i);
-    const int64_t most = own <= cache_bytes / kOwnShareOfCache ? std::max(share, own) : share;
-    prefetches[i] = take(coming, std::min(most, dispatches[i].groups * kMostBytesOfOneGroup),
-                         std::max(most, kDispatchesAhead * share));
+    prefetches[i] = take(coming, std::min(share, dispatches[i].groups * kMostBytesOfOneGroup),
+                         kDispatchesAhead * share);
   }
   return prefetches;
 }

@@ -62,18 +62,6 @@ TensorMap encode(const Session& session, const TensorView& view, Pointer buffer)
 
 }  // namespace
 
-std::shared_ptr<Program> Session::ptx_program(const Source& source) const {
-  const std::lock_guard lock(assembling);
-  std::shared_ptr<Program> program = assembled[source.code].lock();
-  if (!program) {
-    const ByteView terminated =
-        std::as_bytes(std::span(source.code.c_str(), source.code.size() + 1));
-    assembled[source.code] = program =
-        std::make_shared<CudaProgram>(*this, source, Bytes(terminated.begin(), terminated.end()));
-  }
-  return program;
-}
-
 CudaProgram::CudaProgram(const Session& session, const Source& source, Bytes binary)
     : session_(session), binary_(std::move(binary)), views_(source.views) {
   const Api& api = session.api;

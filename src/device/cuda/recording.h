@@ -1,13 +1,31 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 #include <mutex>
 
 #include "device/cuda/api.h"
 #include "device/device.h"
 
 namespace litejet::cuda {
+
+/// It is compiled beside the first programs, and saved with all others, so that a start from the
+/// cache needs no compiler.
+class FerryBinary {
+ public:
+  /// Empty at first.
+  Bytes get() const {
+    const std::lock_guard lock(mutex_);
+    return bytes_;
+  }
+  void set(ByteView bytes) {
+    const std::lock_guard lock(mutex_);
+    bytes_.assign(bytes.begin(), bytes.end());
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  Bytes bytes_;
+};
 
 /// An open device, as its programs and recordings see it.
 struct Session {
@@ -18,11 +36,7 @@ struct Session {
   int64_t cache_bytes = 0;  ///< Of L2
   bool has_loops_in_graphs = false;
   mutable std::atomic<int> waiting_threads = 0;
-  mutable std::mutex assembling;
-  mutable std::map<std::string, std::weak_ptr<Program>> assembled;
-
-  /// Recordings that are alive together share one.
-  std::shared_ptr<Program> ptx_program(const Source& source) const;
+  FerryBinary ferries;
 };
 
 class CudaProgram final : public Program {

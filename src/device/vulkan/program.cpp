@@ -1,8 +1,8 @@
 #include "device/vulkan/program.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "device/joined_binaries.h"
 #include "shader/spirv/module.h"
 
 namespace litejet::vulkan {
@@ -63,33 +63,23 @@ void VulkanProgram::make_layouts() {
 }
 
 Bytes VulkanProgram::binary() const {
-  const ByteView code = std::as_bytes(std::span(code_));
-  const uint64_t code_size = code.size();
-  const size_t start = sizeof(code_size) + code.size();
   size_t size = 0;
   const auto get = [&](void* data) {
     check(session_.api.vkGetPipelineCacheData(session_.device, cache_, &size, data),
           "save a program");
   };
   get(nullptr);
-  Bytes bytes(start + size);
-  get(bytes.data() + start);
-  bytes.resize(start + size);
-  std::memcpy(bytes.data(), &code_size, sizeof(code_size));
-  std::ranges::copy(code, bytes.begin() + sizeof(code_size));
-  return bytes;
+  Bytes cached(size);
+  get(cached.data());
+  return joined(std::as_bytes(std::span(code_)), std::span(cached).first(size));
 }
 
 std::shared_ptr<Program> VulkanProgram::load(const Session& session, const Source& source,
                                              ByteView binary) {
-  uint64_t code_size = 0;
-  require(binary.size() > sizeof(code_size), "a program binary is empty");
-  std::memcpy(&code_size, binary.data(), sizeof(code_size));
-  const ByteView rest = binary.subspan(sizeof(code_size));
-  require(code_size <= rest.size(), "a program binary is cut short");
+  const auto [code, rest] = split_joined(binary);
   // The copy is aligned, as the header that the driver reads from it must be.
-  const Bytes cached(rest.begin() + static_cast<ptrdiff_t>(code_size), rest.end());
-  return std::make_shared<VulkanProgram>(session, source, rest.first(code_size), cached);
+  const Bytes cached(rest.begin(), rest.end());
+  return std::make_shared<VulkanProgram>(session, source, code, cached);
 }
 
 }  // namespace litejet::vulkan

@@ -112,20 +112,14 @@ Id Arithmetic::as_written(spv::Op op, const Words& operands) {
   return result;
 }
 
-/// Of a choice between two floats that it has compared, NVIDIA's driver makes a minimum that
-/// flushes subnormals.
-Id Arithmetic::select_bits(const Words& operands) {
-  const Id word = module_.word_type();
-  const auto bits = [&](size_t i) { return module_.op(spv::OpBitcast, word, {operands[i]}); };
-  const Id chosen = module_.op(spv::OpSelect, word, {operands[0], bits(1), bits(2)});
-  return module_.op(spv::OpBitcast, float_type(), {chosen});
-}
-
 Id Arithmetic::on_floats(ScalarOp op, const Words& operands) {
   const Id type = float_type();
+  // Of a plain comparison and a choice, NVIDIA's driver makes a minimum that flushes subnormals.
   const auto bounded = [&](spv::Op passes) {
-    const Id is_past = module_.op(passes, module_.scalar_type(ScalarType::Bool), operands);
-    return select_bits({is_past, operands[1], operands[0]});
+    const Id is_past = module_.op(
+        passes, module_.scalar_type(ScalarType::Bool),
+        {as_written(spv::OpFSub, operands), module_.constant(spv::OpConstant, type, {0})});
+    return module_.op(spv::OpSelect, type, {is_past, operands[1], operands[0]});
   };
   switch (op) {
     case ScalarOp::Add: return as_written(spv::OpFAdd, operands);

@@ -21,7 +21,6 @@ class Arithmetic {
   Id float_type() { return module_.scalar_type(ScalarType::Float); }
   Id on_booleans(ScalarOp op, const Words& operands);
   Id on_integers(ScalarOp op, const Words& operands);
-  Id select_bits(const Words& operands);
   Id on_floats(ScalarOp op, const Words& operands);
   Id divide(Id a, Id b);
   Id multiply_high_rounded(Id a, Id b);
