@@ -1,9 +1,9 @@
 #include "device/cuda/nvrtc.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "device/cleanups.h"
@@ -81,6 +81,7 @@ Nvrtc::Nvrtc(int driver_major, int architecture)
   int major = 0;
   int minor = 0;
   check(library_.get<int(int*, int*)>("nvrtcVersion")(&major, &minor), "tell its version");
+  can_leave_out_builtins_ = std::pair(major, minor) >= std::pair(12, 4);
   try {
     SharedLibrary(paths_of(text("libnvrtc-builtins.so.{}.{}", major, minor), major));
   } catch (const Error&) {
@@ -109,9 +110,11 @@ Bytes Nvrtc::compile(const Source& source) const {
   // Tiles need the instructions that only this one architecture has.
   const std::string target = text("-arch={}_{}{}", knows_gpu_ ? "sm" : "compute", target_,
                                   source.views.empty() ? "" : "a");
-  const std::array options{target.c_str(), "-default-device", "-w"};
+  std::vector options{target.c_str(), "-default-device", "-w"};
+  if (can_leave_out_builtins_) options.push_back("-minimal");
   const auto compile = library_.get<int(Unit, int, const char* const*)>("nvrtcCompileProgram");
-  if (const int result = compile(unit, options.size(), options.data()); result != 0) {
+  if (const int result = compile(unit, static_cast<int>(options.size()), options.data());
+      result != 0) {
     const Bytes log = fetch("ProgramLog");
     fail("NVRTC rejected kernel {} (error {}): {}", source.name, result,
          log.empty() ? "" : reinterpret_cast<const char*>(log.data()));

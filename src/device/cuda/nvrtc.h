@@ -18,6 +18,8 @@ class Nvrtc {
   SharedLibrary library_;
   int target_ = 0;
   bool knows_gpu_ = false;
+  bool can_leave_out_builtins_ =
+      false;  ///< Those of textures and the runtime, which slow its start
 };
 
 }  // namespace litejet::cuda
