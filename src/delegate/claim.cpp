@@ -28,7 +28,8 @@ void check_tensors(const Op& op, const Options& options, const Capabilities& dev
   for (const TensorInfo* tensor : tensors_of(op)) {
     require(options.takes_quantized || !tensor->is(import::kQuantized),
             "it is quantized, and ENABLE_QUANT is off");
-    require(byte_count(tensor->type, element_count(tensor->shape)) <= device.max_buffer_bytes,
+    require(tensor->is_scores ||
+                byte_count(tensor->type, element_count(tensor->shape)) <= device.max_buffer_bytes,
             "a tensor of shape {} is too large for the device", describe(tensor->shape));
   }
 }

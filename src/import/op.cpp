@@ -40,7 +40,8 @@ TensorInfo Site::tensor(int index) const {
   const auto passed = constants.find(index);
   if (context.tensors[index].type == host::DataType::Resource && handles.contains(index))
     return {index, handles.at(index)};
-  return {context, index, passed != constants.end() ? passed->second : nullptr};
+  return {context, index, passed != constants.end() ? passed->second : nullptr,
+          scores.contains(index)};
 }
 
 Op::Op(const Site& site, int node_index, const host::Node& node,

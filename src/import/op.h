@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "host/handles.h"
+#include "import/attention_scores.h"
 #include "import/tensor_info.h"
 
 namespace litejet::import {
@@ -70,6 +71,7 @@ struct Site {
   /// The constants that the innermost one passes, by the tensors that stand for them.
   std::map<int, const TensorInfo*> constants;
   std::map<int, std::string> handles = host::find_handles(context);
+  std::set<int> scores = find_attention_scores(context);
 };
 
 class Op {

@@ -156,7 +156,8 @@ std::vector<Padded> Scope::lower_inline(const Decomposition& body,
 void lower_op(const Op& op, Lowered& lowered) {
   Scope scope(op, lowered);
   op.lower(scope);
-  for (size_t i = 0; i < op.outputs().size(); ++i) require_within_limits(scope.output(i).shape());
+  for (size_t i = 0; i < op.outputs().size(); ++i)
+    require_within_limits(scope.output(i).shape(), op.output(i).is_scores);
 }
 
 size_t resolve_axis(int64_t axis, size_t rank) {

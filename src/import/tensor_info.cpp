@@ -98,12 +98,14 @@ bool Quantization::is_symmetric() const {
   return std::ranges::all_of(zero_points, [](int64_t zero) { return zero == 0; });
 }
 
-TensorInfo::TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed)
+TensorInfo::TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed,
+                       bool holds_scores)
     : index(tensor_index) {
   const host::Tensor& source = context.tensors[index];
   std::tie(type, kind) = type_of(source.type);
   shape = host::to_vector<int64_t>(source.dims);
-  require_within_limits(shape);
+  is_scores = holds_scores && source.type == host::DataType::Float32;
+  require_within_limits(shape, is_scores);
   if (passed != nullptr) {
     std::tie(shape, constant, sparsity) =
         std::tie(passed->shape, passed->constant, passed->sparsity);

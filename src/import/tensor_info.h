@@ -46,7 +46,8 @@ struct Quantization {
 struct TensorInfo {
   /// Throws the reason if Litejet cannot hold the tensor. `passed` is a constant that it stands
   /// for.
-  TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed = nullptr);
+  TensorInfo(const host::Context& context, int tensor_index, const TensorInfo* passed = nullptr,
+             bool holds_scores = false);
   /// A handle.
   TensorInfo(int tensor_index, std::string variable_name);
 
@@ -57,7 +58,8 @@ struct TensorInfo {
   Quantization quantization;
   std::optional<ByteView> constant;
   const host::Sparsity* sparsity = nullptr;
-  std::string variable;  ///< That of a handle, which is otherwise a constant zero
+  bool is_scores = false;  ///< Of attention, and so of any size
+  std::string variable;    ///< That of a handle, which is otherwise a constant zero
 
   bool is(Kinds kinds) const { return (kind & kinds) != 0; }
   /// The elements of a constant, expanded if it is sparse.

@@ -102,7 +102,9 @@ def test_oclgrind_reports_a_faulty_kernel(tmp_path, index, report):
 def test_compute_sanitizer_reports_nothing(gpus, tool, path, count):
     require("cuda", gpus)
     under = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 1]
-    output = assert_ops_pass("cuda", count, path, under, LITEJET_DEBUG="isolate_buffers")
+    output = assert_ops_pass(
+        "cuda", count, path, under, "in_proportion or billion", LITEJET_DEBUG="isolate_buffers"
+    )
     assert re.search(r"SUMMARY: 0 (errors|hazards)", output), output
 
 
@@ -164,7 +166,7 @@ def test_vulkan_validation_reports_a_faulty_kernel(gpus):
 def test_schedules_of_a_hopper_agree_in_the_interpreter(path, count, debug):
     """No software device has matrix units, asynchronous copies or clusters."""
     environment = {"LITEJET_OPTIONS": "device=Interpreter", "LITEJET_DEBUG": debug}
-    slow = "more_ or in_proportion" if count else "in_proportion"
+    slow = "in_proportion or billion" + " or more_" * bool(count)
     assert_ops_pass("cuda", count, path, (), slow, with_library("interpreted"), **environment)
 
 

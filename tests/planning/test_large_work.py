@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pytest
 
-from modelkit import Graph, constant, op, placeholder, run, serialize
+from modelkit import Graph, constant, declare, op, placeholder, run
 from modelkit.layers import attention, conv, softmax
+from tests.hosting.isolation import STUB_CUDA, isolated
 from tests.support.compare import LIMITS, assert_calls_agree
 from tests.support.gpu import assert_delegated
 from tests.support.graphs import convolved, dense
@@ -153,22 +154,51 @@ def test_causal_attention(on_schedule, draw, form):
     on_schedule(attention_schedule(draw), op("BATCH_MATMUL", softmax(logits), value))
 
 
-@pytest.mark.parametrize("precision", ["f32", "f16"])
-def test_long_attention_takes_memory_in_proportion_to_its_length(gpu, precision):
-    tokens, depth = 4500 if gpu.software else 16384, 32
+def declared_attention(query, key, value, mask):
+    """The CPU would need room for all the scores."""
+    scores = np.broadcast_to(np.float32(0), (*query.shape[:-1], key.shape[-2]))
+
+    def step(name, *operands, result=scores, **options):
+        return declare(name, *operands, results=[result], **options).outputs[0]
+
+    logits = step("MUL", step("BATCH_MATMUL", query, key, adj_y=True), constant(np.float32(0.2)))
+    if mask is not None:
+        logits = step("ADD", logits, mask)
+    return step("BATCH_MATMUL", step("SOFTMAX", logits, beta=1.0), value, result=query.value)
+
+
+def long_attention(heads, tokens, depth, is_masked):
     rng = np.random.default_rng(0)
-    feed = query, key, value = rng.standard_normal((3, 1, 1, tokens, depth), np.float32)
-    examples = (placeholder(x[:, :, :8]) for x in feed)
-    graph = Graph([attention(*examples)])
-    interpreter, delegate = gpu.open(serialize(graph), precision=precision)
-    for detail in interpreter.get_input_details():
-        interpreter.resize_tensor_input(detail["index"], query.shape)
-    interpreter.allocate_tensors()
+    feed = list(rng.standard_normal((3, 1, heads, tokens, depth), np.float32))
+    mask = np.where(rng.random((1, 1, 1, tokens)) < 0.2, -np.inf, 0).astype(np.float32)
+    inputs = map(placeholder, feed)
+    return Graph([declared_attention(*inputs, constant(mask) if is_masked else None)]), feed, mask
+
+
+@pytest.mark.parametrize(("precision", "is_masked"), [("f32", True), ("f16", False)])
+def test_long_attention_takes_memory_in_proportion_to_its_length(gpu, precision, is_masked):
+    """Its scores would not fit in one of the device's buffers."""
+    sizes = (1, 6000, 8) if gpu.software else (16, 16384, 64)
+    graph, feed, mask = long_attention(*sizes, is_masked)
+    interpreter, delegate = gpu.open(graph, precision=precision)
     [got] = run(interpreter, feed)
 
-    rows = slice(None, None, 97)
-    weights = np.exp(query[0, 0, rows] @ key[0, 0].T / depth**0.5)
-    want = weights / weights.sum(1, keepdims=True) @ value[0, 0]
-    assert_calls_agree([[got[0, 0, rows]]], [[want]], LIMITS[precision], [])
+    query, key, value = (x[0, -1] for x in feed)
+    weights = np.exp(0.2 * query[::97] @ key.T + (mask[0, 0] if is_masked else 0))
+    want = weights / weights.sum(1, keepdims=True) @ value
+    assert_calls_agree([[got[0, -1, ::97]]], [[want]], LIMITS[precision], [])
     assert_delegated(delegate.report(), graph)
-    assert delegate.report()["device_bytes"] < 10 * query.nbytes
+    assert delegate.report()["device_bytes"] < 10 * feed[0].nbytes
+
+
+def plan_attention(gpu, precision, is_masked):
+    graph, feed, _ = long_attention(16, 16384, 64, is_masked)
+    _interpreter, delegate = gpu.open(graph, precision=precision)
+    assert_delegated(delegate.report(), graph)
+    assert 0 < delegate.report()["device_bytes"] < 10 * feed[0].nbytes
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+@pytest.mark.parametrize("precision", ["f32", "f16"])
+def test_four_billion_scores_are_planned_for_cuda(precision, is_masked):
+    isolated(plan_attention, STUB_CUDA, precision, is_masked)
