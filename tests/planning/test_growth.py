@@ -1,7 +1,6 @@
 """Ten times the size costs an ordering or a loop at most 15 times the time. Use `-s`, no `-n`."""
 
 import time
-import timeit
 
 import numpy as np
 import pytest
@@ -75,15 +74,32 @@ def loop_of_many_kernels(draw, size):
     return for_loop(count, step, draw.input([256, 128]))
 
 
-def seconds_for(gpu, draw, outputs):
+def checked_call(gpu, draw, outputs):
     graph = Graph(outputs)
     interpreter, delegate = gpu.open(graph)
     feed = draw.feed(graph)
     assert_calls_agree([run(interpreter, feed)], [run(open_reference(graph), feed)])
     assert_delegated(delegate.report(), graph)
+    return interpreter.invoke
+
+
+def mean_seconds(call, clock):
+    """Of a burst: the time of other threads is counted late, so one call can seem to take none."""
+    start, count = clock(), 0
+    while (spent := clock() - start) < 0.02:
+        call()
+        count += 1
+    return spent / count
+
+
+def best_seconds(gpu, calls):
+    """They take turns, since a machine's speed drifts and NumPy's threads spin on for a while."""
     # A software device shares its cores with whatever else runs.
-    clock, calls = (time.process_time, 10) if gpu.software else (time.perf_counter, 300)
-    return min(timeit.repeat(interpreter.invoke, timer=clock, number=1, repeat=calls))
+    clock = time.process_time if gpu.software else time.perf_counter
+    rounds, end = [], time.perf_counter() + 2
+    while len(rounds) < 4 or time.perf_counter() < end:
+        rounds.append([mean_seconds(call, clock) for call in calls])
+    return np.min(rounds, axis=0)
 
 
 @pytest.mark.long
@@ -105,7 +121,7 @@ def seconds_for(gpu, draw, outputs):
 )
 def test_time_grows_with_the_size(gpu, draw, work):
     sizes = (1_200, 12_000, 120_000)
-    times = np.array([seconds_for(gpu, draw, work(draw, size)) for size in sizes])
+    times = best_seconds(gpu, [checked_call(gpu, draw, work(draw, size)) for size in sizes])
     print(
         gpu.backend,
         work.__name__,
