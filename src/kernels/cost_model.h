@@ -18,6 +18,16 @@ struct Work {
   double group_bytes = 0;   ///< Distinct bytes that one work group reads and writes
 };
 
+/// What every thread takes to find its place.
+inline constexpr int64_t kSetupInstructions = 40;
+inline constexpr int64_t kMatrixSetupInstructions = 50;
+
+/// To add up the sums of threads that share a depth.
+constexpr int64_t summing_instructions(int64_t split, int64_t sums) {
+  constexpr int64_t kExchangeInstructions = 30;
+  return split > 1 ? kExchangeInstructions + sums * (1 + split / 2) : 0;
+}
+
 bool fits(const Work& work, const Capabilities& device);
 /// The registers that a thread could take besides, with all work groups still resident.
 int64_t spare_registers(const Work& work, const Capabilities& device);

@@ -25,14 +25,14 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
   const int64_t loads_per_vector =
       vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
   const int64_t fetching =
-      fetched_rows * loads_per_vector * (sizes.is_convolution ? 14 : 3) +
+      fetched_rows * loads_per_vector * sizes.loading_instructions() +
       (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
   work.registers = 32 + outputs + (outputs <= 32 ? outputs / 2 : 0) +
                    vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
   // A multiplication holds the matrix unit for about eight issue slots.
   work.instructions = static_cast<double>(
-      50 + fetching + chunks * (vectors + outputs * 4) + outputs * (sizes.of_bytes ? 12 : 4) +
-      (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0));
+      kMatrixSetupInstructions + fetching + chunks * (vectors + outputs * 4) +
+      outputs * sizes.storing_instructions() + summing_instructions(tiling.split, outputs));
   work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) /
                                          static_cast<double>(tiling.stages - 1)
                                : static_cast<double>(tiling.iterations);

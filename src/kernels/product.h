@@ -10,6 +10,11 @@ namespace litejet::kernels {
 struct ProductSizes {
   explicit ProductSizes(const Task& task);
 
+  /// For one load of the left operand. A window's needs its tap and its bounds.
+  int64_t loading_instructions() const { return is_convolution ? 14 : 3; }
+  /// For one result. Bytes are requantized.
+  int64_t storing_instructions() const { return of_bytes ? 12 : 4; }
+
   int64_t batches = 1;          ///< A convolution's groups
   int64_t rows = 1;             ///< Its output pixels
   int64_t covered_batches = 1;  ///< These two are less where the task is a patch

@@ -129,7 +129,7 @@ Work count_work(const Task& task, const ReductionLayout& layout) {
   int64_t exchanges = 0;
   for (int64_t span = 1; span < members; span *= 2) exchanges += task.device.runs_on_cpu ? 60 : 12;
   work.instructions = static_cast<double>(
-      40 + walks * (layout.steps() * (6 + 4 * width) + exchanges * layout.across));
+      kSetupInstructions + walks * (layout.steps() * (6 + 4 * width) + exchanges * layout.across));
   const bool is_unrolled = layout.steps() <= kMaxUnrolledSteps;
   work.round_trips =
       static_cast<double>(is_unrolled ? 1 : walks * ceil_div(layout.steps(), kLoopUnroll));

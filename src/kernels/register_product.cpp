@@ -126,10 +126,10 @@ Work count_work(const Task& task, const ProductSizes& sizes, const RegisterTilin
   work.registers = 24 + outputs + tiling.rows * 3 +
                    (sizes.is_vector ? 16 + weight_bytes / (4 * tiling.iterations)
                                     : (left_bytes + weight_bytes) / (4 * tiling.iterations));
-  const int64_t instructions = 40 + outputs * depth / (has_dot ? 3 : 1) + unpacking + addressing +
-                               left_loads + ceil_div(weight_bytes, 16) + tiling.iterations * 6 +
-                               outputs * (sizes.of_bytes ? 12 : 4) +
-                               (tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0);
+  const int64_t instructions = kSetupInstructions + outputs * depth / (has_dot ? 3 : 1) +
+                               unpacking + addressing + left_loads + ceil_div(weight_bytes, 16) +
+                               tiling.iterations * 6 + outputs * sizes.storing_instructions() +
+                               summing_instructions(tiling.split, outputs);
   work.instructions = static_cast<double>(instructions);
   work.round_trips = static_cast<double>(tiling.iterations);
   // Each row that a subgroup reads at once is a transaction of its own.

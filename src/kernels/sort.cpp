@@ -175,7 +175,8 @@ Work count_work(const SortLayout& layout, int64_t threads) {
           .threads = threads,
           .shared_bytes = shares ? threads * layout.block * 8 : 0,
           .registers = 24 + 4 * layout.block,
-          .instructions = static_cast<double>(40 + (layout.rounds() + 2) * exchanges + 10 * reads),
+          .instructions = static_cast<double>(kSetupInstructions +
+                                              (layout.rounds() + 2) * exchanges + 10 * reads),
           .round_trips = static_cast<double>(layout.rule.merges ? layout.search_bits() + 1 : 1),
           .thread_bytes = static_cast<double>(reads * 16),
           .group_bytes = static_cast<double>(threads * layout.block * 16)};

@@ -140,8 +140,8 @@ Work count_work(const ProductSizes& sizes, const StagedTiling& tiling) {
   const int64_t outputs = tiling.own_rows * tiling.own_columns;
   const int64_t steps = tiling.iterations(sizes) * tiling.vectors;
   const int64_t read = tiling.own_rows + tiling.own_columns;
-  const int64_t per_row_vector = kVectorFloats / power_of_two_factor(sizes.run, kVectorFloats) *
-                                 (sizes.is_convolution ? 14 : 3);
+  const int64_t per_row_vector =
+      kVectorFloats / power_of_two_factor(sizes.run, kVectorFloats) * sizes.loading_instructions();
   const int64_t fetching =
       steps * (tiling.rows() * per_row_vector + tiling.columns() * 3) / tiling.threads();
   Work work{.groups = element_count(tiling.groups(sizes)),
@@ -150,7 +150,7 @@ Work count_work(const ProductSizes& sizes, const StagedTiling& tiling) {
             .registers = 32 + outputs + tiling.own_rows * kVectorFloats};
   work.instructions =
       static_cast<double>(60 + steps * (outputs * kVectorFloats + read * kReadIssues) + fetching +
-                          tiling.iterations(sizes) * 16 + outputs * 4);
+                          tiling.iterations(sizes) * 16 + outputs * sizes.storing_instructions());
   work.round_trips = 1 + static_cast<double>(tiling.iterations(sizes)) /
                              static_cast<double>(tiling.stage_count - 1);
   // A subgroup's threads share each vector, which halves its cost.

@@ -22,8 +22,8 @@ struct BlockTiling : AttentionTask {
   TileOperand value;
   shader::Crew crew;
   int64_t keys = 0;  ///< Of a block
-  bool takes_turns =
-      false;  ///< At the matrix units, so that the squads' exponentials do not coincide
+  /// At the matrix units, so that the squads' exponentials do not coincide.
+  bool takes_turns = false;
   int64_t query_stages = 1;
   int64_t stages = 2;
 
@@ -37,7 +37,8 @@ struct BlockTiling : AttentionTask {
   }
   Jobs jobs() const { return {element_count(tiles()), crew, scores.device}; }
   int64_t registers() const {
-    return 28 + keys * 3 / 4 + width() / 2 + (attention.gain ? 0 : keys / 4);
+    constexpr int64_t kWorkingRegisters = 28;
+    return kWorkingRegisters + keys * 3 / 4 + width() / 2 + (attention.gain ? 0 : keys / 4);
   }
   int64_t shared_bytes() const {
     return Ring::shared_bytes(query_stages, query.bytes(rows(), depth())) +
@@ -266,6 +267,7 @@ class BlockKernel {
 double estimate(const BlockTiling& tiling) {
   constexpr double kStartCycles = 2500;
   constexpr double kJobCycles = 1500;
+  constexpr double kSoftmaxCycles = 10;  // for each of a thread's scores
   constexpr double kShareInTurns = 0.9;  // of the work that does not overlap
   const Capabilities& device = tiling.scores.device;
   const auto number = [](int64_t value) { return static_cast<double>(value); };
@@ -274,7 +276,7 @@ double estimate(const BlockTiling& tiling) {
                              device.unit.tile_products_per_cycle;
   const double weighing =
       number(tiling.keys) / 2 *
-          (10 + (tiling.attention.gain ? 0 : 2 * tail_instructions(tiling.scores))) +
+          (kSoftmaxCycles + (tiling.attention.gain ? 0 : 2 * tail_instructions(tiling.scores))) +
       number(tiling.width());
   const double squads = number(tiling.crew.squads * ceil_div(jobs.groups, device.compute_units));
   const double block = squads * std::max(multiplying, weighing) +

@@ -1,5 +1,7 @@
 #include "kernels/tile_operand.h"
 
+#include <algorithm>
+
 #include "base/integers.h"
 #include "kernels/matrix_tiling.h"
 

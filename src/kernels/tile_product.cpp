@@ -202,6 +202,8 @@ double estimate(const Task& task, const TileTiling& tiling) {
   constexpr double kStartCycles = 2000;
   constexpr double kCopyCycles = 1200;  // from asking for a stage to having it
   constexpr double kLeastStepCycles = 150;
+  constexpr double kLoneIssueCycles = 1.5;
+  constexpr double kNarrowStoreInstructions = 4;
   const ProductSizes sizes(task);
   const ComputeUnit& unit = task.device.unit;
   const Jobs jobs = tiling.jobs(task);
@@ -215,7 +217,7 @@ double estimate(const Task& task, const TileTiling& tiling) {
       number(tiling.steps(sizes)) * std::max(multiplying, copied / unit.tile_bytes_per_cycle);
   const double waiting = number(tiling.steps(sizes)) *
                          std::max(kLeastStepCycles, kCopyCycles / number(tiling.stages - 1));
-  const double narrowness = tiling.right.consecutive_columns > 2 ? 0 : 4;
+  const double narrowness = tiling.right.consecutive_columns > 2 ? 0 : kNarrowStoreInstructions;
   const double tail_issues =
       number(tiling.sums() * tiling.team_squads()) * (tail_instructions(task) + narrowness);
   const double tail_bytes =
@@ -226,7 +228,7 @@ double estimate(const Task& task, const TileTiling& tiling) {
           ? number(tiling.sums()) / number(tiling.spare_registers(task.device) + kWorkingRegisters)
           : 0;
   const double tail =
-      (1 + trips) * unit.round_trip_cycles + std::max(tail_issues * 1.5, tail_bytes);
+      (1 + trips) * unit.round_trip_cycles + std::max(tail_issues * kLoneIssueCycles, tail_bytes);
 
   const double alone = std::max(busy, waiting) + tail;
   const double lanes = number(ceil_div(jobs.groups, task.device.compute_units) * tiling.teams);

@@ -184,17 +184,19 @@ Work count_work(const Task& task, const ProductSizes& sizes, const VectorTiling&
   // Two or three instructions widen a word, with the scale of its block.
   const int64_t widening = 2 * kVectorWords * (tiling.spread == 1 ? 0 : tiling.spread / 4 + 2);
   const int64_t rounding = sizes.left_bits > 16 ? 6 : 1;
-  const int64_t summing = tiling.split > 1 ? 30 + outputs * (1 + tiling.split / 2) : 0;
   work.instructions = static_cast<double>(
-      50 + chunks * ((tiling.stages_rows ? 1 : rounding) + tiling.tiles * (widening + 4)) +
-      ceil_div(staged, work.threads) * (rounding + 4) + outputs * 4 + summing);
+      kMatrixSetupInstructions +
+      chunks * ((tiling.stages_rows ? 1 : rounding) + tiling.tiles * (widening + 4)) +
+      ceil_div(staged, work.threads) * (rounding + 4) + outputs * sizes.storing_instructions() +
+      summing_instructions(tiling.split, outputs));
   work.round_trips = static_cast<double>(tiling.iterations);
   // From memory, about eight loads of the rows are on their way at once.
   const int64_t row_loads = tiling.stages_rows ? ceil_div(staged, work.threads) : chunks;
   if (!task.patch) work.round_trips += static_cast<double>(row_loads * sizes.left_bits) / (16 * 8);
-  work.thread_bytes = static_cast<double>(2 * weight_bytes + chunks * shader::kWidestAccess / 2);
-  work.group_bytes = static_cast<double>(work.threads * weight_bytes +
-                                         sizes.covered_rows * sizes.depth * sizes.left_bits / 8);
+  const int64_t own_row_bytes = chunks * shader::kWidestAccess / 2;
+  const int64_t row_bytes = sizes.covered_rows * sizes.depth * sizes.left_bits / 8;
+  work.thread_bytes = static_cast<double>(2 * weight_bytes + own_row_bytes);
+  work.group_bytes = static_cast<double>(work.threads * weight_bytes + row_bytes);
   return work;
 }
 

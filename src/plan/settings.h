@@ -24,8 +24,8 @@ struct DebugFlags {
   bool profile = false;          ///< Time each dispatch, for the report
   bool no_matrix_units = false;
   uint8_t rank = 0;  ///< Unless zero, `any_schedule` picks the schedule of this rank, from 1
-  std::array<char, 16>
-      schedule{};  ///< Schedules whose description holds this word go before all others
+  /// Schedules whose description holds this word go before all others.
+  std::array<char, 16> schedule{};
 };
 
 /// All that shapes a plan, apart from the graph and the device.
