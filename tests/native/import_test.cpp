@@ -18,7 +18,7 @@ std::string refusal(int builtin_code, int version) {
   std::array tensors{tensor, tensor};
   host::Context context{.tensor_count = tensors.size(), .tensors = tensors.data()};
   try {
-    const import::Op op({.context = context, .handles = {}}, 0,
+    const import::Op op({.context = context, .handles = {}, .scores = {}}, 0,
                         {.inputs = first.get(), .outputs = second.get()},
                         {.builtin_code = builtin_code, .version = version});
     return "";
