@@ -1,5 +1,6 @@
 #include "plan/program_pool.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -24,21 +25,24 @@ Programs ProgramPool::compile(std::span<const Source> sources) {
     return std::pair<const Device*, Hash>(&device_, Hash().add(source.code));
   };
   Programs programs;
-  std::vector<Source> missing;
+  std::vector<size_t> missing;
   std::unique_lock lock(live().mutex);
-  for (const Source& source : sources) {
-    if (!programs.emplace_back(live().programs[key(source)].lock())) missing.push_back(source);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!programs.emplace_back(live().programs[key(sources[i])].lock())) missing.push_back(i);
   }
   lock.unlock();
 
-  const Programs compiled = missing.empty() ? Programs() : device_.compile(missing);
+  // The longest go first, so that none of them runs on alone when the other cores are done.
+  std::ranges::stable_sort(missing, std::greater(),
+                           [&](size_t i) { return sources[i].code.size(); });
+  std::vector<Source> queue(missing.size());
+  std::ranges::transform(missing, queue.begin(), [&](size_t i) { return sources[i]; });
+  const Programs compiled = queue.empty() ? Programs() : device_.compile(queue);
   compilations_ += std::ssize(compiled);
 
   lock.lock();
-  auto next = compiled.begin();
-  for (size_t i = 0; i < programs.size(); ++i) {
-    if (!programs[i]) live().programs[key(sources[i])] = programs[i] = *next++;
-  }
+  for (size_t i = 0; i < missing.size(); ++i)
+    live().programs[key(queue[i])] = programs[missing[i]] = compiled[i];
   std::erase_if(live().programs, [](const auto& entry) { return entry.second.expired(); });
   return programs;
 }

@@ -43,9 +43,9 @@ void CommandList::write_arguments(const Commands& commands, const Programs& prog
   std::vector<VkDescriptorSetLayout> layouts;
   std::vector<VkDescriptorBufferInfo> buffers;
   for (const Dispatch* kernel : kernels) {
-    const VulkanProgram& program = program_of(*kernel, programs);
-    require(program.argument_count() == kernel->arguments.size(), "a kernel is for other buffers");
-    layouts.push_back(program.arguments());
+    const Layout& layout = program_of(*kernel, programs).layout();
+    require(layout.argument_count == kernel->arguments.size(), "a kernel is for other buffers");
+    layouts.push_back(layout.arguments);
     for (const auto& [block, offset, bytes] : kernel->arguments) {
       buffers.push_back({handle_of(blocks_[block]), static_cast<VkDeviceSize>(offset),
                          static_cast<VkDeviceSize>(bytes)});
@@ -99,7 +99,7 @@ void CommandList::write_dispatches(const std::vector<Dispatch>& dispatches,
       starts_.push_back(starts ? begin_next(is_repeated) : VK_NULL_HANDLE);
       if (needs_barrier_[kernel]) writer_.barrier(kKernels, kKernels);
       const VulkanProgram& program = program_of(dispatch, programs);
-      writer_.dispatch(program.pipeline(), program.layout(), arguments_[kernel], dispatch.groups);
+      writer_.dispatch(program.pipeline(), program.layout().pipeline, arguments_[kernel], dispatch.groups);
     }
     follows_a_turn = dispatch.is_loop();
   }

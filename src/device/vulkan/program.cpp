@@ -6,6 +6,7 @@
 #include "shader/spirv/module.h"
 
 namespace litejet::vulkan {
+
 VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteView code,
                              ByteView cached)
     : session_(session), code_(code.size() / sizeof(uint32_t)) {
@@ -13,8 +14,7 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
   const std::span code_bytes = std::as_writable_bytes(std::span(code_));
   std::ranges::copy(code.first(code_bytes.size()), code_bytes.begin());
   const shader::spirv::Signature signature = shader::spirv::signature_of(code_);
-  argument_count_ = signature.buffers;
-  make_layouts();
+  layout_ = session.layouts.of(session, signature.buffers);
   cache_ = session.make(cleanups_, api.vkCreatePipelineCache, api.vkDestroyPipelineCache,
                         {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                          .initialDataSize = cached.size(),
@@ -32,7 +32,7 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
                                   .pCode = code_.data()},
                                  "load a kernel"),
                 .pName = "main"},
-      .layout = layout_};
+      .layout = layout_.pipeline};
   if (signature.has_matrices)
     wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkResult result =
@@ -41,25 +41,6 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
   if (result != VK_SUCCESS)
     throw RefusedKernel(describe_failure(result, text("compile kernel {}", source.name)), source);
   cleanups_.add([this] { session_.api.vkDestroyPipeline(session_.device, pipeline_, nullptr); });
-}
-
-void VulkanProgram::make_layouts() {
-  const Api& api = session_.api;
-  std::vector<VkDescriptorSetLayoutBinding> bindings;
-  bindings.reserve(argument_count_);
-  for (uint32_t i = 0; i < argument_count_; ++i)
-    bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
-  arguments_ =
-      session_.make(cleanups_, api.vkCreateDescriptorSetLayout, api.vkDestroyDescriptorSetLayout,
-                    {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                     .bindingCount = argument_count_,
-                     .pBindings = bindings.data()},
-                    "lay out a kernel's arguments");
-  layout_ = session_.make(cleanups_, api.vkCreatePipelineLayout, api.vkDestroyPipelineLayout,
-                          {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                           .setLayoutCount = 1,
-                           .pSetLayouts = &arguments_},
-                          "lay out a kernel's arguments");
 }
 
 Bytes VulkanProgram::binary() const {

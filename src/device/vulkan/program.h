@@ -14,20 +14,14 @@ class VulkanProgram final : public Program {
   /// The size of the SPIR-V, that, and the driver's cache.
   Bytes binary() const;
 
-  VkDescriptorSetLayout arguments() const { return arguments_; }
-  VkPipelineLayout layout() const { return layout_; }
+  const Layout& layout() const { return layout_; }
   VkPipeline pipeline() const { return pipeline_; }
-  size_t argument_count() const { return argument_count_; }
 
  private:
-  void make_layouts();
-
   const Session& session_;
   std::vector<uint32_t> code_;
-  uint32_t argument_count_ = 0;
   Cleanups cleanups_;
-  VkDescriptorSetLayout arguments_ = VK_NULL_HANDLE;
-  VkPipelineLayout layout_ = VK_NULL_HANDLE;
+  Layout layout_;
   VkPipelineCache cache_ = VK_NULL_HANDLE;
   VkPipeline pipeline_ = VK_NULL_HANDLE;
 };

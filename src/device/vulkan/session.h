@@ -5,6 +5,7 @@
 #include "device/cleanups.h"
 #include "device/device.h"
 #include "device/vulkan/api.h"
+#include "device/vulkan/layouts.h"
 
 namespace litejet::vulkan {
 
@@ -23,6 +24,7 @@ struct Session {
   mutable std::mutex transferring;
   /// Shared by the memory that has needed it, and released with the last of that.
   mutable std::weak_ptr<Courier> courier;
+  mutable Layouts layouts;
 
   /// Calls a vkCreate function, and leaves the result for `owner` to destroy.
   template <typename Info, typename Handle>
