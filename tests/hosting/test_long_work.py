@@ -14,13 +14,16 @@ SUBMISSIONS = {"opencl": "clFlush", "vulkan": "vkQueueSubmit", "opengl": "glFlus
 
 def opened_powers(gpu, size, products, **options):
     """Powers of a matrix whose elements are all 1 / size, which are that matrix again."""
-    row = np.full([1, size], 0.5 / size, np.float32)
-    x = placeholder(row)
-    matrix = power = op("ADD", x, op("RESHAPE", x, [size, 1]))
+    # Built small and then resized, as the CPU evaluates each op that is added.
+    x = placeholder(np.zeros([1, 2], np.float32))
+    matrix = power = op("ADD", x, op("RESHAPE", x, [-1, 1]))
     for _ in range(products):
         power = op("BATCH_MATMUL", power, matrix)
     graph = Graph([op("SUM", power, [1])])
     interpreter, delegate = gpu.open(graph, **options)
+    row = np.full([1, size], 0.5 / size, np.float32)
+    interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], row.shape)
+    interpreter.allocate_tensors()
     assert_delegated(delegate.report(), graph)
     return lambda: np.testing.assert_allclose(run(interpreter, [row])[0], 1, rtol=1e-3)
 
