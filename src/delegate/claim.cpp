@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "delegate/tensor_limits.h"
 #include "delegate/work_saved.h"
 #include "host/int_array.h"
 #include "host/op_names.h"
@@ -15,36 +16,38 @@ namespace {
 using import::Op;
 using import::TensorInfo;
 
-std::vector<const TensorInfo*> tensors_of(const Op& op) {
-  std::vector<const TensorInfo*> tensors;
-  for (const std::optional<TensorInfo>& input : op.inputs()) {
-    if (input) tensors.push_back(&*input);
-  }
-  for (const TensorInfo& output : op.outputs()) tensors.push_back(&output);
-  return tensors;
-}
-
-void check_tensors(const Op& op, const Options& options, const Capabilities& device) {
+void check_tensors(const Op& op, const Options& options, const Capabilities& device,
+                   bool frees_scores) {
   for (const TensorInfo* tensor : tensors_of(op)) {
     require(options.takes_quantized || !tensor->is(import::kQuantized),
             "it is quantized, and ENABLE_QUANT is off");
-    require(tensor->is_scores ||
-                byte_count(tensor->type, element_count(tensor->shape)) <= device.max_buffer_bytes,
-            "a tensor of shape {} is too large for the device", describe(tensor->shape));
+    if (!frees_scores || !tensor->is_scores) require_room(*tensor, device);
   }
 }
 
 }  // namespace
 
+Claim Claim::make(host::Context& context, const Options& options, Device& device,
+                  const VariableHomes& homes) {
+  Claim claim(context, options, device.capabilities(), homes, true);
+  for (const host::DelegateParams& partition : host::preview_partitions(context, claim.nodes_)) {
+    if (!can_plan_oversized(claim.ops_for(partition.nodes->items()), partition.outputs->items(),
+                            options, device))
+      return {context, options, device.capabilities(), homes, false};
+  }
+  return claim;
+}
+
 Claim::Claim(host::Context& context, const Options& options, const Capabilities& device,
-             const VariableHomes& homes)
+             const VariableHomes& homes, bool frees_scores)
     : context_(context) {
   const import::Site site{context, options.max_loop_steps};
   host::for_each_node(context, [&](int index, const host::Node& node, const auto& registration) {
     if (registration.builtin_code == host::kDelegateCode) return;
     try {
       const auto op = std::make_shared<const Op>(site, index, node, registration);
-      import::for_each_inlined(*op, [&](const Op& part) { check_tensors(part, options, device); });
+      import::for_each_inlined(
+          *op, [&](const Op& part) { check_tensors(part, options, device, frees_scores); });
       admit_variables(*op, homes);
       admit(op);
     } catch (const Error& error) {

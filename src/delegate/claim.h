@@ -13,8 +13,8 @@ namespace litejet {
 
 class Claim {
  public:
-  Claim(host::Context& context, const Options& options, const Capabilities& device,
-        const VariableHomes& homes);
+  static Claim make(host::Context& context, const Options& options, Device& device,
+                    const VariableHomes& homes);
 
   /// The nodes to replace, in the host's order.
   const std::vector<int>& nodes() const { return nodes_; }
@@ -29,6 +29,10 @@ class Claim {
   import::Ops ops_for(std::span<const int> nodes) const;
 
  private:
+  /// With `frees_scores`, those of attention may be of any size.
+  Claim(host::Context& context, const Options& options, const Capabilities& device,
+        const VariableHomes& homes, bool frees_scores);
+
   void admit(const std::shared_ptr<const import::Op>& op);
   void admit_variables(const import::Op& op, const VariableHomes& homes);
   /// With `keeps_variables`, those that use any come first, whatever they save.

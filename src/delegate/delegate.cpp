@@ -77,8 +77,8 @@ constexpr host::Registration kRegistration{.init = init_kernel,
 /// Those of the interpreter. The first of its subgraphs to ask decides which the device keeps.
 std::shared_ptr<Variables> variables_of(host::Context& context, Engine& engine) {
   if (auto known = host::attachment(context)) return std::static_pointer_cast<Variables>(known);
-  std::shared_ptr<Variables> made = engine.make_variables(
-      choose_homes(context, engine.options(), engine.device().capabilities()));
+  std::shared_ptr<Variables> made =
+      engine.make_variables(choose_homes(context, engine.options(), engine.device()));
   host::attach(context, made);
   return made;
 }
@@ -124,12 +124,11 @@ host::Status Delegate::apply(host::Context* context, TfLiteDelegate* handle) {
     Delegate& self = *from(handle);
     require(self.problem_.empty(), "{}", self.problem_);
     Engine& engine = *self.engine_;
-    const Capabilities& device = engine.device().capabilities();
-    auto claim = std::make_unique<const Claim>(*context, engine.options(), device, VariableHomes());
+    std::optional claim = Claim::make(*context, engine.options(), engine.device(), {});
     std::shared_ptr<Variables> variables;
     if (has_variables(*context, *claim)) {
       variables = variables_of(*context, engine);
-      claim = std::make_unique<const Claim>(*context, engine.options(), device, variables->homes);
+      claim.emplace(Claim::make(*context, engine.options(), engine.device(), variables->homes));
       require_homes_kept(*context, *claim, variables->homes);
     }
     const auto count_claim = [&engine, context, taken = claim->ops_taken(),

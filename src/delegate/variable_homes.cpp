@@ -98,13 +98,13 @@ Names variables_out_of_reach(const host::Subgraphs& subgraphs) {
 }
 
 /// Adds what the claims leave to the CPU when they follow `homes`.
-void try_claims(const host::Subgraphs& subgraphs, const Options& options,
-                const Capabilities& device, VariableHomes& homes) {
+void try_claims(const host::Subgraphs& subgraphs, const Options& options, Device& device,
+                VariableHomes& homes) {
   std::map<const host::Context*, Claim> claims;
   std::set<const host::Context*> inlined;
   for (host::Context* const subgraph : subgraphs.contexts()) {
-    inlined.merge(
-        claims.try_emplace(subgraph, *subgraph, options, device, homes).first->second.inlined());
+    inlined.merge(claims.emplace(subgraph, Claim::make(*subgraph, options, device, homes))
+                      .first->second.inlined());
   }
   std::deque<host::Context*> pending;
   std::ranges::copy_if(subgraphs.contexts(), std::back_inserter(pending),
@@ -129,8 +129,7 @@ bool has_variables(host::Context& context, const Claim& claim) {
          import::uses_variables(claim.ops_for(claim.nodes()));
 }
 
-VariableHomes choose_homes(host::Context& context, const Options& options,
-                           const Capabilities& device) {
+VariableHomes choose_homes(host::Context& context, const Options& options, Device& device) {
   const host::Subgraphs subgraphs(context);
   VariableHomes homes{.on_cpu = variables_out_of_reach(subgraphs)};
   while (!homes.is_settled) {

@@ -10,8 +10,7 @@ namespace litejet {
 bool has_variables(host::Context& context, const Claim& claim);
 
 /// Tries a claim on every subgraph of the interpreter, until they agree.
-VariableHomes choose_homes(host::Context& context, const Options& options,
-                           const Capabilities& device);
+VariableHomes choose_homes(host::Context& context, const Options& options, Device& device);
 
 /// Throws if the claim leaves the CPU a use of a variable that the device keeps.
 void require_homes_kept(host::Context& context, const Claim& claim, const VariableHomes& homes);
