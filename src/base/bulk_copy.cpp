@@ -53,7 +53,8 @@ class Helpers {
  private:
   Helpers() {
     for (unsigned i = 0; i < count_; ++i)
-      std::thread([this, i] { help(i < kFirstHelpers); }).detach();
+      std::thread(i < kFirstHelpers ? &Helpers::help_with_all : &Helpers::help_with_long, this)
+          .detach();
   }
 
   void copy_pieces() {
@@ -65,13 +66,15 @@ class Helpers {
     }
   }
 
-  [[noreturn]] void help(bool is_first) {
+  [[noreturn]] void help_with_long() {
     while (true) {
-      if (!is_first) {
-        long_copies_.wait(long_copies_);
-        copy_pieces();
-        continue;
-      }
+      long_copies_.wait(long_copies_);
+      copy_pieces();
+    }
+  }
+
+  [[noreturn]] void help_with_all() {
+    while (true) {
       unclaimed_.wait(0);
       copy_pieces();
       const auto until = std::chrono::steady_clock::now() + kLingering;
