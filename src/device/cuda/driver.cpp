@@ -52,7 +52,7 @@ class CudaDevice final : public Device {
   Programs compile(std::span<const Source> sources) override {
     const Nvrtc& compiler = nvrtc();
     Programs programs(sources.size());
-    const size_t ferries = session_.ferries.get().empty() ? 1 : 0;
+    const size_t ferries = session_.ferries.is_known() ? 0 : 1;
     parallel_for(sources.size() + ferries, [&](size_t i) {
       if (i == sources.size()) return session_.ferries.set(compiler.compile(ferry_source()));
       programs[i] =

@@ -22,17 +22,22 @@ static inline int4 load(const int4* from) {
                : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(from) : "memory");
   return v;
 }
+#if __CUDA_ARCH__ >= 900
+#define OVERLAP(step) asm volatile("griddepcontrol." step ";" ::: "memory")
+#else
+#define OVERLAP(step)
+#endif
 template <bool kToDevice>
 void carry(const int4* from, int4* to, long vectors, volatile int* flags) {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
-#endif
+  OVERLAP("wait");
   for (long piece = blockIdx.x; piece * 2 * kThreads < vectors; piece += gridDim.x) {
     volatile int& flag = flags[piece * kFlagWords];
     if (kToDevice) {
       while (threadIdx.x == 0 && flag == 0) {}
       __syncthreads();
     }
+    // Any sooner, the next kernel would wait on multiprocessors that other streams could use.
+    if ((piece + gridDim.x) * 2 * kThreads >= vectors) OVERLAP("launch_dependents");
     const long first = piece * 2 * kThreads + threadIdx.x;
     int4 held[2];
     for (int i = 0; i < 2; ++i) {

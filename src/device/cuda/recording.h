@@ -12,7 +12,10 @@ namespace litejet::cuda {
 /// cache needs no compiler.
 class FerryBinary {
  public:
-  /// Empty at first.
+  bool is_known() const {
+    const std::lock_guard lock(mutex_);
+    return !bytes_.empty();
+  }
   Bytes get() const {
     const std::lock_guard lock(mutex_);
     return bytes_;
