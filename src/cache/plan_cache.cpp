@@ -60,15 +60,14 @@ std::set<Hash> PlanCache::use_weights(const Plan& plan) {
 std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device,
                                             const std::function<void(Executable&)>& start) {
   try {
-    const std::optional<SharedBytes> entry = store_.read(Store::Kind::Plan, full_key(key, device));
+    const std::optional<SharedBytes> entry = store_.read_plan(full_key(key, device));
     if (!entry) return nullptr;
     StoredPlan stored = deserialize(*entry);
     for (Slot& slot : stored.plan.slots) {
       if (!is_stored_apart(slot)) continue;
-      slot.pack = [this, file = file_key(slot), bytes = static_cast<size_t>(slot.bytes)] {
-        const std::optional<SharedBytes> weights = store_.read(Store::Kind::Weights, file, bytes);
-        if (!weights) fail("its weights {} are missing or damaged", file.hex());
-        return *weights;
+      slot.pack = [this, file = file_key(slot)](std::span<std::byte> place) {
+        require(store_.read_weights(file, place), "its weights {} are missing or damaged",
+                file.hex());
       };
     }
     use_weights(stored.plan);
@@ -89,8 +88,10 @@ std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device,
 
 void PlanCache::store_weights(const Slot& slot) const {
   const Hash file = file_key(slot);
-  if (!store_.read(Store::Kind::Weights, file, static_cast<size_t>(slot.bytes)))
-    store_.write(Store::Kind::Weights, file, slot.pack().view);
+  Bytes weights(static_cast<size_t>(slot.bytes));
+  if (store_.read_weights(file, weights)) return;
+  slot.pack(weights);
+  store_.write(Store::Kind::Weights, file, weights);
 }
 
 void PlanCache::store(const Hash& key, Device& device, const Plan& plan, const Programs& programs) {

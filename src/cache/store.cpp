@@ -42,6 +42,44 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
+class EntryFile {
+ public:
+  explicit EntryFile(const fs::path& path)
+      // Without blocking, in case the name is a pipe's.
+      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)),
+        file_(descriptor_ < 0 ? nullptr : fdopen(descriptor_, "rb")) {}
+
+  /// Nothing, unless the file can be trusted.
+  std::optional<size_t> payload_bytes() const {
+    struct stat status{};
+    if (!file_ || fstat(descriptor_, &status) != 0) return std::nullopt;
+    // An entry holds code that the GPU will run, so another user must not be able to write it.
+    const bool is_trusted = S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+                            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+    const auto size = static_cast<size_t>(status.st_size);
+    if (!is_trusted || size < sizeof(Header)) return std::nullopt;
+    return size - sizeof(Header);
+  }
+
+  /// False unless the header agrees with the key and the payload.
+  bool read(const Hash& key, std::span<std::byte> payload) const {
+    std::array<std::byte, sizeof(Header)> header{};
+    if (std::fread(header.data(), header.size(), 1, file_.get()) != 1 ||
+        std::fread(payload.data(), 1, payload.size(), file_.get()) != payload.size())
+      return false;
+    const Header expected(key, payload);
+    if (std::memcmp(header.data(), &expected, sizeof(Header)) != 0) return false;
+    // Eviction goes by access time, which many mounts do not keep by themselves.
+    const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
+    futimens(descriptor_, times.data());
+    return true;
+  }
+
+ private:
+  int descriptor_;
+  File file_;
+};
+
 void check(bool succeeded, const char* action, const fs::path& path) {
   if (!succeeded)
     fail("cannot {} {}: {}", action, path.string(), std::generic_category().message(errno));
@@ -67,30 +105,18 @@ fs::path Store::path_of(Kind kind, const Hash& key) const {
   return folder_ / (key.hex() + std::string(kSuffixes.at(static_cast<size_t>(kind))));
 }
 
-std::optional<SharedBytes> Store::read(Kind kind, const Hash& key, size_t max_bytes) const {
-  // Without blocking, in case the name is a pipe's.
-  const int descriptor =
-      open(path_of(kind, key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  const File file(descriptor < 0 ? nullptr : fdopen(descriptor, "rb"));
-  struct stat status{};
-  if (!file || fstat(descriptor, &status) != 0) return std::nullopt;
-  // An entry holds code that the GPU will run, so one that another user could write is not trusted.
-  const bool is_trusted = S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
-                          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-  const auto size = static_cast<size_t>(status.st_size);
-  if (!is_trusted || size < sizeof(Header) || size - sizeof(Header) > max_bytes)
-    return std::nullopt;
+std::optional<SharedBytes> Store::read_plan(const Hash& key) const {
+  const EntryFile file(path_of(Kind::Plan, key));
+  const std::optional<size_t> size = file.payload_bytes();
+  if (!size || *size > kCapacity) return std::nullopt;
+  Bytes payload(*size);
+  if (!file.read(key, payload)) return std::nullopt;
+  return SharedBytes::take(std::move(payload));
+}
 
-  const std::shared_ptr<std::byte[]> contents(new std::byte[size]);
-  if (std::fread(contents.get(), 1, size, file.get()) != size) return std::nullopt;
-  const ByteView payload(contents.get() + sizeof(Header), size - sizeof(Header));
-  const Header expected(key, payload);
-  if (std::memcmp(contents.get(), &expected, sizeof(Header)) != 0) return std::nullopt;
-
-  // Eviction goes by access time, which many mounts do not keep by themselves.
-  const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
-  futimens(descriptor, times.data());
-  return SharedBytes{payload, contents};
+bool Store::read_weights(const Hash& key, std::span<std::byte> place) const {
+  const EntryFile file(path_of(Kind::Weights, key));
+  return file.payload_bytes() == place.size() && file.read(key, place);
 }
 
 void Store::write(Kind kind, const Hash& key, ByteView payload) const {

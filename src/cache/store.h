@@ -20,7 +20,9 @@ class Store {
   explicit Store(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   /// Nothing, unless the file is whole, of this version, and written by this user.
-  std::optional<SharedBytes> read(Kind kind, const Hash& key, size_t max_bytes = kCapacity) const;
+  std::optional<SharedBytes> read_plan(const Hash& key) const;
+  /// False unless all that holds, and it is exactly as long as `place`.
+  bool read_weights(const Hash& key, std::span<std::byte> place) const;
 
   /// Creates the folder, and evicts the least recently used until a plan of this size fits. The
   /// weights in `spared` neither go nor count. This and `write` throw the cause of a failure.

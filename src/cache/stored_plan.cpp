@@ -79,9 +79,9 @@ class Writer {
   flatbuffers::Offset<entry::Slot> write(const Slot& slot) {
     const bool is_weights = slot.kind == Slot::Kind::Weights;
     const entry::Key key(slot.key.low, slot.key.high);
-    return entry::CreateSlot(
-        builder_, static_cast<uint8_t>(slot.kind), slot.bytes, is_weights ? &key : nullptr,
-        is_weights && !is_stored_apart(slot) ? write(slot.pack().view) : Run());
+    return entry::CreateSlot(builder_, static_cast<uint8_t>(slot.kind), slot.bytes,
+                             is_weights ? &key : nullptr,
+                             is_weights && !is_stored_apart(slot) ? write(slot.packed()) : Run());
   }
 
   flatbuffers::Offset<entry::Dispatch> write(const Dispatch& dispatch) {
@@ -123,10 +123,12 @@ Slot read_slot(const entry::Slot& stored, const SharedBytes& whole) {
   require(stored.key() != nullptr && (is_stored_apart(slot) || stored.contents() != nullptr),
           "a stored plan lacks some weights");
   slot.key = {stored.key()->low(), stored.key()->high()};
-  if (!is_stored_apart(slot))
-    slot.pack = [contents = SharedBytes{view_of(stored.contents()), whole.owner}] {
-      return contents;
-    };
+  if (is_stored_apart(slot)) return slot;
+  const SharedBytes contents{view_of(stored.contents()), whole.owner};
+  require(std::ssize(contents.view) == slot.bytes, "a stored plan has weights of another size");
+  slot.pack = [contents](std::span<std::byte> place) {
+    std::ranges::copy(contents.view, place.begin());
+  };
   return slot;
 }
 

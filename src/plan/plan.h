@@ -18,9 +18,14 @@ struct Slot {
 
   Kind kind = Kind::Scratch;
   int64_t bytes = 0;
-  Hash key;                           ///< Of weights. Equal keys mean equal bytes
-  std::function<SharedBytes()> pack;  ///< Gives them. The model must be alive
+  Hash key;                                        ///< Of weights. Equal keys mean equal bytes
+  std::function<void(std::span<std::byte>)> pack;  ///< Writes them there. The model must be alive
 
+  Bytes packed() const {
+    Bytes weights(static_cast<size_t>(bytes));
+    pack(weights);
+    return weights;
+  }
   /// Kernels may touch all of the aligned words that hold a tensor.
   int64_t padded_bytes() const { return round_up(bytes, shader::kWidestAccess); }
 };

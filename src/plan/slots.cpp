@@ -81,8 +81,13 @@ size_t SlotNamer::slot_of(NodeId id, Slot::Kind kind) {
 size_t SlotNamer::slot_of(const kernels::Weights& weights) {
   if (outside_ != nullptr) return outside_->slot_of(weights);
   if (!weights_.contains(weights.key)) {
-    weights_[weights.key] = add({Slot::Kind::Weights, weights.bytes, weights.key,
-                                 [pack = weights.pack] { return SharedBytes::take(pack()); }});
+    const auto pack = [make = weights.pack](std::span<std::byte> place) {
+      const Bytes packed = make();
+      require(packed.size() == place.size(), "weights of {} bytes were packed into {}",
+              place.size(), packed.size());
+      std::ranges::copy(packed, place.begin());
+    };
+    weights_[weights.key] = add({Slot::Kind::Weights, weights.bytes, weights.key, pack});
   }
   return weights_[weights.key];
 }

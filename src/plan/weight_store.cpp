@@ -5,7 +5,6 @@
 #include <mutex>
 #include <tuple>
 
-#include "base/error.h"
 #include "base/parallel.h"
 
 namespace litejet {
@@ -63,11 +62,8 @@ void upload(const Plan& plan, std::span<const Block> blocks, Device& device,
   }
   parallel_for(targets.size(), [&](size_t i) {
     const Slot& slot = plan.slots[targets[i].first];
-    const SharedBytes packed = slot.pack();
-    require(std::ssize(packed.view) == slot.bytes, "weights of {} bytes were packed into {}",
-            slot.bytes, packed.view.size());
-    std::fill_n(std::ranges::copy(packed.view, targets[i].second).out,
-                slot.padded_bytes() - slot.bytes, std::byte{});
+    slot.pack({targets[i].second, static_cast<size_t>(slot.bytes)});
+    std::fill_n(targets[i].second + slot.bytes, slot.padded_bytes() - slot.bytes, std::byte{});
   });
   for (size_t i = 0; i < blocks.size(); ++i) {
     const std::shared_ptr<Memory> memory = device.allocate(blocks[i].bytes, contents[i].get());

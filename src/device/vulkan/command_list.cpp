@@ -42,17 +42,18 @@ void CommandList::write_arguments(const Commands& commands, const Programs& prog
   const std::vector<const Dispatch*> kernels = kernels_of(commands.dispatches);
   std::vector<VkDescriptorSetLayout> layouts;
   std::vector<VkDescriptorBufferInfo> buffers;
+  uint32_t bindings = 0;
   for (const Dispatch* kernel : kernels) {
-    const Layout& layout = program_of(*kernel, programs).layout();
-    require(layout.argument_count == kernel->arguments.size(), "a kernel is for other buffers");
-    layouts.push_back(layout.arguments);
+    const VulkanProgram& program = program_of(*kernel, programs);
+    require(program.argument_count() == kernel->arguments.size(), "a kernel is for other buffers");
+    layouts.push_back(program.layout().arguments);
+    bindings += program.layout().bindings;
     for (const auto& [block, offset, bytes] : kernel->arguments) {
       buffers.push_back({handle_of(blocks_[block]), static_cast<VkDeviceSize>(offset),
                          static_cast<VkDeviceSize>(bytes)});
     }
   }
-  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                  static_cast<uint32_t>(buffers.size())};
+  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, bindings};
   const VkDescriptorSetAllocateInfo wanted{
       .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
       .descriptorPool =
@@ -67,6 +68,7 @@ void CommandList::write_arguments(const Commands& commands, const Programs& prog
   arguments_.resize(kernels.size());
   check(api.vkAllocateDescriptorSets(session_.device, &wanted, arguments_.data()), "bind buffers");
   std::vector<VkWriteDescriptorSet> writes;
+  // A binding that a kernel does not declare needs no buffer.
   for (size_t i = 0; i < kernels.size(); ++i) {
     for (uint32_t binding = 0; binding < kernels[i]->arguments.size(); ++binding) {
       writes.push_back({.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
@@ -99,7 +101,8 @@ void CommandList::write_dispatches(const std::vector<Dispatch>& dispatches,
       starts_.push_back(starts ? begin_next(is_repeated) : VK_NULL_HANDLE);
       if (needs_barrier_[kernel]) writer_.barrier(kKernels, kKernels);
       const VulkanProgram& program = program_of(dispatch, programs);
-      writer_.dispatch(program.pipeline(), program.layout().pipeline, arguments_[kernel], dispatch.groups);
+      writer_.dispatch(program.pipeline(), program.layout().pipeline, arguments_[kernel],
+                       dispatch.groups);
     }
     follows_a_turn = dispatch.is_loop();
   }

@@ -24,6 +24,7 @@ class VulkanDevice final : public Device {
     const bool is_own = given.context == nullptr;
     capabilities_ = offer.capabilities(is_own ? UINT32_MAX : given.features);
     apply_quirks(info_, capabilities_);
+    session_.max_buffers = static_cast<uint32_t>(capabilities_.max_buffers);
     session_.is_software = info_.is_software;
     session_.is_integrated = offer.is_integrated();
     api.vkGetPhysicalDeviceMemoryProperties(physical, &session_.memory);

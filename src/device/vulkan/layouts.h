@@ -10,14 +10,14 @@ namespace litejet::vulkan {
 
 struct Session;
 
-/// Of a kernel whose arguments are that many storage buffers.
+/// Of kernels whose arguments are storage buffers, in the first of its bindings.
 struct Layout {
-  uint32_t argument_count = 0;
+  uint32_t bindings = 0;
   VkDescriptorSetLayout arguments = VK_NULL_HANDLE;
   VkPipelineLayout pipeline = VK_NULL_HANDLE;
 };
 
-/// They last as long as their device: while it has none, NVIDIA's driver takes 6 ms to make one.
+/// They are few, and last as long as their device: NVIDIA's driver takes 3 ms to make one.
 class Layouts {
  public:
   const Layout& of(const Session& session, uint32_t argument_count);

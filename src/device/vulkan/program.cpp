@@ -14,7 +14,8 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
   const std::span code_bytes = std::as_writable_bytes(std::span(code_));
   std::ranges::copy(code.first(code_bytes.size()), code_bytes.begin());
   const shader::spirv::Signature signature = shader::spirv::signature_of(code_);
-  layout_ = session.layouts.of(session, signature.buffers);
+  argument_count_ = signature.buffers;
+  layout_ = session.layouts.of(session, argument_count_);
   cache_ = session.make(cleanups_, api.vkCreatePipelineCache, api.vkDestroyPipelineCache,
                         {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                          .initialDataSize = cached.size(),

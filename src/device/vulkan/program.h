@@ -16,10 +16,12 @@ class VulkanProgram final : public Program {
 
   const Layout& layout() const { return layout_; }
   VkPipeline pipeline() const { return pipeline_; }
+  size_t argument_count() const { return argument_count_; }
 
  private:
   const Session& session_;
   std::vector<uint32_t> code_;
+  uint32_t argument_count_ = 0;
   Cleanups cleanups_;
   Layout layout_;
   VkPipelineCache cache_ = VK_NULL_HANDLE;

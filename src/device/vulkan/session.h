@@ -17,6 +17,7 @@ struct Session {
   VkDevice device = VK_NULL_HANDLE;
   VkQueue queue = VK_NULL_HANDLE;
   uint32_t queue_family = 0;
+  uint32_t max_buffers = 0;  ///< Of one kernel
   bool is_software = false;
   bool is_integrated = false;
   VkPhysicalDeviceMemoryProperties memory{};
