@@ -1,7 +1,8 @@
 // Products of a few rows with narrow weights, on matrix units.
 //
 // The weights take the side of the unit that has 16 rows, so that half as many multiplications do.
-// Outside a chain, the work group first rounds the rows to halves, once for all its columns.
+// Unless the rows are in shared memory already, the work group first rounds them to halves there,
+// once for all its columns.
 #include <algorithm>
 
 #include "base/text.h"
@@ -209,10 +210,11 @@ void add_walks(const Task& task, const ProductSizes& sizes, VectorTiling tiling,
     tiling.iterations = ceil_div(loads, most);
     tiling.loads = ceil_div(loads, tiling.iterations);
     for (const bool stages_rows : {true, false}) {
+      if (stages_rows && (task.patch || task.device.shares_tensors)) continue;
       tiling.stages_rows = stages_rows;
       const Work work = count_work(task, sizes, tiling);
       const int64_t room = task.device.unit.registers / (kOverlappingGroups * work.threads);
-      if (!fits(work, task.device) || (task.patch ? stages_rows : work.registers > room)) continue;
+      if (!fits(work, task.device) || (!task.patch && work.registers > room)) continue;
       schedules.push_back(
           {text("matrix vector {} subgroups {}x{} loads {}x{}{}", tiling.tiles * matrix::kTileRows,
                 tiling.subgroups, tiling.split, tiling.iterations, tiling.loads,

@@ -52,6 +52,7 @@ std::unique_ptr<SmallLoop> SmallLoop::make(const graph::Loop& loop, const Capabi
     Capabilities part = device;
     part.compute_units = groups;
     part.dispatch_cycles = 0;
+    part.shares_tensors = true;
     part.async_copy = part.tensor_tiles = false;
     auto small = std::make_unique<SmallLoop>(select_kernels(*loop.body, part, settings, pool, log),
                                              loop.is_conditional, groups, device);

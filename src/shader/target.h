@@ -64,8 +64,9 @@ struct Capabilities {
   bool rough_exp2 = false;   ///< One instruction, which keeps NaN and infinities
   bool matrix_tiles = false;
   bool async_copy = false;
-  bool tensor_tiles = false;  ///< All that tiles.h needs
-  bool runs_on_cpu = false;   ///< Compiling is dear, and threads take turns on a few cores
+  bool tensor_tiles = false;    ///< All that tiles.h needs
+  bool shares_tensors = false;  ///< As in a small loop, whose kernels find them in shared memory
+  bool runs_on_cpu = false;     ///< Compiling is dear, and threads take turns on a few cores
   /// Uploads are slower into a buffer that kernels also write.
   bool uploads_faster_apart = false;
   bool needs_flush_after_barrier = false;
