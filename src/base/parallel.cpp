@@ -1,23 +1,21 @@
 #include "base/parallel.h"
 
-#include <algorithm>
 #include <atomic>
 #include <future>
 #include <thread>
-#include <vector>
 
 namespace litejet {
 
 void parallel_for(size_t count, const std::function<void(size_t)>& job) {
   std::atomic<size_t> next = 0;
-  const auto work = [&] {
+  // Each thread starts the next only while jobs are left, so short ones start few.
+  const std::function<void(size_t)> work = [&](size_t cores) {
+    std::future<void> other;
+    if (cores > 1 && next + 1 < count) other = std::async(std::launch::async, work, cores - 1);
     for (size_t index = next++; index < count; index = next++) job(index);
+    if (other.valid()) other.get();
   };
-  const size_t threads = std::min<size_t>(count, std::thread::hardware_concurrency());
-  std::vector<std::future<void>> workers;
-  for (size_t i = 1; i < threads; ++i) workers.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& worker : workers) worker.get();
+  work(std::thread::hardware_concurrency());
 }
 
 }  // namespace litejet
