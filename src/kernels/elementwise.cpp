@@ -39,13 +39,14 @@ void add_elementwise_schedules(const Task& task, Schedules& schedules) {
     size = channels * task.patch->pixels();
     widest = power_of_two_factor(channels, widest);
   }
+  constexpr int64_t kFlatSetupInstructions = 30;
   const int64_t most_threads =
       std::min<int64_t>(task.device.max_threads, task.thread_counts().back());
   for (int64_t width = widest; width == widest || width * bits >= 32; width /= 2) {
     const int64_t threads = ceil_div(size, width);
     Work work{.threads = std::min(threads, most_threads)};
     work.groups = ceil_div(threads, work.threads);
-    work.instructions = static_cast<double>(30 + 6 * width);
+    work.instructions = static_cast<double>(kFlatSetupInstructions + kStepInstructions * width);
     schedules.push_back(
         {text("elementwise x{}", width), work, [=](FusedKernel& kernel, const Worker& worker) {
            emit(kernel, worker, width, work.threads);

@@ -194,26 +194,35 @@ class AttentionKernel {
 };
 
 Work count_work(const Problem& problem) {
+  constexpr int64_t kSoftmaxInstructions = 260;  // for each block of keys
+  constexpr int64_t kVectorInstructions = 16;    // to multiply one
+  constexpr int64_t kMaskInstructions = 40;      // for each block
+  constexpr int64_t kMaskLoadInstructions = 12;
+  constexpr int64_t kOtherRegisters = 56;
+  constexpr int64_t kMostVectorsHeld = 16;
   const ProductSizes scores(problem.scores);
   const int64_t chunks = ceil_div(scores.depth, kBlockKeys);
   const int64_t vectors = chunks * kKeyTiles + problem.value_tiles();
   const int64_t vector_bytes = scores.weight_bits;
-  const int64_t per_block = 260 + vectors * (16 + vector_bytes / 4);
+  const int64_t per_block =
+      kSoftmaxInstructions + vectors * (kVectorInstructions + vector_bytes / 4);
   Work work{.groups = element_count(problem.groups()), .threads = kSubgroup * problem.split};
   work.shared_bytes =
       shader::team_shared_bytes({kSubgroup, problem.split}, 4 * problem.value_tiles() + 8);
-  work.registers = 56 + 8 * chunks + 4 * problem.value_tiles() + 4 * std::min<int64_t>(vectors, 16);
-  // A mask hides half of the keys or more, as a rule.
+  work.registers = kOtherRegisters + 8 * chunks + 4 * problem.value_tiles() +
+                   4 * std::min<int64_t>(vectors, kMostVectorsHeld);
   const double blocks =
-      static_cast<double>(problem.iterations()) * (problem.attention.masking ? 0.5 : 1);
-  work.instructions = static_cast<double>(100 + problem.value_tiles() * 4 * (4 + problem.split)) +
+      static_cast<double>(problem.iterations()) * (problem.attention.masking ? kVisibleShare : 1);
+  work.instructions = static_cast<double>(kAttentionSetupInstructions +
+                                          problem.value_tiles() * 4 * (4 + problem.split)) +
                       blocks * static_cast<double>(per_block);
   work.round_trips = 1 + blocks;
   // All of a mask is read, which takes long only where its rows are ragged and go key by key.
   const int64_t keys_in_a_load = power_of_two_factor(scores.columns, kOwnKeys);
   if (problem.attention.masking && keys_in_a_load < kOwnKeys) {
     const int64_t loads = 2 * kOwnKeys / keys_in_a_load;
-    work.instructions += static_cast<double>(problem.iterations() * (40 + 12 * loads));
+    work.instructions += static_cast<double>(problem.iterations() *
+                                             (kMaskInstructions + kMaskLoadInstructions * loads));
     work.round_trips += static_cast<double>(problem.iterations());
   }
   work.thread_bytes = blocks * static_cast<double>(vectors * vector_bytes);

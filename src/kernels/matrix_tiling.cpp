@@ -10,6 +10,9 @@ namespace {
 using namespace matrix;
 
 Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
+  constexpr int64_t kCopyInstructions = 3;
+  // A multiplication holds the matrix unit for about eight issue slots, and four sums take two.
+  constexpr int64_t kIssuesOfSum = 4;
   const int64_t outputs = tiling.row_tiles * tiling.column_tiles * 4;
   const int64_t chunks = tiling.iterations * tiling.unroll;
   const int64_t vectors = 2 * tiling.row_tiles + tiling.column_tiles;
@@ -26,12 +29,13 @@ Work count_work(const ProductSizes& sizes, const Tiling& tiling) {
       vector_depth(sizes) / power_of_two_factor(sizes.run, 128 / sizes.left_bits);
   const int64_t fetching =
       fetched_rows * loads_per_vector * sizes.loading_instructions() +
-      (is_staged ? tiling.iterations * (16 + 3 * tiling.stage_vectors() / work.threads) : 0);
-  work.registers = 32 + outputs + (outputs <= 32 ? outputs / 2 : 0) +
+      (is_staged ? tiling.iterations * (kStageInstructions +
+                                        kCopyInstructions * tiling.stage_vectors() / work.threads)
+                 : 0);
+  work.registers = kTypicalRegisters + outputs + (outputs <= 32 ? outputs / 2 : 0) +
                    vectors * kVectorWords * (is_staged ? 1 : tiling.unroll);
-  // A multiplication holds the matrix unit for about eight issue slots.
   work.instructions = static_cast<double>(
-      kMatrixSetupInstructions + fetching + chunks * (vectors + outputs * 4) +
+      kMatrixSetupInstructions + fetching + chunks * (vectors + outputs * kIssuesOfSum) +
       outputs * sizes.storing_instructions() + summing_instructions(tiling.split, outputs));
   work.round_trips = is_staged ? 1 + static_cast<double>(tiling.iterations) /
                                          static_cast<double>(tiling.stages - 1)

@@ -117,6 +117,8 @@ class ReductionKernel {
 };
 
 Work count_work(const Task& task, const ReductionLayout& layout) {
+  constexpr int64_t kExchangeInstructions = 12;
+  constexpr int64_t kElementInstructions = 4;
   const auto [lanes, members] = layout.team;
   const int64_t walks = std::ssize(task.group.anchors);
   const int64_t width = layout.across * layout.along;
@@ -127,18 +129,20 @@ Work count_work(const Task& task, const ReductionLayout& layout) {
         round_up(team_shared_bytes(layout.team, layout.across * words), shader::kWidestAccess);
   }
   int64_t exchanges = 0;
-  for (int64_t span = 1; span < members; span *= 2) exchanges += task.device.runs_on_cpu ? 60 : 12;
+  for (int64_t span = 1; span < members; span *= 2)
+    exchanges += exchange_instructions(task.device, kExchangeInstructions);
   work.instructions = static_cast<double>(
-      kSetupInstructions + walks * (layout.steps() * (6 + 4 * width) + exchanges * layout.across));
+      kSetupInstructions +
+      walks * (layout.steps() * (kStepInstructions + kElementInstructions * width) +
+               exchanges * layout.across));
   const bool is_unrolled = layout.steps() <= kMaxUnrolledSteps;
   work.round_trips =
       static_cast<double>(is_unrolled ? 1 : walks * ceil_div(layout.steps(), kLoopUnroll));
-  // Memory moves in sectors of 32 bytes, however little of each the neighbouring threads use.
   const int64_t neighbours = layout.lines.inner > 1
                                  ? std::min(lanes * width, layout.lines.inner)
                                  : std::min(members * width, layout.lines.length);
-  const double waste = std::max(1.0, 8.0 / static_cast<double>(neighbours));
-  work.thread_bytes = static_cast<double>(layout.steps() * width * 4) * waste;
+  work.thread_bytes =
+      static_cast<double>(layout.steps() * width * 4) * sector_waste(task.device, neighbours);
   work.group_bytes = work.thread_bytes * static_cast<double>(work.threads);
   // Each line that a subgroup reads at once is a transaction of its own, in every walk.
   if (layout.lines.inner == 1 && !is_unrolled && !task.device.runs_on_cpu) {

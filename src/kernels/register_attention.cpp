@@ -113,6 +113,7 @@ class QueryKernel {
 
 Work count_work(const QueryTiling& tiling) {
   constexpr int64_t kSoftmaxInstructions = 20;  // for each score
+  constexpr int64_t kOtherRegisters = 48;
   const int64_t keys = tiling.iterations() * kKeysAtOnce;
   const int64_t elements = tiling.own_depth() + tiling.own_columns();
   const int64_t per_key =
@@ -123,8 +124,8 @@ Work count_work(const QueryTiling& tiling) {
       (scores.depth + ProductSizes(tiling.values).columns) * scores.weight_bits / 8;
   return {.groups = element_count(tiling.groups()),
           .threads = tiling.threads,
-          .registers = 48 + tiling.rows * elements,
-          .instructions = static_cast<double>(100 + keys * per_key),
+          .registers = kOtherRegisters + tiling.rows * elements,
+          .instructions = static_cast<double>(kAttentionSetupInstructions + keys * per_key),
           .round_trips = static_cast<double>(1 + tiling.iterations()),
           .thread_bytes = static_cast<double>(keys * elements * 2),
           .group_bytes = static_cast<double>(keys * key_bytes)};

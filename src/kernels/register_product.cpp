@@ -103,6 +103,10 @@ void emit(FusedKernel& kernel, const Worker& worker, const RegisterTiling& tilin
 }
 
 Work count_work(const Task& task, const ProductSizes& sizes, const RegisterTiling& tiling) {
+  constexpr int64_t kWindowInstructions = 8;  // to find a tap, and again to test a row's bounds
+  constexpr int64_t kProductsPerDot = 3;
+  constexpr int64_t kRowRegisters = 3;
+  constexpr int64_t kPassingRegisters = 16;
   const int64_t outputs = tiling.rows * tiling.columns;
   const int64_t depth = tiling.iterations * tiling.unroll * tiling.step;
   const int64_t left_bytes = tiling.rows * depth * sizes.left_bits / 8;
@@ -116,26 +120,28 @@ Work count_work(const Task& task, const ProductSizes& sizes, const RegisterTilin
       has_dot ? 0
               : depth * ((sizes.left_bits < 32 ? tiling.rows : 0) +
                          (sizes.weight_bits < 32 ? tiling.columns * per_weight : 0));
-  const int64_t addressing =
-      sizes.is_convolution ? left_loads * 8 + left_loads / tiling.rows * 8 : left_loads;
+  const int64_t addressing = sizes.is_convolution
+                                 ? (left_loads + left_loads / tiling.rows) * kWindowInstructions
+                                 : left_loads;
 
   Work work{.groups = element_count(tiling.groups(sizes)),
             .threads = tiling.team().lanes * tiling.split};
   work.shared_bytes = round_up(team_shared_bytes(tiling.team(), outputs), shader::kWidestAccess);
   // A vector's elements pass through a few registers, whereas its weights are all loaded first.
-  work.registers = 24 + outputs + tiling.rows * 3 +
-                   (sizes.is_vector ? 16 + weight_bytes / (4 * tiling.iterations)
+  work.registers = kFewRegisters + outputs + tiling.rows * kRowRegisters +
+                   (sizes.is_vector ? kPassingRegisters + weight_bytes / (4 * tiling.iterations)
                                     : (left_bytes + weight_bytes) / (4 * tiling.iterations));
-  const int64_t instructions = kSetupInstructions + outputs * depth / (has_dot ? 3 : 1) +
-                               unpacking + addressing + left_loads + ceil_div(weight_bytes, 16) +
-                               tiling.iterations * 6 + outputs * sizes.storing_instructions() +
-                               summing_instructions(tiling.split, outputs);
+  const int64_t instructions =
+      kSetupInstructions + outputs * depth / (has_dot ? kProductsPerDot : 1) + unpacking +
+      addressing + left_loads + ceil_div(weight_bytes, shader::kWidestAccess) +
+      tiling.iterations * kStepInstructions + outputs * sizes.storing_instructions() +
+      summing_instructions(tiling.split, outputs);
   work.instructions = static_cast<double>(instructions);
   work.round_trips = static_cast<double>(tiling.iterations);
   // Each row that a subgroup reads at once is a transaction of its own.
-  work.thread_bytes =
-      static_cast<double>(left_loads * 32) / static_cast<double>(tiling.column_threads) +
-      static_cast<double>(weight_bytes);
+  work.thread_bytes = static_cast<double>(left_loads) * task.device.unit.sector_bytes /
+                          static_cast<double>(tiling.column_threads) +
+                      static_cast<double>(weight_bytes);
   work.group_bytes = static_cast<double>(
       tiling.split * (tiling.row_threads * left_bytes + tiling.column_threads * weight_bytes) +
       tiling.team().lanes * outputs * 2);

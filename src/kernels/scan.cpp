@@ -100,24 +100,28 @@ void emit(FusedKernel& kernel, const Worker& worker, const ScanLayout& layout) {
 }
 
 Work count_work(const Task& task, const ScanLayout& layout) {
+  constexpr int64_t kExchangeInstructions = 16;
+  constexpr int64_t kCarryInstructions = 10;  // from one step to the next
   const auto [lanes, members] = layout.team;
   const int64_t words = ceil_div(bits_of(task.anchor().type), 32);
   const int64_t elements = layout.across * layout.along;
-  const int64_t exchanges = bits_for(members - 1) * (task.device.runs_on_cpu ? 60 : 16);
-  // Memory moves in sectors of 32 bytes, however little of each the neighbouring threads use.
+  const int64_t exchanges =
+      bits_for(members - 1) * exchange_instructions(task.device, kExchangeInstructions);
   const int64_t neighbours = layout.shape[2] > 1 ? std::min(lanes * layout.across, layout.shape[2])
                                                  : members * layout.along;
-  const double bytes = static_cast<double>(layout.steps() * elements * 8) *
-                       std::max(1.0, 8.0 / static_cast<double>(neighbours));
-  return {.groups = ceil_div(element_count(layout.jobs()), lanes),
-          .threads = lanes * members,
-          .shared_bytes = team_shared_bytes(layout.team, layout.across * words),
-          .registers = 32 + elements * words,
-          .instructions = static_cast<double>(
-              40 + layout.steps() * (10 + 6 * elements + exchanges * layout.across)),
-          .round_trips = static_cast<double>(layout.steps()),
-          .thread_bytes = bytes,
-          .group_bytes = bytes * static_cast<double>(lanes * members)};
+  const double bytes =
+      static_cast<double>(layout.steps() * elements * 8) * sector_waste(task.device, neighbours);
+  return {
+      .groups = ceil_div(element_count(layout.jobs()), lanes),
+      .threads = lanes * members,
+      .shared_bytes = team_shared_bytes(layout.team, layout.across * words),
+      .registers = kTypicalRegisters + elements * words,
+      .instructions = static_cast<double>(
+          kSetupInstructions + layout.steps() * (kCarryInstructions + kStepInstructions * elements +
+                                                 exchanges * layout.across)),
+      .round_trips = static_cast<double>(layout.steps()),
+      .thread_bytes = bytes,
+      .group_bytes = bytes * static_cast<double>(lanes * members)};
 }
 
 }  // namespace

@@ -109,6 +109,8 @@ class ScatterKernel {
 }  // namespace
 
 void add_scatter_schedules(const Task& task, Schedules& schedules) {
+  constexpr int64_t kSearchInstructions = 12;  // for each halving
+  constexpr int64_t kCombineInstructions = 3;
   const graph::Node& node = task.anchor();
   const int64_t count = task.graph[node.inputs[0]].shape[0];
   const bool is_sorted = node.as<graph::Scatter>().block > 0;
@@ -117,7 +119,9 @@ void add_scatter_schedules(const Task& task, Schedules& schedules) {
   for (const int64_t across :
        std::set{power_of_two_factor(node.shape[1], 4), power_of_two_factor(node.shape[1], 8)}) {
     Work work{.threads = std::min<int64_t>(node.size() / across, task.thread_counts().front()),
-              .instructions = static_cast<double>(60 + 12 * searched + taken * (6 + 3 * across)),
+              .instructions =
+                  static_cast<double>(kLongSetupInstructions + kSearchInstructions * searched +
+                                      taken * (kStepInstructions + kCombineInstructions * across)),
               .round_trips = static_cast<double>(searched + ceil_div(taken, kUnroll))};
     work.groups = ceil_div(node.size() / across, work.threads);
     schedules.push_back(

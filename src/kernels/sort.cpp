@@ -168,15 +168,17 @@ class SortKernel {
 };
 
 Work count_work(const SortLayout& layout, int64_t threads) {
-  const int64_t exchanges = layout.block * bits_for(layout.block) * 3;
+  constexpr int64_t kSwapInstructions = 3;
+  constexpr int64_t kReadInstructions = 10;  // with its comparison
+  const int64_t exchanges = layout.block * bits_for(layout.block) * kSwapInstructions;
   const int64_t reads = layout.rounds() * 2 * (layout.search_bits() + layout.block);
   const bool shares = !layout.rule.merges && layout.members() > 1;
   return {.groups = ceil_div(element_count(layout.pieces()) * layout.members(), threads),
           .threads = threads,
           .shared_bytes = shares ? threads * layout.block * 8 : 0,
-          .registers = 24 + 4 * layout.block,
-          .instructions = static_cast<double>(kSetupInstructions +
-                                              (layout.rounds() + 2) * exchanges + 10 * reads),
+          .registers = kFewRegisters + 4 * layout.block,
+          .instructions = static_cast<double>(
+              kSetupInstructions + (layout.rounds() + 2) * exchanges + kReadInstructions * reads),
           .round_trips = static_cast<double>(layout.rule.merges ? layout.search_bits() + 1 : 1),
           .thread_bytes = static_cast<double>(reads * 16),
           .group_bytes = static_cast<double>(threads * layout.block * 16)};

@@ -147,10 +147,10 @@ Work count_work(const ProductSizes& sizes, const StagedTiling& tiling) {
   Work work{.groups = element_count(tiling.groups(sizes)),
             .threads = tiling.threads(),
             .shared_bytes = tiling.stages().shared_bytes(),
-            .registers = 32 + outputs + tiling.own_rows * kVectorFloats};
-  work.instructions =
-      static_cast<double>(60 + steps * (outputs * kVectorFloats + read * kReadIssues) + fetching +
-                          tiling.iterations(sizes) * 16 + outputs * sizes.storing_instructions());
+            .registers = kTypicalRegisters + outputs + tiling.own_rows * kVectorFloats};
+  work.instructions = static_cast<double>(
+      kLongSetupInstructions + steps * (outputs * kVectorFloats + read * kReadIssues) + fetching +
+      tiling.iterations(sizes) * kStageInstructions + outputs * sizes.storing_instructions());
   work.round_trips = 1 + static_cast<double>(tiling.iterations(sizes)) /
                              static_cast<double>(tiling.stage_count - 1);
   // A subgroup's threads share each vector, which halves its cost.

@@ -10,23 +10,30 @@ constexpr int64_t kMaxHeld = 8;
 constexpr int64_t kShortlistedPerSet = 6;
 
 Work count_work(const Task& task, const SuppressionLayout& layout) {
-  const int64_t exchanges = bits_for(layout.threads - 1) * (task.device.runs_on_cpu ? 60 : 20);
+  constexpr int64_t kExchangeInstructions = 20;
+  constexpr int64_t kOpeningInstructions = 30;  // for each box
+  constexpr int64_t kRoundInstructions = 40;
+  constexpr int64_t kHeldBoxInstructions = 50;  // to weigh one against the round's pick
+  constexpr int64_t kLoadedBoxInstructions = 80;
+  constexpr int64_t kBoxRegisters = 7;
+  const int64_t exchanges =
+      bits_for(layout.threads - 1) * exchange_instructions(task.device, kExchangeInstructions);
   // A second try is taken to be rare.
   const int64_t weighed =
       layout.sets == 0
           ? layout.share()
           : ceil_div(kShortlistedPerSet * layout.sets + layout.boxes / 8, layout.threads);
   const int64_t trips = layout.is_held() ? 0 : 2 * ceil_div(weighed, layout.unroll);
-  return {
-      .groups = task.anchor().shape[0],
-      .threads = layout.threads,
-      .shared_bytes = shader::team_shared_bytes({1, layout.threads}, 5),
-      .registers = 32 + 7 * layout.unroll,
-      .instructions =
-          static_cast<double>(30 * layout.share() +
-                              layout.rounds() * (40 + exchanges + weighed * (trips > 0 ? 80 : 50))),
-      .round_trips =
-          static_cast<double>(ceil_div(layout.share(), layout.unroll) + layout.rounds() * trips)};
+  const int64_t weighing = trips > 0 ? kLoadedBoxInstructions : kHeldBoxInstructions;
+  return {.groups = task.anchor().shape[0],
+          .threads = layout.threads,
+          .shared_bytes = shader::team_shared_bytes({1, layout.threads}, 5),
+          .registers = kTypicalRegisters + kBoxRegisters * layout.unroll,
+          .instructions = static_cast<double>(
+              kOpeningInstructions * layout.share() +
+              layout.rounds() * (kRoundInstructions + exchanges + weighed * weighing)),
+          .round_trips = static_cast<double>(ceil_div(layout.share(), layout.unroll) +
+                                             layout.rounds() * trips)};
 }
 
 /// Enough for the loops of a thread to stay within the device's limit.

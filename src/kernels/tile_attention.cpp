@@ -281,9 +281,9 @@ double estimate(const BlockTiling& tiling) {
   const double squads = number(tiling.crew.squads * ceil_div(jobs.groups, device.compute_units));
   const double block = squads * std::max(multiplying, weighing) +
                        std::min(multiplying, weighing) * (tiling.takes_turns ? kShareInTurns : 1);
-  return kStartCycles +
-         number(jobs.most_of_a_group()) *
-             (kJobCycles + number(tiling.blocks()) * (tiling.attention.ends ? 0.5 : 1) * block);
+  return kStartCycles + number(jobs.most_of_a_group()) *
+                            (kJobCycles + number(tiling.blocks()) *
+                                              (tiling.attention.ends ? kVisibleShare : 1) * block);
 }
 
 void add_if_it_fits(BlockTiling tiling, Schedules& schedules) {

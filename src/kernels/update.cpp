@@ -41,7 +41,7 @@ void overwrite(FusedKernel& kernel, const Index& thread) {
 void add_update_schedules(const Task& task, Schedules& schedules) {
   const int64_t size = task.graph[task.root().inputs[1]].size();
   Work work{.threads = std::min<int64_t>(task.device.max_threads, task.thread_counts().back()),
-            .instructions = 40,
+            .instructions = kSetupInstructions,
             .round_trips = 2};
   work.groups = ceil_div(size, work.threads);
   const std::optional<ScalarOp> op = task.root().as<graph::Update>().op;

@@ -172,6 +172,10 @@ class VectorKernel {
 };
 
 Work count_work(const Task& task, const ProductSizes& sizes, const VectorTiling& tiling) {
+  constexpr int64_t kRoundingInstructions = 6;  // for a vector of a float32 row
+  constexpr int64_t kMultiplyInstructions = 4;
+  constexpr int64_t kStagingInstructions = 4;
+  constexpr double kRowLoadsInTrip = 8;
   const int64_t chunks = tiling.own_chunks();
   const int64_t outputs = 2 * tiling.tiles * std::min<int64_t>(2, sizes.covered_rows);
   const int64_t weight_bytes = tiling.iterations * tiling.weight_words() * 4;
@@ -184,16 +188,17 @@ Work count_work(const Task& task, const ProductSizes& sizes, const VectorTiling&
                       staged * shader::kWidestAccess;
   // Two or three instructions widen a word, with the scale of its block.
   const int64_t widening = 2 * kVectorWords * (tiling.spread == 1 ? 0 : tiling.spread / 4 + 2);
-  const int64_t rounding = sizes.left_bits > 16 ? 6 : 1;
+  const int64_t rounding = sizes.left_bits > 16 ? kRoundingInstructions : 1;
   work.instructions = static_cast<double>(
       kMatrixSetupInstructions +
-      chunks * ((tiling.stages_rows ? 1 : rounding) + tiling.tiles * (widening + 4)) +
-      ceil_div(staged, work.threads) * (rounding + 4) + outputs * sizes.storing_instructions() +
-      summing_instructions(tiling.split, outputs));
+      chunks * ((tiling.stages_rows ? 1 : rounding) +
+                tiling.tiles * (widening + kMultiplyInstructions)) +
+      ceil_div(staged, work.threads) * (rounding + kStagingInstructions) +
+      outputs * sizes.storing_instructions() + summing_instructions(tiling.split, outputs));
   work.round_trips = static_cast<double>(tiling.iterations);
-  // From memory, about eight loads of the rows are on their way at once.
   const int64_t row_loads = tiling.stages_rows ? ceil_div(staged, work.threads) : chunks;
-  if (!task.patch) work.round_trips += static_cast<double>(row_loads * sizes.left_bits) / (16 * 8);
+  if (!task.patch)
+    work.round_trips += static_cast<double>(row_loads * sizes.left_bits) / (16 * kRowLoadsInTrip);
   const int64_t own_row_bytes = chunks * shader::kWidestAccess / 2;
   const int64_t row_bytes = sizes.covered_rows * sizes.depth * sizes.left_bits / 8;
   work.thread_bytes = static_cast<double>(2 * weight_bytes + own_row_bytes);

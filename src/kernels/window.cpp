@@ -176,6 +176,8 @@ class WindowKernel {
 };
 
 Work count_work(const Task& task, const Tile& tile, int64_t threads) {
+  constexpr int64_t kMostWordsLoading = 96;
+  constexpr int64_t kLoadsInTrip = 32;
   const graph::Node& node = task.anchor();
   const auto& window = node.as<graph::Window>();
   const auto span = [](const graph::Sliding& axis, int64_t outputs) {
@@ -191,9 +193,12 @@ Work count_work(const Task& task, const Tile& tile, int64_t threads) {
   const int64_t iterations = ceil_div(taps, unrolled.rows * unrolled.columns);
 
   Work work{.groups = ceil_div(tiles, threads), .threads = std::min(tiles, threads)};
-  work.registers = 24 + outputs + std::min<int64_t>(loads / iterations * ceil_div(bytes, 4), 96);
-  work.instructions = static_cast<double>(40 + loads * (6 + tile.channels) + outputs * (taps + 6));
-  const int64_t waits = iterations + loads / 32;
+  work.registers = kFewRegisters + outputs +
+                   std::min<int64_t>(loads / iterations * ceil_div(bytes, 4), kMostWordsLoading);
+  work.instructions =
+      static_cast<double>(kSetupInstructions + loads * (kStepInstructions + tile.channels) +
+                          outputs * (taps + kStepInstructions));
+  const int64_t waits = iterations + loads / kLoadsInTrip;
   work.round_trips = static_cast<double>(waits);
   work.thread_bytes = static_cast<double>(loads * bytes);
   work.group_bytes = static_cast<double>(work.threads * (loads - taps) * bytes) / 2;

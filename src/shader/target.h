@@ -27,6 +27,7 @@ struct ComputeUnit {
   double round_trip_cycles = 450;
   double near_bytes_per_cycle = 128;  ///< From its own cache or shared memory
   double far_bytes_per_cycle = 32;
+  double sector_bytes = 32;  ///< The least that memory moves
   double group_start_cycles = 40;
   double tile_products_per_cycle = 2048;  ///< Of halves. Bytes go twice as fast
   double tile_bytes_per_cycle = 48;       ///< Copied from the device's cache
