@@ -15,7 +15,7 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
   std::ranges::copy(code.first(code_bytes.size()), code_bytes.begin());
   const shader::spirv::Signature signature = shader::spirv::signature_of(code_);
   argument_count_ = signature.buffers;
-  layout_ = session.layouts.of(session, argument_count_);
+  layout_ = layout_for(session, argument_count_);
   cache_ = session.make(cleanups_, api.vkCreatePipelineCache, api.vkDestroyPipelineCache,
                         {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
                          .initialDataSize = cached.size(),
@@ -33,7 +33,7 @@ VulkanProgram::VulkanProgram(const Session& session, const Source& source, ByteV
                                   .pCode = code_.data()},
                                  "load a kernel"),
                 .pName = "main"},
-      .layout = layout_.pipeline};
+      .layout = layout_->pipeline};
   if (signature.has_matrices)
     wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkResult result =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/vulkan/session.h"
+#include "device/vulkan/layouts.h"
 
 namespace litejet::vulkan {
 
@@ -14,7 +14,7 @@ class VulkanProgram final : public Program {
   /// The size of the SPIR-V, that, and the driver's cache.
   Bytes binary() const;
 
-  const Layout& layout() const { return layout_; }
+  const Layout& layout() const { return *layout_; }
   VkPipeline pipeline() const { return pipeline_; }
   size_t argument_count() const { return argument_count_; }
 
@@ -22,8 +22,8 @@ class VulkanProgram final : public Program {
   const Session& session_;
   std::vector<uint32_t> code_;
   uint32_t argument_count_ = 0;
+  std::shared_ptr<const Layout> layout_;
   Cleanups cleanups_;
-  Layout layout_;
   VkPipelineCache cache_ = VK_NULL_HANDLE;
   VkPipeline pipeline_ = VK_NULL_HANDLE;
 };

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "device/cleanups.h"
 #include "device/device.h"
 #include "device/vulkan/api.h"
-#include "device/vulkan/layouts.h"
 
 namespace litejet::vulkan {
 
 class Courier;
+struct Layout;
 
 /// An open device, as its memory, programs and recordings see it.
 struct Session {
@@ -25,7 +26,8 @@ struct Session {
   mutable std::mutex transferring;
   /// Shared by the memory that has needed it, and released with the last of that.
   mutable std::weak_ptr<Courier> courier;
-  mutable Layouts layouts;
+  mutable std::mutex laying_out;
+  mutable std::map<uint32_t, std::weak_ptr<const Layout>> layouts;  ///< By their bindings
 
   /// Calls a vkCreate function, and leaves the result for `owner` to destroy.
   template <typename Info, typename Handle>
