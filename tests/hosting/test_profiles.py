@@ -8,12 +8,13 @@ import litejet
 import numpy as np
 import pytest
 
-from modelkit import multi, op
+from modelkit import Graph, multi, op, placeholder, run
 from tests.hosting import affine, fault_layer
 from tests.hosting.isolation import CARD, NATIVE, as_device
+from tests.support.compare import LIMITS, assert_calls_agree
 from tests.support.data import DATA, data_file, long, model_path
 from tests.support.draw import Draw
-from tests.support.gpu import Check
+from tests.support.gpu import Check, assert_delegated
 from tests.support.graphs import dense
 from tests.support.process import assert_succeeded, run_python
 
@@ -82,6 +83,22 @@ def run_orderings_and_longs(gpu):
 def test_kernel_that_is_too_large_for_the_driver_is_planned_again(software, backend):
     child = as_device({"kernelThreads": 64}, run_orderings_and_longs, software(backend))
     assert "planning again for 64 threads" in child.stderr
+
+
+def check_oversized_scores(gpu, beta, are_output):
+    feed = list(np.random.default_rng(0).standard_normal((3, 1, 1, 6000, 8), np.float32))
+    query, key, value = map(placeholder, feed)
+    weights = op("SOFTMAX", op("BATCH_MATMUL", query, key, adj_y=True), beta=beta)
+    graph = Graph([op("NEG", op("BATCH_MATMUL", weights, value)), *[weights] * are_output])
+    interpreter, delegate = gpu.open(graph, precision="f32")
+    want = [output.value for output in graph.outputs]
+    assert_calls_agree([run(interpreter, feed)], [want], LIMITS["f32"], [])
+    assert_delegated(delegate.report(), graph, on_cpu=["BATCH_MATMUL", "SOFTMAX"])
+
+
+@pytest.mark.parametrize(("beta", "are_output"), [(0.5, True), (0.0, False)])
+def test_oversized_scores_that_must_be_stored_stay_on_the_cpu(software, beta, are_output):
+    as_device(PROFILES["adreno_640"], check_oversized_scores, software("vulkan"), beta, are_output)
 
 
 def test_work_groups_of_64(software):

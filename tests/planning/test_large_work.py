@@ -8,7 +8,7 @@ import pytest
 
 from modelkit import Graph, constant, declare, op, placeholder, run
 from modelkit.layers import attention, conv, softmax
-from tests.hosting.isolation import STUB_CUDA, as_device, isolated
+from tests.hosting.isolation import STUB_CUDA, isolated
 from tests.support.compare import LIMITS, assert_calls_agree
 from tests.support.gpu import assert_delegated
 from tests.support.graphs import convolved, dense
@@ -189,24 +189,6 @@ def test_long_attention_takes_memory_in_proportion_to_its_length(gpu, precision,
     assert_calls_agree([[got[0, -1, ::97]]], [[want]], LIMITS[precision], [])
     assert_delegated(delegate.report(), graph)
     assert delegate.report()["device_bytes"] < 10 * feed[0].nbytes
-
-
-def check_oversized_scores(gpu, beta, are_output):
-    feed = list(np.random.default_rng(0).standard_normal((3, 1, 1, 6000, 8), np.float32))
-    query, key, value = map(placeholder, feed)
-    weights = op("SOFTMAX", op("BATCH_MATMUL", query, key, adj_y=True), beta=beta)
-    graph = Graph([op("NEG", op("BATCH_MATMUL", weights, value)), *[weights] * are_output])
-    interpreter, delegate = gpu.open(graph, precision="f32")
-    want = [output.value for output in graph.outputs]
-    assert_calls_agree([run(interpreter, feed)], [want], LIMITS["f32"], [])
-    assert_delegated(delegate.report(), graph, on_cpu=["BATCH_MATMUL", "SOFTMAX"])
-
-
-@pytest.mark.parametrize(("beta", "are_output"), [(0.5, True), (0.0, False)])
-def test_oversized_scores_that_must_be_stored_stay_on_the_cpu(gpu, beta, are_output):
-    if gpu.backend != "vulkan":
-        pytest.skip("only Vulkan's largest buffer can be lowered to a phone's")
-    as_device({"maxStorageBufferRange": 1 << 27}, check_oversized_scores, gpu, beta, are_output)
 
 
 def plan_attention(gpu, precision, is_masked):
