@@ -1,8 +1,11 @@
 #include "plan/weight_store.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <new>
 #include <tuple>
 
 #include "base/parallel.h"
@@ -17,6 +20,19 @@ constexpr int64_t kBlockBytes = int64_t{8} << 20;
 constexpr int64_t kSmallBytes = int64_t{16} << 10;
 /// Of host memory, for weights on their way.
 constexpr int64_t kWaveBytes = int64_t{64} << 20;
+constexpr std::align_val_t kHugePage{size_t{2} << 20};
+
+struct FreeHugePages {
+  void operator()(std::byte* memory) const { operator delete(memory, kHugePage); }
+};
+using HugePages = std::unique_ptr<std::byte, FreeHugePages>;
+
+/// With small pages, faults are much of a start from the cache. The system is free to refuse.
+HugePages make_huge_pages(size_t bytes) {
+  HugePages memory(static_cast<std::byte*>(operator new(bytes, kHugePage)));
+  madvise(memory.get(), bytes, MADV_HUGEPAGE);
+  return memory;
+}
 
 struct LiveWeights {
   /// Weights that a test has isolated are not shared with the others.
@@ -53,10 +69,10 @@ std::vector<Block> arrange(const Plan& plan, std::vector<size_t> missing,
 
 void upload(const Plan& plan, std::span<const Block> blocks, Device& device,
             std::vector<Share>& shares) {
-  std::vector<std::unique_ptr<std::byte[]>> contents;
+  std::vector<HugePages> contents;
   std::vector<std::pair<size_t, std::byte*>> targets;
   for (const Block& block : blocks) {
-    contents.emplace_back(new std::byte[static_cast<size_t>(block.bytes)]);
+    contents.push_back(make_huge_pages(static_cast<size_t>(block.bytes)));
     for (const size_t slot : block.slots)
       targets.emplace_back(slot, contents.back().get() + shares[slot].offset);
   }
