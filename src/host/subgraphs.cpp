@@ -75,8 +75,8 @@ Context* sibling(Context& context, int index) {
   Context* found = nullptr;
   require(context.acquire_subgraph(&context, index, &found) == Status::Ok,
           "the host has no subgraph {}", index);
-  // Releasing its own would end the delegate's access to that.
-  if (found != &context) context.release_subgraph(&context, index);
+  // Its own too: the host counts, and frees what it made for the delegate only at zero.
+  context.release_subgraph(&context, index);
   return found;
 }
 
@@ -92,7 +92,7 @@ Subgraphs::Subgraphs(Context& context) : context_(context) {
 
 Subgraphs::~Subgraphs() {
   for (size_t i = 0; i < contexts_.size(); ++i) {
-    if (contexts_[i] != &context_) context_.release_subgraph(&context_, static_cast<int>(i));
+    context_.release_subgraph(&context_, static_cast<int>(i));
   }
 }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.hosting import affine, fault_layer
 from tests.hosting.applications import application_on
-from tests.hosting.isolation import isolated
+from tests.hosting.isolation import STUB_CUDA, isolated
 
 MIB = 1 << 20
 # What may grow. A leak of one small allocation in each of 100,000 calls would take 3 MiB of heap.
@@ -78,7 +78,8 @@ def live_often(gpu, folder):
         cache = {"serialization_dir": folder, "model_token": "a"} if number % 10 == 0 else {}
         affine.opened(gpu, **cache)
 
-    assert_flat(gpu, live, 200 if gpu.software else 1000)
+    # The stub is quick, so it shows a leak of as little as 32 bytes.
+    assert_flat(gpu, live, 8000 if gpu == STUB_CUDA else 200 if gpu.software else 1000)
 
 
 def test_lives_leave_memory_and_handles_flat(driver, tmp_path):
