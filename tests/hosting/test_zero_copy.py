@@ -23,9 +23,12 @@ SMALL_MEMORY = {"inference_priority1": 1, "inference_priority2": 3, "inference_p
 SPARE_BYTES = 32
 
 
-def assert_same_when_bound(interpreter, delegate, feed, chosen):
-    """`chosen` has a flag for each input, then each output."""
+def assert_same_when_bound(interpreter, delegate, feed, chosen, twin=None):
+    """`chosen` has a flag for each input, then each output. A model with state needs a `twin`."""
     values = [*feed, *run(interpreter, feed)]
+    if twin:
+        run(twin, feed)
+        values = [*feed, *run(twin, feed)]
     tensors = list(zip(indices(interpreter), values, chosen, strict=True))
     arrays = {}
     for position, (index, value, is_bound) in enumerate(tensors):
@@ -93,12 +96,13 @@ def test_random_graphs(gpus, count):
         draw = Draw(random.Random(seed))
         graph = GraphGrower(draw, False).grow(draw.integer(3, 12))
         print(f"seed {seed}: {graph}")
-        delegate = BindingDelegate(gpu, **draw.pick({}, SMALL_MEMORY))
-        interpreter = delegate.open(graph)
+        options = draw.pick({}, SMALL_MEMORY)
+        delegate, unbound = BindingDelegate(gpu, **options), BindingDelegate(gpu, **options)
+        interpreter, twin = delegate.open(graph), unbound.open(graph)
         assert_delegated(delegate.report(), graph)
         for _ in range(3):
             chosen = [draw.pick(True, True, False) for _ in indices(interpreter)]
-            assert_same_when_bound(interpreter, delegate, draw.feed(graph), chosen)
+            assert_same_when_bound(interpreter, delegate, draw.feed(graph), chosen, twin)
 
 
 def change_and_undo(gpu, size, wait):
