@@ -64,8 +64,8 @@ def test_function_over_its_whole_range(gpu, draw, name):
         rounded = np.float32(want)
         is_same = (got == rounded) | (np.isnan(got) & np.isnan(want))
         steps = np.where(is_same, 0, abs(got - want) / np.spacing(abs(rounded)))
-    # A device may flush what is below the least normal float.
-    steps[abs(got - want) <= np.finfo(np.float32).tiny] = 0
+        # A device may flush what is below the least normal float.
+        steps[abs(got - want) <= np.finfo(np.float32).tiny] = 0
     worst = np.argmax(steps)
     assert steps[worst] <= most_steps, ([x[worst] for x in operands], got[worst], want[worst])
 
