@@ -3,7 +3,6 @@
 #include <link.h>
 
 #include <array>
-#include <future>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -71,11 +70,13 @@ std::unique_ptr<Executable> PlanCache::load(const Hash& key, Device& device,
       };
     }
     use_weights(stored.plan);
-    auto loading = std::async(std::launch::async,
-                              [&] { return device.load(stored.plan.sources, stored.binaries); });
     // While these are held, the executable finds its weights on the device.
-    const std::vector<Share> weights = share_weights(stored.plan, device);
-    Programs programs = loading.get();
+    std::vector<Share> weights;
+    Programs programs;
+    parallel_for(2, [&](size_t part) {
+      if (part == 0) weights = share_weights(stored.plan, device);
+      if (part == 1) programs = device.load(stored.plan.sources, stored.binaries);
+    });
     auto executable =
         std::make_unique<Executable>(std::move(stored.plan), device, std::move(programs));
     start(*executable);

@@ -61,6 +61,11 @@ def calls():
     return Counter(take_json(native().LitejetTestCalls()))
 
 
+def calling_threads():
+    """How many have ever called a driver."""
+    return native().LitejetTestCallingThreads()
+
+
 def contexts_made():
     return sum(calls()[name] for name in CONTEXTS)
 

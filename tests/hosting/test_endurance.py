@@ -12,6 +12,8 @@ from tests.hosting.isolation import STUB_CUDA, isolated
 MIB = 1 << 20
 # What may grow. A leak of one small allocation in each of 100,000 calls would take 3 MiB of heap.
 SLACK = {"heap": MIB // 4, "resident": 16 * MIB, "device": 4 * MIB}
+# A driver may keep memory for each thread that has called it. A worker's first call can come late.
+SLACK["calling threads"] = os.cpu_count()
 
 
 class HeapFigures(ctypes.Structure):
@@ -43,6 +45,7 @@ def usage(gpu):
         "device": device,
         "files": len(os.listdir("/proc/self/fd")),
         "threads": len(os.listdir("/proc/self/task")),
+        "calling threads": fault_layer.calling_threads(),
     } | fault_layer.live_objects()
 
 

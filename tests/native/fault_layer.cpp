@@ -43,10 +43,12 @@ struct Layer {
   Fault fault;
   int group_limit = 0;
   int largest_group = 0;
+  int calling_threads = 0;  ///< Those that have ended too
 };
 
 // Never destroyed, like the drivers.
 Layer& layer = *new Layer;
+thread_local bool has_called = false;
 thread_local Word pending_gl_error = 0;
 thread_local Word pending_egl_error = 0;
 
@@ -120,6 +122,7 @@ Word intercept(Hooked& function, const Arguments& arguments) {
   const bool fails = (strikes || is_lost) && can_fail(name);
   const bool acts = !fails || always_acts(name);
   function.calls += acts && !deletes_nothing(name, arguments) ? 1 : 0;
+  layer.calling_threads += std::exchange(has_called, true) ? 0 : 1;
   lock.unlock();
 
   const auto driver = [&](const Arguments& given) { return std::apply(function.real, given); };
@@ -191,6 +194,11 @@ LITEJET_EXPORT char* LitejetTestCalls() {
     if (calls > 0) counts.push_back(litejet::text("\"{}\": {}", name, calls));
   }
   return strdup(litejet::text("{{{}}}", litejet::join(counts)).c_str());
+}
+
+LITEJET_EXPORT int LitejetTestCallingThreads() {
+  const std::lock_guard lock(layer.mutex);
+  return layer.calling_threads;
 }
 
 LITEJET_EXPORT void LitejetTestLimitGroups(int threads) {
